@@ -1,0 +1,1 @@
+"""R code: backends, this project's own reference scripts, and the labs."""
