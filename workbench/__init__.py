@@ -1,0 +1,35 @@
+"""Covariance estimation and Gaussian graphical models, cross-checked against R.
+
+The public names are the imports in `exports/*.pyi`. Each is loaded on first use, so that importing
+the package costs next to nothing.
+"""
+
+import ast
+import functools
+import importlib
+from pathlib import Path
+from typing import Any
+
+
+@functools.cache
+def _homes() -> dict[str, str]:
+    stubs = sorted(Path(__file__).parent.glob("exports/*.pyi"))
+    nodes = (node for stub in stubs for node in ast.parse(stub.read_text("utf-8")).body)
+    imports = (node for node in nodes if isinstance(node, ast.ImportFrom))
+    return {alias.name: str(node.module) for node in imports for alias in node.names}
+
+
+def exported_from(prefix: str) -> list[str]:
+    return [name for name, home in _homes().items() if home.startswith(prefix)]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return sorted(_homes())
+    if name not in _homes():
+        raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+    return getattr(importlib.import_module(_homes()[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_homes())

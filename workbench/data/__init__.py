@@ -1,0 +1,1 @@
+"""Validated inputs, and reading them from files."""

@@ -1,0 +1,89 @@
+"""What every estimator may ask of its input, rows or not."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from workbench.arrays import Matrix, Vector, locked
+from workbench.data.definite import Repair
+from workbench.data.tables import listed
+from workbench.errors import InputError
+
+_SINGULAR = 1e-12
+
+
+class Data(ABC):
+    """Validated input: `Observations` or a `Covariance`. Its arrays are read-only."""
+
+    names: tuple[str, ...]
+    n: int | None
+
+    @property
+    def p(self) -> int:
+        return len(self.names)
+
+    @property
+    @abstractmethod
+    def correlation(self) -> Matrix:
+        """Symmetric and positive semidefinite, with a unit diagonal."""
+
+    @property
+    @abstractmethod
+    def scale(self) -> Vector:
+        """Standard deviations, with divisor n."""
+
+    @property
+    @abstractmethod
+    def repair(self) -> Repair | None:
+        """What it took to make the correlation matrix valid, if anything."""
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """A hash of the values, the names and how they are to be read."""
+
+    @cached_property
+    def covariance(self) -> Matrix:
+        """S, with divisor n."""
+        return locked(self.correlation * np.outer(self.scale, self.scale))
+
+    @property
+    def mean_known(self) -> bool:
+        return False
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was done to the input that its user should know."""
+        return () if self.repair is None else (str(self.repair),)
+
+    def require_n(self, purpose: str) -> int:
+        if self.n is None:
+            raise InputError(
+                f"{purpose} needs the sample size: pass wb.Covariance(S, n=...) or --n"
+            )
+        return self.n
+
+    def degrees_of_freedom(self, purpose: str) -> int:
+        """Those of the scatter matrix n S: n, less one for an estimated mean."""
+        return self.require_n(purpose) - (not self.mean_known)
+
+    def require_full_rank(self, purpose: str, advice: str) -> None:
+        """Raise, naming the columns at fault, if the covariance is singular."""
+        needed = self.p + (not self.mean_known)
+        if self.n is not None and self.n < needed:
+            raise InputError(
+                f"{purpose} needs n >= {needed} for {self.p} variables, got n={self.n}; {advice}"
+            )
+        values, vectors = np.linalg.eigh(self.correlation)
+        null = vectors[:, values <= _SINGULAR * values[-1]]
+        if null.size:
+            involved = np.flatnonzero(np.linalg.norm(null, axis=1) > 1e-4)
+            columns = listed(self.names[column] for column in involved)
+            raise InputError(
+                f"{purpose} needs an invertible covariance, but columns {columns} are "
+                f"linearly dependent; {advice}"
+            )
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(n={self.n}, p={self.p})"

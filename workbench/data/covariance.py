@@ -1,0 +1,74 @@
+"""A covariance or correlation matrix given in place of observations."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from workbench.arrays import Matrix, Vector, locked, to_correlation
+from workbench.data.base import Data
+from workbench.data.definite import Repair, is_semidefinite, repaired
+from workbench.data.square import as_symmetric_table
+from workbench.errors import InputError
+from workbench.runtime.hashing import fingerprint
+from workbench.runtime.settings import require_count
+
+
+class Covariance(Data):
+    """A covariance or correlation matrix S from `n` observations.
+
+    S is used as given, and read as centred with divisor n. Asymmetry of rounding size is averaged
+    away. An indefinite matrix is an error unless `repair` is set, which takes the nearest valid
+    correlation matrix and keeps the variances.
+    """
+
+    def __init__(
+        self,
+        matrix: object,
+        n: int | None = None,
+        *,
+        names: Iterable[object] | None = None,
+        repair: bool = False,
+    ) -> None:
+        self.n = None if n is None else require_count("n", n, at_least=2)
+        table = as_symmetric_table(matrix, "the covariance matrix", names)
+        self.names = table.names
+        self._given = locked(table.values)
+        variances = np.diag(self._given)
+        if (variances <= 0).any():
+            column = int(np.argmax(variances <= 0))
+            raise InputError(
+                f"column {self.names[column]!r} has variance {variances[column]:g}; "
+                "it must be positive"
+            )
+        correlation = self._given if (variances == 1).all() else to_correlation(self._given)
+        self._repair = None
+        if repair:
+            correlation, self._repair = repaired(correlation)
+        elif not is_semidefinite(correlation):
+            raise InputError(
+                "the covariance matrix is not positive semidefinite: its smallest eigenvalue is "
+                f"{np.linalg.eigvalsh(self._given)[0]:.3g}; wb.Covariance(S, repair=True) or "
+                "--repair takes the nearest valid matrix"
+            )
+        self._correlation = locked(correlation)
+
+    @property
+    def correlation(self) -> Matrix:
+        return self._correlation
+
+    @cached_property
+    def scale(self) -> Vector:
+        return locked(np.sqrt(np.diag(self._given)))
+
+    @cached_property
+    def covariance(self) -> Matrix:
+        return self._given if self._repair is None else super().covariance
+
+    @property
+    def repair(self) -> Repair | None:
+        return self._repair
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint("covariance", self._given, self.names, self.n)

@@ -1,0 +1,40 @@
+"""From whatever a user passes as data to validated input."""
+
+import numpy as np
+
+from workbench.data.base import Data
+from workbench.data.observations import Observations
+from workbench.data.square import asymmetric_cells
+from workbench.errors import InputError
+
+
+def as_data(source: object) -> Data:
+    """A bare array or DataFrame is always observations, so one that looks otherwise is refused."""
+    if isinstance(source, Data):
+        return source
+    observations = Observations(source)
+    refuse_disguised_covariance(observations)
+    return observations
+
+
+def refuse_disguised_covariance(observations: Observations) -> None:
+    values = observations.values
+    square = observations.n == observations.p
+    if square and (np.diag(values) > 0).all() and not asymmetric_cells(values).any():
+        raise InputError(
+            "the table is square and symmetric, so it looks like a covariance or correlation "
+            "matrix: pass wb.Covariance(S, n=...) or --covariance; if its rows are observations, "
+            "pass wb.Observations(table) or --observations"
+        )
+
+
+def require_rows(data: Data, purpose: str, advice: str, *, gaps: bool = False) -> Observations:
+    """Return `data` if it has rows, all complete unless `gaps` allows otherwise.
+
+    `advice` names a method that works without them.
+    """
+    if not isinstance(data, Observations):
+        raise InputError(f"{purpose} needs the observations, not a covariance matrix; {advice}")
+    if data.has_gaps and not gaps:
+        raise InputError(f'{purpose} needs complete rows: choose missing="complete", or {advice}')
+    return data

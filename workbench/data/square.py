@@ -1,0 +1,167 @@
+"""Square matrices over the variables: covariances, penalties, graphs and prior scales."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from workbench.arrays import Mask, Matrix, locked, support, symmetrized
+from workbench.data.tables import Table, as_table, listed
+from workbench.errors import InputError
+from workbench.runtime.hashing import fingerprint
+
+# Relative to the geometric mean of the two diagonal entries.
+_ROUNDING_ASYMMETRY = 1e-6
+_TILE = 256
+
+Pairs = tuple[tuple[int | str, int | str], ...]
+
+
+def as_square_table(source: object, what: str, names: Iterable[object] | None = None) -> Table:
+    """A complete square table, with labelled rows put in the order of the columns."""
+    table = as_table(source, names)
+    rows, columns = table.values.shape
+    if rows != columns:
+        raise InputError(f"{what} must be square, got {rows} rows and {columns} columns")
+    if (missing := np.isnan(table.values)).any():
+        raise InputError(f"{what} has no value in {table.cell(missing)}")
+    if table.rows is not None and names is None:
+        position = {str(label): row for row, label in enumerate(table.rows)}
+        if position.keys() == set(table.names) and tuple(position) != table.names:
+            order = [position[name] for name in table.names]
+            return table._replace(values=table.values[order], rows=table.names)
+    return table
+
+
+def as_symmetric_table(source: object, what: str, names: Iterable[object] | None = None) -> Table:
+    table = as_square_table(source, what, names)
+    if _exactly_symmetric(table.values):
+        return table
+    if (uneven := asymmetric_cells(table.values)).any():
+        row, column = np.argwhere(uneven)[0]
+        raise InputError(
+            f"{what} is not symmetric: {table.cell(uneven)} holds "
+            f"{table.values[row, column]:.9g} but its mirror holds {table.values[column, row]:.9g}"
+        )
+    return table._replace(values=symmetrized(table.values))
+
+
+def asymmetric_cells(matrix: Matrix) -> Mask:
+    scale = np.sqrt(np.abs(np.diag(matrix)))
+    uneven: Mask = np.abs(matrix - matrix.T) > _ROUNDING_ASYMMETRY * np.outer(scale, scale)
+    return uneven
+
+
+def _exactly_symmetric(matrix: Matrix) -> bool:
+    # Tiles keep the transposed reads in cache.
+    tiles = [slice(start, start + _TILE) for start in range(0, len(matrix), _TILE)]
+    return all(
+        np.array_equal(matrix[rows, columns], matrix[columns, rows].T)
+        for index, rows in enumerate(tiles)
+        for columns in tiles[: index + 1]
+    )
+
+
+def aligned(table: Table, names: tuple[str, ...], what: str) -> Matrix:
+    """A square table in the order of `names`: by label if it has labels, else by position."""
+    if len(table.names) != len(names):
+        size = len(table.names)
+        raise InputError(f"{what} is {size} by {size}, but the data have {len(names)} variables")
+    if not table.labelled or table.names == names:
+        return table.values
+    position = {name: index for index, name in enumerate(table.names)}
+    if position.keys() == set(names):
+        order = [position[name] for name in names]
+        return table.values[np.ix_(order, order)]
+    if any(_are_placeholders(labels) for labels in (names, table.names)):
+        return table.values
+    raise InputError(f"{what} has no column {listed(n for n in names if n not in position)}")
+
+
+def _are_placeholders(names: tuple[str, ...]) -> bool:
+    return all(name == f"V{index + 1}" for index, name in enumerate(names))
+
+
+class MatrixSetting:
+    """A symmetric matrix as an estimator's setting: immutable, hashable and aligned by label."""
+
+    def __init__(self, source: object, what: str) -> None:
+        self.what = what
+        self._table: Table = (
+            source._table if isinstance(source, MatrixSetting) else as_symmetric_table(source, what)
+        )
+        self.values: Matrix = locked(self._table.values)
+        self.fingerprint = fingerprint(self.values, self._table.names)
+
+    def over(self, names: tuple[str, ...]) -> Matrix:
+        return aligned(self._table, names, self.what)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MatrixSetting) and self.fingerprint == other.fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __repr__(self) -> str:
+        size = len(self.values)
+        return f"<{size}x{size} matrix {self.fingerprint[:12]}>"
+
+
+class GraphSetting:
+    """A graph as a setting: an adjacency matrix, or a list of pairs of names or positions.
+
+    Arrays and DataFrames are adjacency matrices; any other iterable holds pairs.
+    """
+
+    def __init__(self, source: object, what: str) -> None:
+        self.what = what
+        self._graph: MatrixSetting | Pairs
+        if isinstance(source, GraphSetting):
+            self._graph = source._graph
+        elif isinstance(source, np.ndarray | pd.DataFrame):
+            self._graph = MatrixSetting(source, what)
+        else:
+            self._graph = _as_pairs(source, what)
+
+    def over(self, names: tuple[str, ...]) -> Mask:
+        if isinstance(self._graph, MatrixSetting):
+            return support(self._graph.over(names))
+        position: dict[int | str, int] = {name: index for index, name in enumerate(names)}
+        position.update({index: index for index in range(len(names))})
+        graph = np.zeros((len(names), len(names)), dtype=bool)
+        for first, second in self._graph:
+            for end in (first, second):
+                if end not in position:
+                    raise InputError(
+                        f"{self.what} names {end!r}, which is not one of the variables"
+                    )
+            if position[first] == position[second]:
+                raise InputError(f"{self.what} pairs {first!r} with itself")
+            graph[position[first], position[second]] = True
+        return graph | graph.T
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GraphSetting) and self._graph == other._graph
+
+    def __hash__(self) -> int:
+        return hash(self._graph)
+
+    def __repr__(self) -> str:
+        return repr(self._graph if isinstance(self._graph, MatrixSetting) else list(self._graph))
+
+
+def _as_pairs(source: object, what: str) -> Pairs:
+    problem = InputError(
+        f"{what} must be an adjacency array or a list of pairs of names or indices"
+    )
+    if not isinstance(source, Iterable):
+        raise problem
+    pairs = []
+    for pair in source:
+        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+            raise problem
+        if not all(isinstance(end, str | int | np.integer) for end in pair):
+            raise problem
+        first, second = (str(end) if isinstance(end, str) else int(end) for end in pair)
+        pairs.append((first, second))
+    return tuple(pairs)

@@ -1,0 +1,1 @@
+"""Posterior laws and their samplers."""

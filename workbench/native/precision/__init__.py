@@ -1,0 +1,1 @@
+"""Estimators of the precision matrix and its graph."""

@@ -1,0 +1,194 @@
+"""Compiled steps of the graphical lasso: a sweep over the columns, and its certificate.
+
+`weights` is either a full matrix or a single row that every column shares. Each column's lasso
+coefficients are kept in compressed rows: `starts`, `members`, `values`.
+"""
+
+import numpy as np
+
+from workbench.arrays import Indices, Matrix, Vector
+from workbench.native.compiled import kernel
+from workbench.native.precision.gram_lasso import Workspace, combine_rows, solve_lasso
+
+# Columns whose strided writes are made together.
+_BLOCK = 8
+
+
+@kernel
+def component_labels(cov: Matrix, weights: Matrix) -> Indices:
+    """Label the connected components of the graph |s_ij| > w_ij."""
+    p = len(cov)
+    labels = np.empty(p, np.int64)
+    queue = np.empty(p, np.int64)
+    for i in range(p):
+        labels[i] = -1
+    queued = 0
+    for root in range(p):
+        if labels[root] >= 0:
+            continue
+        labels[root] = root
+        visited = queued
+        queue[queued] = root
+        queued += 1
+        while visited < queued < p:
+            row = cov[queue[visited]]
+            limits = weights[min(queue[visited], len(weights) - 1)]
+            visited += 1
+            found = 0
+            for i in range(p):
+                found += (abs(row[i]) > limits[i]) & (labels[i] < 0)
+            if found:
+                for i in range(p):
+                    if abs(row[i]) > limits[i] and labels[i] < 0:
+                        labels[i] = root
+                        queue[queued] = i
+                        queued += 1
+    return labels
+
+
+@kernel
+def sweep(
+    cov: Matrix,
+    weights: Matrix,
+    dual: Matrix,
+    starts: Indices,
+    members: Indices,
+    values: Vector,
+    schur: Vector,
+    tol: float,
+    work: Workspace,
+) -> tuple[Indices, Indices, Vector, float]:
+    """Update every column of `dual` once.
+
+    Returns the new coefficients and the root mean square change of the column that moved most,
+    which is NaN if `dual` could not be kept positive definite.
+    """
+    p = len(cov)
+    new_starts = np.empty(p + 1, np.int64)
+    new_members = np.empty(starts[p] + 32 * p, np.int64)
+    new_values = np.empty(len(new_members))
+    new_starts[0] = 0
+    fitted = work.fitted
+    largest = 0.0
+    for j in range(p):
+        size = starts[j + 1] - starts[j]
+        for a in range(size):
+            work.members[a] = members[starts[j] + a]
+            work.coefficients[a] = values[starts[j] + a]
+
+        accuracy = tol
+        while True:
+            size = solve_lasso(
+                dual, cov[j], weights[min(j, len(weights) - 1)], j, size, accuracy, work
+            )
+            explained, length = 0.0, 0.0
+            for a in range(size):
+                explained += fitted[work.members[a]] * work.coefficients[a]
+                length += abs(work.coefficients[a])
+            schur[j] = dual[j, j] - explained
+            # A loose solve must not use up the margin that keeps `dual` positive definite.
+            if schur[j] > 4 * accuracy * length:
+                break
+            if not accuracy > 1e-15:
+                return starts, members, values, np.nan
+            accuracy /= 100
+
+        fitted[j] = dual[j, j]
+        moved = 0.0
+        for i in range(p):
+            moved += (fitted[i] - dual[j, i]) ** 2
+            dual[j, i] = fitted[i]
+        for i in range(p):
+            dual[i, j] = fitted[i]
+        largest = max(largest, moved)
+
+        used = new_starts[j]
+        if used + size > len(new_members):
+            wider_members = np.empty(2 * used + size, np.int64)
+            wider_values = np.empty(len(wider_members))
+            for a in range(used):
+                wider_members[a], wider_values[a] = new_members[a], new_values[a]
+            new_members, new_values = wider_members, wider_values
+        for a in range(size):
+            new_members[used + a], new_values[used + a] = work.members[a], work.coefficients[a]
+        new_starts[j + 1] = used + size
+    return new_starts, new_members, new_values, np.sqrt(largest)
+
+
+@kernel
+def precision_entries(starts: Indices, members: Indices, values: Vector, schur: Vector) -> Vector:
+    """Off-diagonal precision entries: the mean of the two columns' views, or 0 if either has 0."""
+    p = len(schur)
+    entries = np.empty(starts[p])
+    for j in range(p):
+        for a in range(starts[j], starts[j + 1]):
+            i = members[a]
+            mirror = 0.0
+            for b in range(starts[i], starts[i + 1]):
+                mirror += values[b] * (members[b] == j)
+            if i < j or mirror == 0.0:
+                entries[a] = 0.0
+            else:
+                entries[a] = -(values[a] / schur[j] + mirror / schur[i]) / 2
+    # Copying, not recomputing, keeps the symmetry exact under fused arithmetic.
+    for j in range(p):
+        for a in range(starts[j], starts[j + 1]):
+            i = members[a]
+            if i < j:
+                mirror = 0.0
+                for b in range(starts[i], starts[i + 1]):
+                    mirror += entries[b] * (members[b] == j)
+                entries[a] = mirror
+    return entries
+
+
+@kernel
+def residual_bound(
+    cov: Matrix,
+    weights: Matrix,
+    dual: Matrix,
+    starts: Indices,
+    members: Indices,
+    entries: Vector,
+    schur: Vector,
+    work: Workspace,
+) -> float:
+    """Bound the optimality residual of the sparse precision K without inverting it.
+
+    With E = K W - I and W = `dual`, inv(K) - W = -inv(K) E. By Cauchy-Schwarz each entry of that
+    is at most (longest row of W) (longest column of E) / (1 - |E|_F). And |E|_F < 1 makes K
+    positive definite, because W is.
+    """
+    p = len(cov)
+    product, column_squares = work.fitted, work.gradient
+    for i in range(p):
+        column_squares[i] = 0.0
+    violation, longest_row = 0.0, 0.0
+    for j in range(p):
+        first, size = starts[j], starts[j + 1] - starts[j]
+        limits = weights[min(j, len(weights) - 1)]
+        combine_rows(dual, members[first:], entries[first:], size, product)
+        product[j] -= 1.0
+        diagonal = 1.0 / schur[j]
+        squares, outside = 0.0, 0
+        for i in range(p):
+            column_squares[i] += (product[i] + diagonal * dual[j, i]) ** 2
+            squares += dual[j, i] ** 2
+            outside += (abs(dual[j, i] - cov[j, i]) - limits[i] > violation) & (i != j)
+        longest_row = max(longest_row, squares)
+        if outside:
+            for i in range(p):
+                if i != j:
+                    violation = max(violation, abs(dual[j, i] - cov[j, i]) - limits[i])
+        for a in range(first, first + size):
+            if entries[a] != 0.0:
+                i = members[a]
+                wanted = limits[i] if entries[a] > 0 else -limits[i]
+                violation = max(violation, abs(dual[j, i] - cov[j, i] - wanted))
+    total, longest_column = 0.0, 0.0
+    for i in range(p):
+        total += column_squares[i]
+        longest_column = max(longest_column, column_squares[i])
+    if not total < 0.25:
+        return np.inf
+    return float(violation + np.sqrt(longest_row * longest_column) / (1 - np.sqrt(total)))

@@ -1,0 +1,55 @@
+"""Threads for compiled kernels, which release the GIL."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from workbench.runtime.settings import require_count
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_VARIABLE = "WORKBENCH_THREADS"
+_pooled = threading.local()
+
+
+class Cancelled(Exception):
+    """Ends a pooled task whose result nobody waits for any more."""
+
+
+def set_threads(count: int) -> None:
+    """Limit the threads of the native solvers, here and in child processes."""
+    os.environ[_VARIABLE] = str(require_count("count", count))
+
+
+def thread_count() -> int:
+    if hasattr(_pooled, "cancelled"):
+        return 1
+    if setting := os.environ.get(_VARIABLE):
+        return require_count(_VARIABLE, int(setting) if setting.isdecimal() else setting)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def checkpoint() -> None:
+    """Call between kernel runs, so that Ctrl-C also stops the tasks of `thread_map`."""
+    if hasattr(_pooled, "cancelled") and _pooled.cancelled.is_set():
+        raise Cancelled
+
+
+def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """Map in order over threads. A nested map runs serially on its caller's thread."""
+    tasks = list(items)
+    workers = min(thread_count(), len(tasks))
+    if workers <= 1:
+        return [function(task) for task in tasks]
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(
+        workers, initializer=setattr, initargs=(_pooled, "cancelled", cancelled)
+    )
+    try:
+        return list(pool.map(function, tasks))
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
