@@ -1,0 +1,1 @@
+"""Immutable estimator specifications, and their dispatch to a backend."""

@@ -1,0 +1,1 @@
+"""Bayesian models of graphs and sparse matrices."""

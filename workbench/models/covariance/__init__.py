@@ -1,0 +1,1 @@
+"""Estimators of a covariance matrix, and their uses."""

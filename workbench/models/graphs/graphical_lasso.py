@@ -1,0 +1,202 @@
+"""The graphical lasso."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.arrays import Matrix, Vector, locked
+from workbench.data.base import Data
+from workbench.data.inputs import as_data
+from workbench.data.square import GraphSetting, MatrixSetting, aligned, as_square_table
+from workbench.data.tables import as_table
+from workbench.errors import InputError, UnsupportedError
+from workbench.models.base import Estimator, backend
+from workbench.native.precision.glasso import Solution, graphical_lasso
+from workbench.r import glasso as r_glasso
+from workbench.r import huge_glasso
+from workbench.results.base import NATIVE, Convergence
+from workbench.results.graphs import PrecisionFit
+from workbench.results.path import PenaltyPath
+from workbench.runtime.progress import track
+from workbench.runtime.settings import require_count, require_flag, require_number
+
+
+@dataclass(frozen=True, repr=False)
+class GraphicalLasso(Estimator[PrecisionFit]):
+    """Sparse precision matrix by lasso-penalised likelihood.
+
+    Minimise tr(S K) - log det K + sum penalty_ij |K_ij| over K > 0 (Friedman, Hastie and Tibshirani
+    2008). S divides by n, and is the correlation matrix if `standardize` is set; results are in the
+    input's units either way. `penalty` is a number or a symmetric matrix. The sum omits i = j
+    unless `penalize_diagonal` is set, which is R glasso's default. `zeros` holds entries at zero:
+    pairs of names or positions, or a boolean matrix. `tol` bounds the violation of the optimality
+    conditions on the correlation scale.
+    """
+
+    penalty: float | MatrixSetting | ArrayLike
+    _: KW_ONLY
+    penalize_diagonal: bool = False
+    standardize: bool = True
+    zeros: GraphSetting | ArrayLike | None = None
+    tol: float = 1e-6
+    max_iter: int = 10_000
+
+    def __post_init__(self) -> None:
+        require_flag("penalize_diagonal", self.penalize_diagonal)
+        require_flag("standardize", self.standardize)
+        self.normalize(
+            penalty=_checked_penalty(self.penalty),
+            zeros=None if self.zeros is None else GraphSetting(self.zeros, "zeros"),
+            tol=require_number("tol", self.tol, at_least=1e-14, at_most=0.1),
+            max_iter=require_count("max_iter", self.max_iter),
+        )
+
+    def fit(
+        self, data: object, *, backend: str = NATIVE, seed: int | None = None, start: object = None
+    ) -> PrecisionFit:
+        """`start`, the fit or precision of a nearby problem, warm-starts the native solver."""
+        if start is None:
+            return super().fit(data, backend=backend, seed=seed)
+        if backend != NATIVE:
+            raise UnsupportedError(
+                "only the native backend takes a warm start; R's can hang on one"
+            )
+        checked = as_data(data)
+        return self._stamped(checked, _warm_start(start, checked))[0]
+
+    def path(self, data: object, penalties: Iterable[float]) -> PenaltyPath[PrecisionFit]:
+        """Fit each penalty in place of this one, from large to small with warm starts."""
+        checked = as_data(data)
+        grid = np.array([require_number("each penalty", value, at_least=0) for value in penalties])
+        if not grid.size:
+            raise InputError("a path needs at least one penalty")
+        order = np.argsort(-grid, kind="stable")
+        fits = list(track(self._descending(checked, grid[order]), "path", len(grid)))
+        return PenaltyPath(grid, tuple(fits[rank] for rank in np.argsort(order)))
+
+    def adopt(self, result: object, data: Data) -> PrecisionFit:
+        table = as_table(result)
+        if table.values.shape[0] != table.values.shape[1]:
+            raise InputError(f"a precision matrix must be square, got shape {table.values.shape}")
+        precision = aligned(table, data.names, "the precision matrix")
+        return PrecisionFit(data=data, precision=precision, penalty=self._penalty_over(data))
+
+    def stated_matrix(self, data: Data) -> Matrix:
+        """The S of the objective."""
+        return data.correlation if self.standardize else data.covariance
+
+    def stated_units(self, data: Data) -> Matrix | float:
+        """The factor from a precision in the input's units to the K of the objective."""
+        return np.outer(data.scale, data.scale) if self.standardize else 1.0
+
+    def weights(self, data: Data) -> Matrix:
+        """The objective's penalty on every entry; infinite where a zero is forced."""
+        weights = np.full((data.p, data.p), self._penalty_over(data))
+        if not self.penalize_diagonal:
+            np.fill_diagonal(weights, 0.0)
+        if isinstance(self.zeros, GraphSetting):
+            weights[self.zeros.over(data.names)] = np.inf
+        return weights
+
+    def from_stated(
+        self, data: Data, precision: Matrix, iterations: int | None = None
+    ) -> PrecisionFit:
+        return PrecisionFit(
+            data=data,
+            precision=precision / self.stated_units(data),
+            penalty=self._penalty_over(data),
+            convergence=Convergence(iterations),
+        )
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> PrecisionFit:
+        return self._as_fit(data, self._solve(data, None))
+
+    @backend("glasso")
+    def _glasso(self, data: Data, seed: int) -> PrecisionFit:
+        self._require_optimum(data)
+        answer = r_glasso.fit_precision(
+            self.stated_matrix(data), self.weights(data), self.tol, self.max_iter
+        )
+        return self.from_stated(data, *answer)
+
+    @backend("huge")
+    def _huge(self, data: Data, seed: int) -> PrecisionFit:
+        if not isinstance(self.penalty, float) or self.zeros is not None:
+            raise UnsupportedError(
+                "huge takes no penalty matrix or forced zeros; backend 'glasso' does"
+            )
+        self._require_optimum(data)
+        handed = huge_glasso.handed_matrix(
+            self.stated_matrix(data), self.penalty, penalize_diagonal=self.penalize_diagonal
+        )
+        if not self.penalize_diagonal and huge_glasso.wrongly_isolated(handed, self.penalty).any():
+            raise UnsupportedError(
+                "huge loses edges with an unpenalised diagonal once the penalty reaches half a "
+                "variance; backend 'glasso' does not"
+            )
+        return self.from_stated(data, huge_glasso.fit_precision(handed, self.penalty))
+
+    def _descending(self, data: Data, penalties: Vector) -> Iterator[PrecisionFit]:
+        solution = None
+        for penalty in penalties:
+            fit, solution = dataclasses.replace(self, penalty=penalty)._stamped(data, solution)
+            yield fit
+
+    def _stamped(self, data: Data, start: Solution | None) -> tuple[PrecisionFit, Solution]:
+        solve = functools.cache(lambda: self._solve(data, start))
+        return self.answered(lambda: self._as_fit(data, solve()), NATIVE), solve()
+
+    def _solve(self, data: Data, start: Solution | None) -> Solution:
+        self._require_optimum(data)
+        weights: float | Matrix
+        diagonal: float | Vector
+        unit_scale = self.standardize or (data.scale == 1).all()
+        if isinstance(self.penalty, float) and self.zeros is None and unit_scale:
+            weights, diagonal = self.penalty, self.penalty * self.penalize_diagonal
+        else:
+            weights = self.weights(data) / (1.0 if unit_scale else np.outer(data.scale, data.scale))
+            diagonal = np.diag(weights)
+        return graphical_lasso(
+            data.correlation, weights, diagonal, tol=self.tol, max_sweeps=self.max_iter, start=start
+        )
+
+    def _as_fit(self, data: Data, solution: Solution) -> PrecisionFit:
+        return PrecisionFit(
+            data=data,
+            precision=solution.precision(data.scale),
+            penalty=self._penalty_over(data),
+            convergence=Convergence(solution.sweeps, solution.residual),
+        )
+
+    def _penalty_over(self, data: Data) -> float | Matrix:
+        if isinstance(self.penalty, MatrixSetting):
+            return locked(self.penalty.over(data.names))
+        assert isinstance(self.penalty, float)
+        return self.penalty
+
+    def _require_optimum(self, data: Data) -> None:
+        if not np.any(self._penalty_over(data)) and self.zeros is None:
+            data.require_full_rank("a penalty of zero", "any positive penalty has an optimum")
+
+
+def _checked_penalty(penalty: object) -> float | MatrixSetting:
+    if not isinstance(penalty, MatrixSetting) and np.ndim(np.asarray(penalty, dtype=object)) == 0:
+        return require_number("penalty", penalty, at_least=0)
+    matrix = MatrixSetting(penalty, "the penalty matrix")
+    if (matrix.values < 0).any():
+        raise InputError(f"the penalty matrix must not be negative, got {matrix.values.min():g}")
+    return matrix
+
+
+def _warm_start(start: object, data: Data) -> Solution:
+    table = as_square_table(start.to_frame() if isinstance(start, PrecisionFit) else start, "start")
+    precision = aligned(table, data.names, "start") * np.outer(data.scale, data.scale)
+    precision = (precision + precision.T) / 2
+    if np.linalg.eigvalsh(precision)[0] <= 0:
+        raise InputError("start must be a positive definite precision matrix")
+    return Solution.of_precision(precision)

@@ -1,0 +1,1 @@
+"""The R worker, and one adapter for each R package."""

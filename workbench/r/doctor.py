@@ -1,0 +1,44 @@
+"""What the R side has, what it lacks, and how to get it."""
+
+from dataclasses import dataclass
+
+from workbench.errors import RError
+from workbench.r.calls import RScript, observed
+from workbench.r.installation import (
+    MAIN_PACKAGES,
+    REFERENCE_PACKAGES,
+    find_r,
+    how_to_install,
+    require_rpy2,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    found: dict[str, str]
+    problems: list[str]
+
+
+def examine(packages: tuple[str, ...] = MAIN_PACKAGES + REFERENCE_PACKAGES) -> Health:
+    problems = []
+    for requirement in (find_r, require_rpy2):
+        try:
+            requirement()
+        except RError as error:
+            problems.append(str(error))
+    if problems:
+        return Health({}, problems)
+    try:
+        with observed() as answers:
+            described = RScript("backends/general").call("describe", packages=packages)
+    except RError as error:
+        return Health({}, [str(error)])
+    versions = described["packages"] or {}
+    found = {
+        "R": f"{answers[0].versions['R']} at {described['home'][0]}",
+        "R's BLAS": described["blas"][0],
+        **{name: version[0] for name, version in versions.items() if version},
+    }
+    if absent := [name for name in packages if name not in found]:
+        problems.append(f"R lacks {', '.join(absent)}; {how_to_install(absent)}")
+    return Health(found, problems)

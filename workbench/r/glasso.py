@@ -1,0 +1,32 @@
+"""R's glasso package."""
+
+import numpy as np
+
+from workbench.arrays import Matrix, symmetrized
+from workbench.r.calls import RScript
+
+_SCRIPT = RScript("backends/glasso", ("glasso",))
+
+# glasso stops on the change in a column, which left residuals of up to 60 times `thr` in trials.
+_THRESHOLD_PER_TOL = 0.01
+# Below this, rounding can keep its inner loop from ever stopping.
+_SMALLEST_THRESHOLD = 1e-13
+
+
+def threshold_for(tol: float) -> float:
+    return max(tol * _THRESHOLD_PER_TOL, _SMALLEST_THRESHOLD)
+
+
+def fit_precision(cov: Matrix, weights: Matrix, tol: float, max_iter: int) -> tuple[Matrix, int]:
+    """`weights` covers every entry, the diagonal too; infinite ones become `zero=`."""
+    forced = np.isinf(weights)
+    answer = _SCRIPT.call(
+        "fit_precision",
+        cov=cov,
+        weights=np.where(forced, 0.0, weights),
+        zeros=np.argwhere(np.triu(forced)) + 1 if forced.any() else None,
+        penalize_diagonal=bool(np.diag(weights).any()),
+        threshold=threshold_for(tol),
+        max_iter=max_iter,
+    )
+    return symmetrized(answer["precision"].reshape(cov.shape)), answer["iterations"].item()

@@ -1,0 +1,1 @@
+"""Judges that share no code with the solvers: optimality conditions, exact laws, enumeration."""
