@@ -1,0 +1,5 @@
+"""`python -m workbench` is `rworkbench`."""
+
+from workbench.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Comparison with R: differences, causes, verdicts and recorded answers."""

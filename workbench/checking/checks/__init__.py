@@ -1,0 +1,1 @@
+"""One check for each family of estimators; every module here is loaded to find them."""

@@ -1,0 +1,105 @@
+"""`compare`: any two results."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.checking.check import CLOSED_FORM_TOLERANCE, Inconclusive, check_of
+from workbench.checking.comparison import Cause, Comparison, Side, decide
+from workbench.checking.difference import Difference
+from workbench.checking.verdict import Verdict
+from workbench.errors import InputError
+from workbench.results.base import NATIVE, Fit, Provenance
+from workbench.runtime.settings import require_number
+
+YOURS = "your result"
+
+
+def compare(first: object, second: object, *, tol: float | None = None) -> Comparison:
+    """Compare two fits, a fit and a matrix computed elsewhere, or two arrays.
+
+    Both are judged as answers to the first fit's question, or to the native one's if the other is
+    R's. Fits bring their own accuracy; `tol` is the relative tolerance of arrays, 1e-10 by default.
+    """
+    fits = [side for side in (first, second) if isinstance(side, Fit)]
+    if not fits:
+        return _compare_arrays(first, second, CLOSED_FORM_TOLERANCE if tol is None else tol)
+    if tol is not None:
+        raise InputError("fits are compared at their estimators' accuracy: set tol there")
+    ours, theirs = (_as_fit(side, fits[0]) for side in (first, second))
+    if _is_from_r(ours) and not _is_from_r(theirs):
+        ours, theirs = theirs, ours
+    return compare_fits(ours, theirs, fresh=False)
+
+
+def compare_fits(ours: Fit, theirs: Fit, *, fresh: bool) -> Comparison:
+    """`fresh` vouches that `theirs` has just come from R, which saves asking again."""
+    if mismatch := _mismatch(ours, theirs):
+        sides = Side(ours.provenance), Side(theirs.provenance)
+        return Comparison(Verdict.DISAGREE, mismatch, *sides)
+    check = check_of(ours.model)
+
+    def explain() -> Cause | None:
+        comparable = (
+            _is_from_r(theirs)
+            and ours.model.asks_the_same_as(theirs.model)
+            and ours.data.fingerprint == theirs.data.fingerprint
+        )
+        return check.explain(ours, theirs) if comparable and (fresh or _repeats(theirs)) else None
+
+    try:
+        first, second = (
+            Side(fit.provenance, check.judge(fit, ours), fit) for fit in (ours, theirs)
+        )
+        return decide(first, second, check.differences(ours, theirs), explain)
+    except Inconclusive as reason:
+        first, second = (Side(fit.provenance, None, fit) for fit in (ours, theirs))
+        return Comparison(Verdict.UNCHECKED, str(reason), first, second)
+
+
+def _as_fit(side: object, like: Fit) -> Fit:
+    if isinstance(side, Fit):
+        return side
+    fit: Fit = like.model.answered(lambda: like.model.adopt(side, like.data), YOURS)
+    return fit
+
+
+def _is_from_r(fit: Fit) -> bool:
+    return fit.provenance.backend != NATIVE and "R" in fit.provenance.versions
+
+
+def _mismatch(ours: Fit, theirs: Fit) -> str:
+    if not isinstance(theirs, type(ours)):
+        return (
+            f"A {type(ours).__name__} and a {type(theirs).__name__} are different kinds of result."
+        )
+    if ours.names != theirs.names:
+        return "The two results are over different variables, or have them in a different order."
+    return ""
+
+
+def _repeats(fit: Fit) -> bool:
+    """A result that was altered after it left R must not be blamed on R."""
+    origin = fit.provenance
+    again = fit.model.fit(fit.data, backend=origin.backend, seed=origin.seed).quantities()
+    return all(
+        Difference.relative(name, again.get(name, np.nan), value, 1e-12).within
+        for name, value in fit.quantities().items()
+    )
+
+
+def _compare_arrays(first: Any, second: Any, tol: float) -> Comparison:
+    require_number("tol", tol, at_least=0)
+    sides = Side(Provenance("first")), Side(Provenance("second"))
+    if isinstance(first, pd.DataFrame | pd.Series) and isinstance(second, pd.DataFrame | pd.Series):
+        for ours, theirs in zip(first.axes, second.axes, strict=False):
+            positional = isinstance(ours, pd.RangeIndex) or isinstance(theirs, pd.RangeIndex)
+            if not positional and not ours.equals(theirs):
+                return Comparison(Verdict.DISAGREE, "The two tables have different labels.", *sides)
+    try:
+        arrays = [np.asarray(side, np.float64) for side in (first, second)]
+    except (TypeError, ValueError):
+        raise InputError("compare takes fits or arrays of numbers") from None
+    found = [Difference.relative("values", arrays[0], arrays[1], tol)]
+    return decide(*sides, found if any(array.size for array in arrays) else [])

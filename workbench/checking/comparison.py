@@ -1,0 +1,178 @@
+"""Two answers side by side, and the one rule that turns them into a verdict."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from workbench.checking.difference import Difference
+from workbench.checking.verdict import Verdict
+from workbench.errors import ConvergenceError, InputError, RError
+from workbench.referee.ruling import Ruling
+from workbench.results.base import Fit, Provenance, Result
+from workbench.results.graphs import GraphFit
+from workbench.results.summary import Summary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """Why R differs: a name, and the outcome of the test that confirmed it on this input."""
+
+    name: str
+    evidence: str
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.evidence}"
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    provenance: Provenance
+    ruling: Ruling | None = None  # None where no referee exists
+    fit: Fit | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.ruling is not None and not self.ruling.passed
+
+    def row(self) -> dict[str, object]:
+        row: dict[str, object] = {"side": self.provenance.source}
+        if self.ruling is not None:
+            row |= {name: f"{value:.12g}" for name, value in self.ruling.measures.items()}
+            row[self.ruling.criterion] = self.ruling.error
+            row["referee"] = "passes" if self.ruling.passed else self.ruling.remark or "fails"
+        return {**row, "seconds": self.provenance.seconds}
+
+    def to_dict(self) -> dict[str, Any]:
+        origin, ruling = self.provenance, self.ruling
+        described = {
+            "backend": origin.backend,
+            "versions": dict(origin.versions),
+            "recorded": origin.recorded,
+            "seed": origin.seed,
+            "input_hash": origin.input_hash,
+            "seconds": origin.seconds,
+        }
+        if ruling is None:
+            return described
+        judged = {"criterion": ruling.criterion, "residual": ruling.error, "passed": ruling.passed}
+        return {**described, **ruling.measures, **judged}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """One answer (`ours`) against another (`theirs`)."""
+
+    verdict: Verdict
+    reason: str
+    ours: Side
+    theirs: Side
+    differences: tuple[Difference, ...] = ()
+    cause: Cause | None = None
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @property
+    def agrees(self) -> bool:
+        return self.verdict is Verdict.AGREE
+
+    def differing_edges(self) -> pd.DataFrame:
+        """The edges that only one side has, strongest first."""
+        fits = (self.ours.fit, self.theirs.fit)
+        graphs = [fit for fit in fits if isinstance(fit, GraphFit)]
+        if len(graphs) < 2 or graphs[0].names != graphs[1].names:
+            return pd.DataFrame(columns=["source", "target", "only in", "strength"])
+        tables = []
+        for graph, other in (graphs, graphs[::-1]):
+            edges, index = graph.edges(), pd.Index(graph.names)
+            ends = [index.get_indexer(pd.Index(edges[end])) for end in ("source", "target")]
+            table = edges.iloc[:, :3].set_axis(["source", "target", "strength"], axis=1)
+            table.insert(2, "only in", graph.provenance.backend)
+            tables.append(table[~other.adjacency[ends[0], ends[1]]])
+        return pd.concat(tables).sort_values(
+            "strength", key=abs, ascending=False, ignore_index=True
+        )
+
+    def difference_table(self) -> pd.DataFrame:
+        columns = ["quantity", "largest difference", "Frobenius", "share of tolerance"]
+        rows = [(d.quantity, d.largest, d.frobenius, d.used) for d in self.differences]
+        return pd.DataFrame(rows, columns=columns)
+
+    def summary(self, *, sides: bool = True) -> Summary:
+        tables = {"Differences": self.difference_table()}
+        if sides and self.differences:
+            tables = {"Answers": side_table([self.ours, self.theirs]), **tables}
+        edges = self.differing_edges()
+        facts: dict[str, object] = {"versions": self.theirs.provenance} if self.differences else {}
+        if isinstance(self.theirs.fit, GraphFit):
+            facts["edges that differ"] = len(edges)
+        title = f"{self.ours.provenance.source} against {self.theirs.provenance.source}"
+        tables["Edges that differ"] = edges
+        return Summary(f"{title}: {self.verdict}", facts, tables, (self.reason, *self.notes))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": str(self.verdict),
+            "reason": self.reason,
+            "cause": None if self.cause is None else self.cause.name,
+            "ours": self.ours.to_dict(),
+            "theirs": self.theirs.to_dict(),
+            "differences": self.difference_table().to_dict("records"),
+            "differing_edges": self.differing_edges().to_dict("records"),
+        }
+
+    def plot(self, quantity: str | None = None) -> "Figure":
+        """A heat map of the difference in one matrix, by default the result's main one."""
+        from workbench.report.plots.matrices import plot_differences
+
+        return plot_differences([self], quantity)
+
+
+def side_table(sides: Sequence[Side]) -> pd.DataFrame:
+    table = pd.DataFrame([side.row() for side in sides], dtype=object)
+    return table.where(table.notna(), None)
+
+
+def decide(
+    ours: Side,
+    theirs: Side,
+    differences: Sequence[Difference],
+    explain: Callable[[], Cause | None] = lambda: None,
+) -> Comparison:
+    """The only place that says "agree" or "explained".
+
+    `explain` runs a test on this input. It is asked only once the referee has passed `ours`.
+    """
+
+    def conclude(verdict: Verdict, reason: str, cause: Cause | None = None) -> Comparison:
+        return Comparison(verdict, reason, ours, theirs, tuple(differences), cause)
+
+    if not differences:
+        return conclude(Verdict.UNCHECKED, "The two results have no quantity in common.")
+    if ours.failed:
+        return conclude(Verdict.DISAGREE, _failure(ours))
+    apart = [difference.quantity for difference in differences if not difference.within]
+    if not apart and not theirs.failed:
+        judged = ", and the referee passes both" if ours.ruling and theirs.ruling else ""
+        return conclude(Verdict.AGREE, f"Every entry matches within tolerance{judged}.")
+    finding = f"They differ in {', '.join(apart)}. " if apart else ""
+    finding += _failure(theirs) + " " if theirs.failed else ""
+    try:
+        cause = None if ours.ruling is None else explain()
+    except (RError, ConvergenceError, InputError) as error:
+        return conclude(Verdict.DISAGREE, f"{finding}The test for a cause failed: {error}")
+    if cause is None:
+        return conclude(Verdict.DISAGREE, f"{finding}No cause was confirmed.")
+    return conclude(Verdict.EXPLAINED, f"{finding}{cause}", cause)
+
+
+def _failure(side: Side) -> str:
+    ruling = side.ruling
+    assert ruling is not None
+    how = f"it {ruling.remark}" if ruling.remark else (
+        f"its {ruling.criterion} is {ruling.error:.2g}, above {ruling.limit:.2g}"
+    )  # fmt: skip
+    return f"The referee fails {side.provenance.backend}: {how}."

@@ -1,0 +1,90 @@
+"""R's answers as JSON. Users keep these files, so a change needs a new version and a migration."""
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from workbench.errors import RecordError
+from workbench.runtime.files import write_atomically
+from workbench.runtime.hashing import fingerprint
+
+FORMAT = "r-interop-workbench record"
+VERSION = 1
+
+_DTYPES = {"f": "<f8", "i": "<i8", "b": "|b1"}
+# Arguments computed by another BLAS differ in their last bits.
+_SAME_ARGUMENT = 1e-9
+
+
+def write_record(path: Path, content: Mapping[str, Any]) -> None:
+    checksum = fingerprint(json.dumps(content, sort_keys=True))
+    document = {"format": FORMAT, "format_version": VERSION, "checksum": checksum, **content}
+    write_atomically({path: json.dumps(document, indent=1).encode() + b"\n"})
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise RecordError(f"cannot read the record {path}: {error}") from error
+    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
+        raise RecordError(f"{path} is not a record of R answers")
+    if (version := document.pop("format_version", None)) != VERSION:
+        raise RecordError(f"{path} has format version {version}; this release reads {VERSION}")
+    if document.pop("checksum", None) != fingerprint(json.dumps(document, sort_keys=True)):
+        raise RecordError(f"{path} was edited or damaged: its checksum does not match")
+    return document
+
+
+def packed(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        dtype = _DTYPES[value.dtype.kind]
+        content = base64.b64encode(zlib.compress(value.astype(dtype).tobytes())).decode()
+        return {"array": content, "dtype": dtype, "shape": " ".join(map(str, value.shape))}
+    if isinstance(value, dict):
+        return {"named": [[name, packed(item)] for name, item in value.items()]}
+    return [packed(item) for item in value] if isinstance(value, list) else value
+
+
+def unpacked(value: Any) -> Any:
+    if isinstance(value, list):
+        return [unpacked(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "named" in value:
+        return {name: unpacked(item) for name, item in value["named"]}
+    flat = np.frombuffer(zlib.decompress(base64.b64decode(value["array"])), value["dtype"])
+    return flat.reshape([int(length) for length in value["shape"].split()]).copy()
+
+
+def sketch(arguments: Any) -> dict[str, Any]:
+    """Identify arguments by a hash of their exact parts and projections of their floats."""
+    projections: list[list[float]] = []
+
+    def exact_part(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: exact_part(item) for name, item in sorted(value.items())}
+        if isinstance(value, list):
+            return [exact_part(item) for item in value]
+        if not isinstance(value, np.ndarray):
+            return value
+        if value.dtype.kind != "f":
+            return fingerprint(value)
+        flat = np.where(np.isfinite(value), value, 0.0).ravel()
+        waves = (np.cos(rate * np.arange(flat.size) ** 1.5) for rate in (0.7, 1.9))
+        projections.append([float(np.linalg.norm(flat)), *(float(flat @ wave) for wave in waves)])
+        return fingerprint(np.isnan(value) + 2 * np.isposinf(value) + 3 * np.isneginf(value))
+
+    return {"exact": fingerprint(exact_part(arguments)), "projections": projections}
+
+
+def same_arguments(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    return first["exact"] == second["exact"] and all(
+        np.allclose(ours, theirs, rtol=0, atol=_SAME_ARGUMENT * ours[0])
+        for ours, theirs in zip(first["projections"], second["projections"], strict=True)
+    )

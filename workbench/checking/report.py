@@ -1,0 +1,75 @@
+"""The outcome of a cross-check against one or more backends."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from workbench.checking.comparison import Comparison, Side, side_table
+from workbench.checking.verdict import Verdict, worst
+from workbench.results.base import Result
+from workbench.results.summary import Summary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Result):
+    """`comparisons` by backend, and the backends that were `skipped`, with the reason."""
+
+    question: str
+    comparisons: Mapping[str, Comparison]
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst(comparison.verdict for comparison in self.comparisons.values())
+
+    @property
+    def agrees(self) -> bool:
+        return self.verdict is Verdict.AGREE
+
+    @property
+    def closest(self) -> str | None:
+        """The backend that the referee finds nearest to the truth."""
+        judged = {s.provenance.backend: s.ruling.error for s in self._sides() if s.ruling}
+        finite = {name: error for name, error in judged.items() if error < float("inf")}
+        return min(finite, key=finite.__getitem__) if len(judged) > 1 and finite else None
+
+    def __getitem__(self, backend: str) -> Comparison:
+        return self.comparisons[backend]
+
+    def summary(self) -> Summary:
+        facts: dict[str, object] = {"question": self.question}
+        if self.closest is not None:
+            facts["closest by the referee"] = self.closest
+        return Summary(
+            f"Verdict: {self.verdict}",
+            facts,
+            {"Answers": side_table(self._sides())},
+            (*self.notes, *(f"Skipped {name}: {why}" for name, why in self.skipped.items())),
+            [comparison.summary(sides=False) for comparison in self.comparisons.values()],
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": str(self.verdict),
+            "question": self.question,
+            "closest": self.closest,
+            "comparisons": {name: found.to_dict() for name, found in self.comparisons.items()},
+            "skipped": dict(self.skipped),
+            "notes": list(self.notes),
+        }
+
+    def plot(self, quantity: str | None = None) -> "Figure":
+        """One difference heat map for each backend that answered."""
+        from workbench.report.plots.matrices import plot_differences
+
+        return plot_differences(list(self.comparisons.values()), quantity)
+
+    def _sides(self) -> list[Side]:
+        answered = [
+            comparison for comparison in self.comparisons.values() if comparison.differences
+        ]
+        return [comparison.ours for comparison in answered[:1]] + [c.theirs for c in answered]

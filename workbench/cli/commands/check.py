@@ -1,0 +1,46 @@
+"""`rworkbench check`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import workbench as wb
+from workbench.cli.inputs import FILE, input_options, load_input
+from workbench.cli.outputs import emit, output_options, r_options
+from workbench.cli.specifications import MethodCommand, build_model
+
+
+@click.command("check", cls=MethodCommand)
+@click.argument("file", type=FILE, required=False)
+@click.option(
+    "--backend", "backends", multiple=True, metavar="NAME", help="Only this one; repeatable."
+)
+@click.option("--seed", type=int, help="For random methods.")
+@input_options
+@r_options
+@output_options
+def command(
+    file: Path | None,
+    backends: tuple[str, ...],
+    seed: int | None,
+    as_json: bool,
+    out: Path | None,
+    **options: Any,
+) -> int:
+    """Fit FILE natively and in R, and say which is right."""
+    from workbench.report.export import report_files
+
+    model = build_model(options)
+    data, _ = load_input(file, options)
+    report = wb.crosscheck(model, data, backends=backends or None, seed=seed)
+    emit(
+        report,
+        report.to_dict,
+        name="check",
+        as_json=as_json,
+        out=out,
+        files=lambda: report_files(report),
+        inputs=(file,),
+    )
+    return report.verdict.exit_status

@@ -1,0 +1,33 @@
+"""`rworkbench diagnose`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import workbench as wb
+from workbench.cli.inputs import FILE, input_options, load_input
+from workbench.cli.outputs import emit, output_options, r_options
+
+
+@click.command("diagnose")
+@click.argument("files", type=FILE, nargs=-1, metavar="[FILE] RESULT")
+@click.option(
+    "--tol", type=float, default=1e-3, help="How far from an optimum RESULT may be (0.001)."
+)
+@input_options
+@r_options
+@output_options
+def command(
+    files: tuple[Path, ...], tol: float, as_json: bool, out: Path | None, **options: Any
+) -> int:
+    """Find which problem a precision matrix solves.
+
+    FILE holds the data, and RESULT the matrix.
+    """
+    if len(files) != (1 if options["example"] else 2):
+        raise click.UsageError("give FILE (or --example NAME) and then RESULT")
+    data, _ = load_input(files[0] if len(files) == 2 else None, options)
+    diagnosis = wb.diagnose(wb.read_table(files[-1]), data, tol=tol)
+    emit(diagnosis, diagnosis.to_dict, name="diagnose", as_json=as_json, out=out, inputs=files)
+    return diagnosis.verdict.exit_status

@@ -1,0 +1,42 @@
+"""`rworkbench fit`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from workbench.cli.inputs import FILE, input_options, load_input
+from workbench.cli.outputs import emit, output_options, r_options
+from workbench.cli.specifications import MethodCommand, build_model
+
+
+@click.command("fit", cls=MethodCommand)
+@click.argument("file", type=FILE, required=False)
+@click.option("--backend", default="native", metavar="NAME", help="Who computes it (native).")
+@click.option("--seed", type=int, help="For random methods.")
+@input_options
+@r_options
+@output_options
+def command(
+    file: Path | None,
+    backend: str,
+    seed: int | None,
+    as_json: bool,
+    out: Path | None,
+    **options: Any,
+) -> None:
+    """Fit one method to FILE."""
+    from workbench.report.export import fit_as_dict, fit_files
+
+    model = build_model(options)
+    data, table = load_input(file, options)
+    fit = model.fit(data, backend=backend, seed=seed)
+    emit(
+        fit,
+        lambda: fit_as_dict(fit),
+        name="fit",
+        as_json=as_json,
+        out=out,
+        files=lambda: fit_files(fit, table.attrs.get("groups")),
+        inputs=(file,),
+    )

@@ -1,0 +1,1 @@
+"""Plots, files and pages made from results."""

@@ -1,0 +1,81 @@
+"""Results as JSON and as files."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.checking.report import Report
+from workbench.results.base import Fit
+from workbench.results.graphs import GraphFit
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def fit_as_dict(fit: Fit) -> dict[str, Any]:
+    facts = {name: value for name, value in fit.facts().items() if isinstance(value, int | float)}
+    return {
+        "method": repr(fit.model),
+        "names": list(fit.names),
+        "n": fit.data.n,
+        **{name.replace(" ", "_"): value for name, value in facts.items()},
+        **fit.quantities(),
+        "provenance": asdict(fit.provenance),
+        "notes": list(fit.data.notes + fit.notes),
+    }
+
+
+def to_json(value: object) -> str:
+    """Strict JSON, in which a number that is not finite is null."""
+    return json.dumps(_plain(value), allow_nan=False)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        clean = value.dtype.kind in "biu" or (value.dtype.kind == "f" and np.isfinite(value).all())
+        return value.tolist() if clean else _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(name): _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text_columns = [name for name, kind in table.dtypes.items() if kind.kind not in "biuf"]
+    safe = table.astype({name: int for name, kind in table.dtypes.items() if kind.kind == "b"})
+    for name in text_columns:
+        safe[name] = safe[name].map(_as_text)
+    labelled = not isinstance(table.index, pd.RangeIndex)
+    return safe.rename(index=_as_text, columns=_as_text).to_csv(index=labelled).encode()
+
+
+def _as_text(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+
+def fit_files(fit: Fit, groups: Mapping[str, str] | None = None) -> dict[str, bytes]:
+    """What `fit --out` writes, by file name. `groups` colours a network's nodes."""
+    from workbench.report.plots.canvas import png
+
+    files = {f"{stem}.csv": to_csv(table) for stem, table in fit.tables().items()}
+    picture = "network" if isinstance(fit, GraphFit) else "plot"
+    return {**files, f"{picture}.png": png(fit.plot())}
+
+
+def report_files(report: Report) -> dict[str, bytes]:
+    """What `check --out` writes, by file name."""
+    from workbench.report.plots.canvas import png
+
+    files = {"check.txt": f"{report}\n".encode()}
+    for backend, comparison in report.comparisons.items():
+        if isinstance(comparison.theirs.fit, GraphFit):
+            files[f"differing_edges_{backend}.csv"] = to_csv(comparison.differing_edges())
+    if any(comparison.theirs.fit for comparison in report.comparisons.values()):
+        files["differences.png"] = png(report.plot())
+    return files

@@ -1,0 +1,1 @@
+"""Drawings. Results load these on demand, so that matplotlib stays out of start-up."""
