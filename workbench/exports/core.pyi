@@ -43,3 +43,4 @@ from workbench.checking.verdict import Verdict as Verdict
 # Graph estimators and their tuning
 from workbench.models.base import Estimator as Estimator
 from workbench.models.graphs.graphical_lasso import GraphicalLasso as GraphicalLasso
+from workbench.runtime.r_random import RRandom as RRandom
