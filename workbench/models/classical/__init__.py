@@ -1,0 +1,1 @@
+"""The sample covariance, its laws and posteriors, and what a covariance is used for."""
