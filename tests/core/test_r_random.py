@@ -42,9 +42,7 @@ def test_a_saved_state_continues_rs_stream_also_after_pickling():
 
 
 def test_another_generator_is_refused():
-    state = wb.run_r(
-        "RNGkind(normal.kind = 'Box-Muller'); s <- .Random.seed; RNGkind(normal.kind = 'default'); s"
-    )
+    state = wb.run_r("RNGkind(, 'Box-Muller'); s <- .Random.seed; RNGkind(, 'default'); s")
 
     with pytest.raises(wb.InputError, match="default RNGkind"):
         wb.RRandom.from_state(state)

@@ -78,7 +78,8 @@ def sketch(arguments: Any) -> dict[str, Any]:
         flat = np.where(np.isfinite(value), value, 0.0).ravel()
         waves = (np.cos(rate * np.arange(flat.size) ** 1.5) for rate in (0.7, 1.9))
         projections.append([float(np.linalg.norm(flat)), *(float(flat @ wave) for wave in waves)])
-        return fingerprint(np.isnan(value) + 2 * np.isposinf(value) + 3 * np.isneginf(value))
+        kinds = np.isnan(value) + 2 * np.isposinf(value) + 3 * np.isneginf(value)
+        return fingerprint(np.asarray(kinds))
 
     return {"exact": fingerprint(exact_part(arguments)), "projections": projections}
 
