@@ -1,0 +1,1 @@
+from workbench.results.posterior import PosteriorFit as PosteriorFit

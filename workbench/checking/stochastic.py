@@ -1,0 +1,99 @@
+"""Comparing answers that carry Monte Carlo error."""
+
+from statistics import NormalDist
+from typing import ClassVar, TypeVar
+
+import numpy as np
+from scipy.special import stdtrit
+
+from workbench.arrays import Array
+from workbench.checking.check import Check, Inconclusive
+from workbench.checking.difference import FALSE_ALARM_RATE, Difference
+from workbench.referee.ruling import Ruling
+from workbench.results.posterior import PosteriorFit
+from workbench.results.run import Run, entry_sizes
+
+M = TypeVar("M")
+P = TypeVar("P", bound=PosteriorFit)
+
+# Past these, a run's own error estimates mean nothing.
+_UNUSABLE_RHAT, _UNUSABLE_ESS = 1.05, 100
+_ROUNDING = 1e-10
+
+
+class StochasticCheck(Check[M, P]):
+    """Compares every posterior mean that both runs have, within their Monte Carlo errors.
+
+    A match counts only if a difference of `detectable`, in probability or on the correlation scale,
+    would have shown in every entry. Override `reference` to bring in a referee.
+    """
+
+    detectable: ClassVar[float] = 0.1
+
+    def reference(self, ours: P) -> Run | None:
+        """The referee's answer on `ours.data`, as `Run(means=..., errors=...)`, if it has one."""
+        return None
+
+    def differences(self, ours: P, theirs: P) -> list[Difference]:
+        for fit in (ours, theirs):
+            require_usable(fit)
+        found, blind = monte_carlo_differences(ours.run, theirs.run)
+        if all(difference.within for difference in found) and not blind <= self.detectable:
+            raise Inconclusive(
+                f"The runs are too short to tell: a difference of {blind:.2g} would pass, and a "
+                f"check must detect {self.detectable:g}. Raise draws."
+            )
+        return found
+
+    def judge(self, fit: P, ours: P) -> Ruling | None:
+        if (reference := self.reference(ours)) is None:
+            return None
+        require_usable(fit)
+        found, _ = monte_carlo_differences(reference, fit.run)
+        if not found:
+            return None
+        used = max(difference.used for difference in found)
+        return Ruling("share of Monte Carlo allowance", used, 1.0)
+
+
+def require_usable(fit: PosteriorFit) -> None:
+    run = fit.run
+    if not (run.rhat <= _UNUSABLE_RHAT and run.ess >= _UNUSABLE_ESS):
+        raise Inconclusive(
+            f"The {fit.provenance.backend} run has not mixed (R-hat {run.rhat:.3f}, effective "
+            f"sample size {run.ess:.0f}), so its Monte Carlo error is unknown. Raise draws."
+        )
+
+
+def monte_carlo_differences(ours: Run, theirs: Run) -> tuple[list[Difference], float]:
+    """The differences in shared means, and the largest that would pass, relative to its entry."""
+    found, blind = [], [0.0]
+    for name, mean in ours.means.items():
+        if name not in theirs.means:
+            continue
+        other, sizes = theirs.means[name], entry_sizes(name, mean)
+        variances = [_variance(run, name, (mean + other) / 2) for run in (ours, theirs)]
+        total = variances[0] + variances[1] + (_ROUNDING * sizes) ** 2
+        # Estimated errors call for Student's law, on Welch's degrees of freedom.
+        unsure = (variances[0] / total) ** 2 / ours.freedom
+        unsure += (variances[1] / total) ** 2 / theirs.freedom
+        tail = FALSE_ALARM_RATE / (2 * max(mean.size, 1))
+        allowed = -stdtrit(1 / np.maximum(unsure, 1e-9), tail) * np.sqrt(total)
+        found.append(
+            Difference.monte_carlo(name, mean, other, allowed / -NormalDist().inv_cdf(tail))
+        )
+        blind.append(np.max(allowed / sizes, initial=0.0))
+    return found, float(np.max(blind))
+
+
+def _variance(run: Run, name: str, pooled: Array) -> Array:
+    """A chain that never saw a rare event reports no error for it, so probabilities get a floor."""
+    variance: Array = run.errors[name] ** 2
+    if not (run.chains and name.endswith("probability")):
+        return variance
+    mean, noise = run.means[name], variance.sum()
+    effective = run.chains * run.draws
+    if noise > 0:
+        effective = min(effective, (mean * (1 - mean)).sum() / noise)
+    floored: Array = np.maximum(variance, (pooled * (1 - pooled) + 2 / effective) / effective)
+    return floored
