@@ -1,0 +1,1 @@
+"""Simulation designs: laws with a known covariance, precision and graph."""
