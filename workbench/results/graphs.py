@@ -11,6 +11,7 @@ import pandas as pd
 from workbench.arrays import Mask, Matrix, locked, support
 from workbench.results.base import Convergence, Fit
 from workbench.results.inverse import inverse, partial_correlation
+from workbench.results.tuning import PenalizedFit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,13 +60,12 @@ class GraphFit(Fit):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class PrecisionFit(GraphFit):
+class PrecisionFit(PenalizedFit, GraphFit):
     """A sparse precision matrix, in the input's units."""
 
     quantity_names = ("precision", "covariance", "partial_correlation", "adjacency")
 
     precision: Matrix
-    penalty: float | Matrix | None = None
     convergence: Convergence = field(default_factory=Convergence)
 
     @cached_property
@@ -85,8 +85,6 @@ class PrecisionFit(GraphFit):
 
     def facts(self) -> dict[str, object]:
         facts = super().facts()
-        if isinstance(self.penalty, float):
-            facts["penalty"] = self.penalty
         if self.convergence.residual is not None:
             facts["optimality residual"] = f"at most {self.convergence.residual:.1e}"
         return facts

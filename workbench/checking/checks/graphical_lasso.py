@@ -3,9 +3,10 @@
 import numpy as np
 
 from workbench.arrays import Matrix
-from workbench.checking.check import Check, checks_for
+from workbench.checking.check import checks_for
 from workbench.checking.comparison import Cause
 from workbench.checking.difference import Difference
+from workbench.checking.penalized import PenalizedCheck
 from workbench.data.tables import listed
 from workbench.models.graphs.graphical_lasso import GraphicalLasso
 from workbench.r import glasso as r_glasso
@@ -36,7 +37,7 @@ def precision_differences(ours: PrecisionFit, theirs: PrecisionFit, tol: float) 
 
 
 @checks_for(GraphicalLasso)
-class GraphicalLassoCheck(Check[GraphicalLasso, PrecisionFit]):
+class GraphicalLassoCheck(PenalizedCheck[GraphicalLasso, PrecisionFit]):
     def differences(self, ours: PrecisionFit, theirs: PrecisionFit) -> list[Difference]:
         return precision_differences(ours, theirs, (self.model.tol + self._tol_of(theirs)) / 2)
 

@@ -1,8 +1,6 @@
 """The graphical lasso."""
 
-import dataclasses
-import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
@@ -14,30 +12,32 @@ from workbench.data.inputs import as_data
 from workbench.data.square import GraphSetting, MatrixSetting, aligned, as_square_table
 from workbench.data.tables import as_table
 from workbench.errors import InputError, UnsupportedError
-from workbench.models.base import Estimator, backend
+from workbench.models.base import backend
+from workbench.models.tuning.penalized import PenalizedGraphEstimator
+from workbench.models.tuning.rules import EBIC, Rule, checked_penalty
 from workbench.native.precision.glasso import Solution, graphical_lasso
 from workbench.r import glasso as r_glasso
 from workbench.r import huge_glasso
 from workbench.results.base import NATIVE, Convergence
 from workbench.results.graphs import PrecisionFit
-from workbench.results.path import PenaltyPath
-from workbench.runtime.progress import track
 from workbench.runtime.settings import require_count, require_flag, require_number
+
+_DEFAULT_RULE = EBIC()
 
 
 @dataclass(frozen=True, repr=False)
-class GraphicalLasso(Estimator[PrecisionFit]):
+class GraphicalLasso(PenalizedGraphEstimator[PrecisionFit]):
     """Sparse precision matrix by lasso-penalised likelihood.
 
     Minimise tr(S K) - log det K + sum penalty_ij |K_ij| over K > 0 (Friedman, Hastie and Tibshirani
     2008). S divides by n, and is the correlation matrix if `standardize` is set; results are in the
-    input's units either way. `penalty` is a number or a symmetric matrix. The sum omits i = j
-    unless `penalize_diagonal` is set, which is R glasso's default. `zeros` holds entries at zero:
-    pairs of names or positions, or a boolean matrix. `tol` bounds the violation of the optimality
-    conditions on the correlation scale.
+    input's units either way. `penalty` is a number, a symmetric matrix, or a rule that chooses the
+    number: EBIC by default. The sum omits i = j unless `penalize_diagonal` is set, which is R
+    glasso's default. `zeros` holds entries at zero: pairs of names or positions, or a boolean
+    matrix. `tol` bounds the violation of the optimality conditions on the correlation scale.
     """
 
-    penalty: float | MatrixSetting | ArrayLike
+    penalty: float | Rule | MatrixSetting | ArrayLike = _DEFAULT_RULE
     _: KW_ONLY
     penalize_diagonal: bool = False
     standardize: bool = True
@@ -65,18 +65,30 @@ class GraphicalLasso(Estimator[PrecisionFit]):
             raise UnsupportedError(
                 "only the native backend takes a warm start; R's can hang on one"
             )
+        if self.rule is not None:
+            raise InputError("start goes with a given penalty; a rule makes its own warm starts")
         checked = as_data(data)
-        return self._stamped(checked, _warm_start(start, checked))[0]
+        warm = _warm_start(start, checked)
+        return self.answered(lambda: self._as_fit(checked, self._solve(checked, warm)), NATIVE)
 
-    def path(self, data: object, penalties: Iterable[float]) -> PenaltyPath[PrecisionFit]:
-        """Fit each penalty in place of this one, from large to small with warm starts."""
-        checked = as_data(data)
-        grid = np.array([require_number("each penalty", value, at_least=0) for value in penalties])
-        if not grid.size:
-            raise InputError("a path needs at least one penalty")
-        order = np.argsort(-grid, kind="stable")
-        fits = list(track(self._descending(checked, grid[order]), "path", len(grid)))
-        return PenaltyPath(grid, tuple(fits[rank] for rank in np.argsort(order)))
+    def descend(self, data: Data, penalties: Vector) -> Iterator[PrecisionFit]:
+        solution = None
+        for penalty in penalties:
+            model = self.at(penalty)
+            solution = model._solve(data, solution)
+            yield model._as_fit(data, solution)
+
+    def deviance_floor(self, data: Data, smallest_penalty: float) -> float:
+        """The deviance is n (tr(S K) + log det W), and W has the largest feasible determinant.
+
+        S shrunk towards its diagonal is feasible. Nor does any fit beat the unpenalised one.
+        """
+        eigenvalues = np.maximum(np.linalg.eigvalsh(data.correlation), 0)
+        share = smallest_penalty / max(self.largest_penalty(data), smallest_penalty)
+        with np.errstate(divide="ignore"):
+            shrunk = np.log((1 - share) * eigenvalues + share).sum()
+            unpenalized = data.p + np.log(eigenvalues).sum()
+        return data.require_n("EBIC") * float(max(shrunk, unpenalized))
 
     def adopt(self, result: object, data: Data) -> PrecisionFit:
         table = as_table(result)
@@ -141,16 +153,6 @@ class GraphicalLasso(Estimator[PrecisionFit]):
             )
         return self.from_stated(data, huge_glasso.fit_precision(handed, self.penalty))
 
-    def _descending(self, data: Data, penalties: Vector) -> Iterator[PrecisionFit]:
-        solution = None
-        for penalty in penalties:
-            fit, solution = dataclasses.replace(self, penalty=penalty)._stamped(data, solution)
-            yield fit
-
-    def _stamped(self, data: Data, start: Solution | None) -> tuple[PrecisionFit, Solution]:
-        solve = functools.cache(lambda: self._solve(data, start))
-        return self.answered(lambda: self._as_fit(data, solve()), NATIVE), solve()
-
     def _solve(self, data: Data, start: Solution | None) -> Solution:
         self._require_optimum(data)
         weights: float | Matrix
@@ -176,7 +178,11 @@ class GraphicalLasso(Estimator[PrecisionFit]):
     def _penalty_over(self, data: Data) -> float | Matrix:
         if isinstance(self.penalty, MatrixSetting):
             return locked(self.penalty.over(data.names))
-        assert isinstance(self.penalty, float)
+        if not isinstance(self.penalty, float):
+            raise InputError(
+                f"a bare matrix does not say which penalty {self.penalty!r} chose: give the "
+                "number, or let wb.diagnose find it"
+            )
         return self.penalty
 
     def _require_optimum(self, data: Data) -> None:
@@ -184,9 +190,9 @@ class GraphicalLasso(Estimator[PrecisionFit]):
             data.require_full_rank("a penalty of zero", "any positive penalty has an optimum")
 
 
-def _checked_penalty(penalty: object) -> float | MatrixSetting:
+def _checked_penalty(penalty: object) -> float | Rule | MatrixSetting:
     if not isinstance(penalty, MatrixSetting) and np.ndim(np.asarray(penalty, dtype=object)) == 0:
-        return require_number("penalty", penalty, at_least=0)
+        return checked_penalty(penalty)
     matrix = MatrixSetting(penalty, "the penalty matrix")
     if (matrix.values < 0).any():
         raise InputError(f"the penalty matrix must not be negative, got {matrix.values.min():g}")

@@ -1,0 +1,1 @@
+"""Rules that choose a penalty, and the estimators that accept them."""
