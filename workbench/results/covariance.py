@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _SINGULAR = 1e-12
 class CovarianceFit(Fit):
     """A positive semidefinite estimate of the covariance, in the input's units."""
 
-    quantity_names = ("covariance",)
+    quantity_names: ClassVar[tuple[str, ...]] = ("covariance",)
 
     covariance: Matrix
 

@@ -1,0 +1,19 @@
+"""Comparing linear shrinkage estimates."""
+
+from workbench.checking.check import CLOSED_FORM_TOLERANCE, Check, checks_for
+from workbench.checking.difference import Difference
+from workbench.models.covariance.linear_shrinkage import OAS, LedoitWolf, SchaferStrimmer
+from workbench.results.shrinkage import ShrinkageFit
+
+
+@checks_for(LedoitWolf, OAS, SchaferStrimmer)
+class LinearShrinkageCheck(Check[object, ShrinkageFit]):
+    def differences(self, ours: ShrinkageFit, theirs: ShrinkageFit) -> list[Difference]:
+        """A weight is a share of one, which sets its tolerance even where it is nearly zero."""
+        others = theirs.quantities()
+        return [
+            (Difference.relative if name == "covariance" else Difference.between)(
+                name, value, others.get(name, float("nan")), CLOSED_FORM_TOLERANCE
+            )
+            for name, value in ours.quantities().items()
+        ]

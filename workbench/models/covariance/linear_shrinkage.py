@@ -1,0 +1,140 @@
+"""Ledoit-Wolf, OAS and Schäfer-Strimmer: the sample covariance averaged with a target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.arrays import Matrix
+from workbench.data.base import Data
+from workbench.data.inputs import require_rows
+from workbench.data.observations import Observations
+from workbench.errors import InputError, UnsupportedError
+from workbench.models.base import Estimator, backend
+from workbench.models.covariance.scaling import ScaledCovarianceEstimator
+from workbench.native.covariance import linear_shrinkage as native
+from workbench.r import shrinkage as r_shrinkage
+from workbench.results.base import NATIVE, OWN_SCRIPT
+from workbench.results.shrinkage import ShrinkageFit
+from workbench.runtime.settings import require_flag
+
+_WITHOUT_ROWS = "use wb.OAS(), which needs only the covariance and n"
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class _TowardIdentity(ScaledCovarianceEstimator[ShrinkageFit]):
+    standardize: bool = False
+
+    def _as_fit(self, data: Data, stated: Matrix, shrinkage: float) -> ShrinkageFit:
+        covariance = self.in_input_units(stated, data)
+        return ShrinkageFit(data=data, covariance=covariance, shrinkage=shrinkage)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class LedoitWolf(_TowardIdentity):
+    """Linear shrinkage towards a multiple of the identity (Ledoit and Wolf 2004).
+
+    The estimate is (1 - w) S + w m I, where S divides by n, m is its mean variance, and
+    w = min(1, sum_k |x_k x_k' - S|^2 / (n^2 |S - m I|^2)) over the centred rows. It equals
+    scikit-learn's `ledoit_wolf`. The target suits variables in one unit; otherwise set
+    `standardize`, which shrinks the correlations and keeps the variances.
+    """
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> ShrinkageFit:
+        rows, cov = self._rows(data), self.stated_matrix(data)
+        shrinkage = native.ledoit_wolf_shrinkage(cov, rows)
+        return self._as_fit(data, native.toward_identity(cov, shrinkage), shrinkage)
+
+    @backend(OWN_SCRIPT)
+    def _script(self, data: Data, seed: int) -> ShrinkageFit:
+        return self._as_fit(data, *r_shrinkage.ledoit_wolf(self._rows(data)))
+
+    def _rows(self, data: Data) -> Matrix:
+        return self.stated_rows(require_rows(data, "Ledoit-Wolf shrinkage", _WITHOUT_ROWS))
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class OAS(_TowardIdentity):
+    """Oracle approximating shrinkage for Gaussian data (Chen, Wiesel, Eldar and Hero 2010).
+
+    Ledoit-Wolf's target, with the weight min(1, (f tr(S^2) + tr(S)^2) / ((n + f) |S - m I|^2)).
+    By default f = 1, as in scikit-learn's `oas`; `large_p=False` takes the paper's f = 1 - 2/p.
+    It needs only S and n. `standardize` shrinks the correlations and keeps the variances.
+    """
+
+    large_p: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_flag("large_p", self.large_p)
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> ShrinkageFit:
+        cov = self.stated_matrix(data)
+        shrinkage = native.oas_shrinkage(cov, data.require_n("OAS"), large_p=self.large_p)
+        return self._as_fit(data, native.toward_identity(cov, shrinkage), shrinkage)
+
+    @backend(OWN_SCRIPT)
+    def _script(self, data: Data, seed: int) -> ShrinkageFit:
+        answer = r_shrinkage.oas(self.stated_matrix(data), data.require_n("OAS"), self.large_p)
+        return self._as_fit(data, *answer)
+
+
+@dataclass(frozen=True, repr=False)
+class SchaferStrimmer(Estimator[ShrinkageFit]):
+    """Shrinks correlations towards zero and variances towards their median, as R's corpcor does.
+
+    Each weight is the summed sampling variance of what is shrunk, over its squared distance from
+    the target (Schäfer and Strimmer 2005; Opgen-Rhein and Strimmer 2007). Variances are unbiased.
+    Their median means little across different units: `shrink_variances=False` keeps them.
+    """
+
+    shrink_variances: bool = True
+
+    def __post_init__(self) -> None:
+        require_flag("shrink_variances", self.shrink_variances)
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> ShrinkageFit:
+        rows = self._observations(data)
+        standardized = rows.standardized()
+        weight = native.correlation_shrinkage(data.correlation, standardized)
+        pooling = (
+            native.variance_shrinkage(data.scale, standardized) if self.shrink_variances else 0.0
+        )
+        variances = data.scale**2 * rows.n / data.degrees_of_freedom("Schäfer-Strimmer shrinkage")
+        scale = np.sqrt((1 - pooling) * variances + pooling * np.median(variances))
+        covariance = native.toward_identity(data.correlation, weight) * np.outer(scale, scale)
+        return self._as_fit(data, covariance, weight, pooling)
+
+    @backend("corpcor")
+    def _corpcor(self, data: Data, seed: int) -> ShrinkageFit:
+        rows = self._observations(data)
+        if data.mean_known:
+            raise UnsupportedError("corpcor always estimates the mean; backend 'script' need not")
+        if data.scale.min() ** 2 < np.finfo(float).eps or data.scale.max() > 1e75:
+            raise UnsupportedError(
+                "corpcor takes a variance below 2.2e-16 for zero, and overflows above 1e150; "
+                "backend 'script' does neither"
+            )
+        return self._as_fit(data, *r_shrinkage.corpcor(rows.values, self.shrink_variances))
+
+    @backend(OWN_SCRIPT)
+    def _script(self, data: Data, seed: int) -> ShrinkageFit:
+        rows = self._observations(data)
+        dof = data.degrees_of_freedom("Schäfer-Strimmer shrinkage")
+        answer = r_shrinkage.schafer_strimmer(rows.centred(), dof, self.shrink_variances)
+        return self._as_fit(data, *answer)
+
+    def _observations(self, data: Data) -> Observations:
+        rows = require_rows(data, "Schäfer-Strimmer shrinkage", _WITHOUT_ROWS)
+        if rows.n < 3:
+            raise InputError("Schäfer-Strimmer shrinkage needs 3 rows; wb.OAS() works with 2")
+        return rows
+
+    def _as_fit(
+        self, data: Data, covariance: Matrix, weight: float, pooling: float
+    ) -> ShrinkageFit:
+        return ShrinkageFit(
+            data=data, covariance=covariance, shrinkage=weight, variance_shrinkage=pooling
+        )

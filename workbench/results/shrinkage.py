@@ -1,0 +1,41 @@
+"""Results of shrinking the sample covariance."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.arrays import Matrix
+from workbench.results.covariance import CovarianceFit
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def spectrum(matrix: Matrix) -> "pd.Series[float]":
+    """Eigenvalues, largest first, indexed from 1."""
+    values = np.linalg.eigvalsh(matrix)[::-1]
+    return pd.Series(values, index=pd.RangeIndex(1, len(values) + 1))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ShrinkageFit(CovarianceFit):
+    """A shrunk covariance. A linear method's `shrinkage` is the weight on its target."""
+
+    quantity_names = ("covariance", "shrinkage", "variance_shrinkage")
+
+    shrinkage: float | None = None
+    variance_shrinkage: float | None = None
+
+    def facts(self) -> dict[str, object]:
+        weights = {"shrinkage": self.shrinkage, "variance shrinkage": self.variance_shrinkage}
+        return super().facts() | {name: w for name, w in weights.items() if w is not None}
+
+    def plot(self, **options: Any) -> "Figure":
+        """Its eigenvalues beside those of the sample covariance."""
+        from workbench.report.plots.spectra import plot_spectra
+
+        spectra = {"estimate": self.covariance, "sample covariance": self.data.covariance}
+        table = pd.DataFrame({name: spectrum(matrix) for name, matrix in spectra.items()})
+        return plot_spectra(table, title=repr(self.model), **options)
