@@ -1,16 +1,17 @@
 """Whether a matrix is a valid covariance, and the nearest one that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from workbench.arrays import Matrix, symmetrized, to_correlation
+from workbench.arrays import Matrix, Vector, symmetrized, to_correlation
 from workbench.errors import ConvergenceError
+from workbench.runtime.threads import checkpoint
 
 # On the correlation scale, a negative eigenvalue this small is rounding.
 ROUNDING = 1e-8
-_REPAIRED_FLOOR = 1e-6
-_MOST_PROJECTIONS = 10_000
+REPAIRED_FLOOR = 1e-6
+_MOST_STEPS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,7 @@ class Repair:
     smallest_eigenvalue: float
     largest_change: float
     frobenius_change: float
+    original: Matrix = field(repr=False, compare=False)
 
     def __str__(self) -> str:
         return (
@@ -44,21 +46,59 @@ def repaired(correlation: Matrix) -> tuple[Matrix, Repair | None]:
     nearest = nearest_correlation(correlation)
     change = nearest - correlation
     smallest = float(np.linalg.eigvalsh(correlation)[0])
-    return nearest, Repair(smallest, float(np.abs(change).max()), float(np.linalg.norm(change)))
+    sizes = float(np.abs(change).max()), float(np.linalg.norm(change))
+    return nearest, Repair(smallest, *sizes, correlation)
 
 
 def nearest_correlation(matrix: Matrix) -> Matrix:
     """The Frobenius-nearest correlation matrix with eigenvalues of at least 1e-6.
 
-    Alternating projections with Dykstra's correction (Higham 2002). The floor keeps the result
-    invertible.
+    Newton's method on the dual, whose variables shift the diagonal (Qi and Sun 2006). The floor
+    keeps the result invertible.
     """
-    shifted = matrix.copy()
-    for _ in range(_MOST_PROJECTIONS):
-        values, vectors = np.linalg.eigh(shifted)
-        definite = (vectors * np.maximum(values, _REPAIRED_FLOOR)) @ vectors.T
-        excess = np.diag(definite) - 1
-        if np.abs(excess).max() < 1e-10:
+    point = _Projection(matrix, np.zeros(len(matrix)))
+    for _ in range(_MOST_STEPS):
+        if np.abs(point.excess).max() < 1e-11:
+            definite = (point.vectors * (point.kept + REPAIRED_FLOOR)) @ point.vectors.T
             return to_correlation(symmetrized(definite))
-        shifted -= np.diag(excess)
+        direction = point.newton_direction()
+        for length in 0.5 ** np.arange(30):
+            checkpoint()
+            trial = _Projection(matrix, point.shift + length * direction)
+            # Near the optimum the fall in the objective is lost in rounding.
+            closer = np.linalg.norm(trial.excess) < np.linalg.norm(point.excess) / 2
+            if closer or trial.dual <= point.dual + 1e-4 * length * (point.excess @ direction):
+                break
+        point = trial
     raise ConvergenceError("the search for the nearest correlation matrix did not converge")
+
+
+class _Projection:
+    """`matrix` with its diagonal shifted, then its eigenvalues raised to the floor."""
+
+    def __init__(self, matrix: Matrix, shift: Vector) -> None:
+        self.shift = shift
+        self.values, self.vectors = np.linalg.eigh(matrix + np.diag(shift - REPAIRED_FLOOR))
+        self.kept = np.maximum(self.values, 0.0)
+        self.excess = self.vectors**2 @ self.kept - (1 - REPAIRED_FLOOR)
+        self.dual = self.kept @ self.kept / 2 - (1 - REPAIRED_FLOOR) * shift.sum()
+
+    def newton_direction(self) -> Vector:
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        positive = self.values > 0
+        above, below = self.vectors[:, positive], self.vectors[:, ~positive]
+        high, low = self.values[positive, None], self.values[~positive]
+        within, between = (above @ above.T) ** 2, 2 * high / (high - low)
+        size = float(np.linalg.norm(self.excess))
+
+        def curvature(change: Vector) -> Vector:
+            mixed = above @ (between * ((above.T * change) @ below))
+            product: Vector = within @ change + (mixed * below).sum(axis=1) + 1e-10 * change
+            return product
+
+        operator = LinearOperator(within.shape, curvature, dtype=float)
+        direction: Vector = cg(operator, -self.excess, rtol=np.clip(size, 1e-6, 0.01), maxiter=200)[
+            0
+        ]
+        return direction

@@ -18,7 +18,7 @@ def as_data(source: object) -> Data:
 
 
 def refuse_disguised_covariance(observations: Observations) -> None:
-    values = observations.values
+    values = observations.raw
     square = observations.n == observations.p
     if square and (np.diag(values) > 0).all() and not asymmetric_cells(values).any():
         raise InputError(
@@ -29,12 +29,18 @@ def refuse_disguised_covariance(observations: Observations) -> None:
 
 
 def require_rows(data: Data, purpose: str, advice: str, *, gaps: bool = False) -> Observations:
-    """Return `data` if it has rows, all complete unless `gaps` allows otherwise.
+    """Return `data` if its covariance is that of its rows, as they stand in `values`.
 
-    `advice` names a method that works without them.
+    `gaps` is for callers that only resample with `take`: it also admits missing cells and latent
+    correlations. `advice` names a method that works without rows.
     """
     if not isinstance(data, Observations):
         raise InputError(f"{purpose} needs the observations, not a covariance matrix; {advice}")
+    if data.is_latent and not gaps:
+        raise InputError(
+            f"{purpose} works from the rows, so it cannot use {data.correlation_kind} "
+            f'correlations: choose transform="shrinkage" in their place, or {advice}'
+        )
     if data.has_gaps and not gaps:
         raise InputError(f'{purpose} needs complete rows: choose missing="complete", or {advice}')
     return data

@@ -20,7 +20,7 @@ def rates(hits: ArrayLike, false: ArrayLike, edges: int, gaps: int) -> dict[str,
     """Scores from true and false positives, out of `edges` and `gaps`. 0/0 counts as 0."""
     tp, fp = np.asarray(hits, np.float64), np.asarray(false, np.float64)
     fn, tn = edges - tp, gaps - fp
-    fractions = {
+    fractions: dict[str, tuple[Array, Array | int]] = {
         "precision": (tp, tp + fp),
         "recall": (tp, edges),
         "false_positive_rate": (fp, gaps),
