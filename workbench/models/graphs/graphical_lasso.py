@@ -13,16 +13,23 @@ from workbench.data.square import GraphSetting, MatrixSetting, aligned, as_squar
 from workbench.data.tables import as_table
 from workbench.errors import InputError, UnsupportedError
 from workbench.models.base import backend
+from workbench.models.tuning.huge_select import huge_curve
 from workbench.models.tuning.penalized import PenalizedGraphEstimator
 from workbench.models.tuning.rules import EBIC, Rule, checked_penalty
+from workbench.models.tuning.search import Search
 from workbench.native.precision.glasso import Solution, graphical_lasso
 from workbench.r import glasso as r_glasso
 from workbench.r import huge_glasso
+from workbench.r.tuning import QgraphTuning, qgraph_ebic
 from workbench.results.base import NATIVE, Convergence
 from workbench.results.graphs import PrecisionFit
+from workbench.results.tuning import Tuning
 from workbench.runtime.settings import require_count, require_flag, require_number
 
 _DEFAULT_RULE = EBIC()
+# qgraph solves its whole grid in one call, which takes hours at a few hundred variables.
+_QGRAPH_LIMIT = 150
+_QGRAPH_ONLY = "qgraph only chooses by EBIC or BIC on its own grid; backend 'glasso' does the rest"
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,7 +97,32 @@ class GraphicalLasso(PenalizedGraphEstimator[PrecisionFit]):
             unpenalized = data.p + np.log(eigenvalues).sum()
         return data.require_n("EBIC") * float(max(shrunk, unpenalized))
 
+    def package_curve(self, search: Search, grid: Vector) -> Tuning | None:
+        if search.backend not in ("huge", "qgraph"):
+            return None
+        if not self.standardize or self.zeros is not None:
+            raise UnsupportedError(
+                f"{search.backend} tunes only on correlations and without forced zeros; "
+                "backend 'glasso' does both"
+            )
+        if search.backend == "qgraph":
+            return self._qgraph_curve(search, grid)
+        if not self.penalize_diagonal:
+            raise UnsupportedError(
+                "huge.select always penalises the diagonal: set penalize_diagonal, or use backend "
+                "'glasso'"
+            )
+        return huge_curve(search, grid, method="glasso", scr=False)
+
+    def chosen_fit(self, search: Search, tuning: Tuning) -> PrecisionFit:
+        if isinstance(tuning, QgraphTuning):
+            return self.at(tuning.penalty).from_stated(search.data, tuning.precision)
+        return super().chosen_fit(search, tuning)
+
     def adopt(self, result: object, data: Data) -> PrecisionFit:
+        """With a rule, the matrix is judged at the penalty that the rule chooses natively."""
+        if self.rule is not None and not self.is_random:
+            return self.at(self.fit(data).penalty).adopt(result, data)  # type: ignore[arg-type]
         table = as_table(result)
         if table.values.shape[0] != table.values.shape[1]:
             raise InputError(f"a precision matrix must be square, got shape {table.values.shape}")
@@ -152,6 +184,31 @@ class GraphicalLasso(PenalizedGraphEstimator[PrecisionFit]):
                 "variance; backend 'glasso' does not"
             )
         return self.from_stated(data, huge_glasso.fit_precision(handed, self.penalty))
+
+    @backend("qgraph")
+    def _qgraph(self, data: Data, seed: int) -> PrecisionFit:
+        raise UnsupportedError(_QGRAPH_ONLY)
+
+    def _qgraph_curve(self, search: Search, grid: Vector) -> Tuning:
+        rule, data = search.rule, search.data
+        if not isinstance(rule, EBIC) or rule.grid is not None:
+            raise UnsupportedError(_QGRAPH_ONLY)
+        usable = data.p <= _QGRAPH_LIMIT and self.largest_penalty(data) > 0
+        if not usable or np.linalg.matrix_rank(data.correlation, tol=1e-10) < data.p:
+            raise UnsupportedError(
+                f"qgraph needs an invertible correlation matrix of 2 to {_QGRAPH_LIMIT} variables "
+                "that is not diagonal; backend 'glasso' does not"
+            )
+        return qgraph_ebic(
+            data.correlation,
+            data.require_n(rule.criterion),
+            grid,
+            criterion=rule.criterion,
+            gamma=rule.gamma,
+            penalize_diagonal=self.penalize_diagonal,
+            tol=self.tol,
+            max_iter=self.max_iter,
+        )
 
     def _solve(self, data: Data, start: Solution | None) -> Solution:
         self._require_optimum(data)

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from workbench.arrays import Indices, Matrix, Vector
+from workbench.arrays import Indices, Vector
 from workbench.data.base import Data
 from workbench.data.inputs import require_rows
 from workbench.data.observations import Observations
 from workbench.errors import InputError
+from workbench.models.tuning.rows import held_out_rows, rows_for_huge
 from workbench.models.tuning.rules import EBIC, RIC, CrossValidation, GridRule, Rule, StARS
 from workbench.native.precision.rotations import largest_rotated_product
+from workbench.r.tuning import rotation_values
 from workbench.results.base import NATIVE
 from workbench.results.tuning import Tuning
 from workbench.runtime.progress import track
@@ -89,6 +91,8 @@ def choose_penalty(search: Search) -> Tuning:
 def curve(search: Search, grid: Vector) -> Tuning:
     """The rule's criterion on `grid`, and its choice."""
     rule = search.rule
+    if isinstance(rule, RIC):
+        return _rotation(search, rule)
     own: Tuning | None = search.model.package_curve(search, grid)
     if own is not None:
         return own
@@ -96,10 +100,8 @@ def curve(search: Search, grid: Vector) -> Tuning:
         return _information(search, rule, grid)
     if isinstance(rule, CrossValidation):
         return _cross_validation(search, rule, grid)
-    if isinstance(rule, StARS):
-        return _stability(search, rule, grid)
-    assert isinstance(rule, RIC)
-    return _rotation(search, rule)
+    assert isinstance(rule, StARS)
+    return _stability(search, rule, grid)
 
 
 def _grid_notes(rule: GridRule, tuning: Tuning, first: Vector, last: Vector) -> tuple[str, ...]:
@@ -115,7 +117,7 @@ def _grid_notes(rule: GridRule, tuning: Tuning, first: Vector, last: Vector) -> 
             "where the graphs had become too dense to be chosen."
         )
     if isinstance(rule, StARS) and tuning.values[0] >= rule.threshold:
-        notes.append("Even the largest penalty of the grid is unstable; try a grid of larger ones.")
+        notes.append("Even the largest penalty of the grid is unstable, so that one was taken.")
     elif tuning.chosen == len(last) - 1:
         notes.append("The choice is the smallest penalty of the grid; a smaller one may be better.")
     elif tuning.chosen == 0 and rule.grid is not None:
@@ -168,22 +170,10 @@ def _fold_losses(search: Search, grid: Vector, held_out: Indices) -> list[float]
     data = search.rows()
     try:
         training = data.take(np.delete(np.arange(data.n), held_out))
-        rows = _held_out_rows(data, training, held_out)
+        rows = held_out_rows(data, training, held_out)
     except InputError as error:
         raise InputError(f"in one fold of the cross-validation, {error}") from error
     return [search.model.held_out_loss(fit, rows) for fit in search.fits(training, grid)]
-
-
-def _held_out_rows(data: Observations, training: Observations, held_out: Indices) -> Matrix:
-    if not data.has_gaps:
-        rows: Matrix = (data.values[held_out] - training.mean) / training.scale
-        return rows
-    # Any rows with the fold's second moments have its loss.
-    fold = data.take(held_out)
-    values, vectors = np.linalg.eigh(fold.correlation)
-    root = (vectors * np.sqrt(np.maximum(values, 0))).T * fold.scale
-    shifted = np.vstack([root, fold.mean - training.mean]) / training.scale
-    return shifted * math.sqrt(len(shifted))
 
 
 def _stability(search: Search, rule: StARS, grid: Vector) -> Tuning:
@@ -237,13 +227,18 @@ def instability(frequencies: "csr_array", p: int) -> Vector:
 def _rotation(search: Search, rule: RIC) -> Tuning:
     data = search.rows(gaps=False)
     rows = data.standardized() * search.model.penalty_scale(data)
-    rotations = rule.rotations(data.n, search.seed)
-    work = functools.partial(largest_rotated_product, rows)
-    values = np.array(list(run_replicates(work, rotations.tolist(), "RIC")))
-    return rotation_tuning(rotations, values)
-
-
-def rotation_tuning(rotations: Indices, values: Vector) -> Tuning:
+    if search.backend == NATIVE:
+        rotations = rule.rotations(data.n, search.seed)
+        work = functools.partial(largest_rotated_product, rows)
+        values = np.array(list(run_replicates(work, rotations.tolist(), "RIC")))
+    else:
+        by_huge = search.backend == "huge"
+        rotations, values = rotation_values(
+            rows_for_huge(data) if by_huge else rows,
+            rule.replicates,
+            rule.stream(search.seed),
+            by_huge=by_huge,
+        )
     return Tuning(
         criterion=RIC.criterion,
         penalties=values,

@@ -1,0 +1,82 @@
+# Choosing a penalty. `state` is a .Random.seed held in doubles, which can carry its NA word.
+
+restore_stream <- function(state) {
+  assign(".Random.seed", suppressWarnings(as.integer(state)), envir = globalenv())
+}
+
+# qgraph builds its own grid, and runs through it from small to large.
+ebic_glasso <- function(correlation, n, gamma, penalize_diagonal, size, ratio, threshold, max_iter) {
+  # It warns about every dense network, which says nothing about agreement.
+  fit <- suppressWarnings(suppressMessages(qgraph::EBICglasso(
+    correlation, n,
+    gamma = gamma, penalize.diagonal = penalize_diagonal, nlambda = size, lambda.min.ratio = ratio,
+    returnAllResults = TRUE, countDiagonal = FALSE, refit = FALSE, threshold = FALSE,
+    thr = threshold, maxit = max_iter
+  )))
+  edges <- apply(fit$results$wi, 3, function(precision) sum(precision[lower.tri(precision)] != 0))
+  list(
+    penalties = rev(fit$lambda), values = rev(fit$ebic), edges = rev(edges),
+    chosen = size - which.min(fit$ebic), precision = fit$optwi
+  )
+}
+
+huge_path <- function(rows, penalties, settings) {
+  # A symmetric table is silently taken for a covariance.
+  stopifnot(!isSymmetric(rows))
+  do.call(huge::huge, c(list(rows, lambda = penalties, verbose = FALSE), settings))
+}
+
+huge_ebic <- function(rows, penalties, settings, gamma) {
+  path <- huge_path(rows, penalties, settings)
+  fit <- huge::huge.select(path, "ebic", ebic.gamma = gamma, verbose = FALSE)
+  list(values = fit$ebic.score, loglik = fit$loglik, edges = fit$df, chosen = fit$opt.index - 1)
+}
+
+huge_stars <- function(rows, penalties, settings, threshold, subsample, replicates, state) {
+  path <- huge_path(rows, penalties, settings)
+  restore_stream(state)
+  fit <- huge::huge.select(
+    path, "stars",
+    stars.thresh = threshold, stars.subsample.ratio = subsample, rep.num = replicates,
+    verbose = FALSE
+  )
+  # Its graphs are only nearly symmetric.
+  shares <- lapply(fit$merge, function(merged) {
+    share <- Matrix::as.matrix(merged)
+    share <- (share + t(share)) / 2
+    at <- which(share > 0 & lower.tri(share))
+    list(at = at - 1, share = share[at])
+  })
+  list(values = fit$variability, chosen = fit$opt.index - 1, shares = shares)
+}
+
+draw_rotations <- function(n, replicates, state) {
+  restore_stream(state)
+  if (n > replicates) sample(n, replicates) else seq_len(n)
+}
+
+huge_rotated <- function(rows, rotations) {
+  n <- nrow(rows)
+  vapply(rotations, function(shift) huge:::RIC(rows, ncol(rows), n, shift, 1) / n, 0)
+}
+
+# huge.select reports only the least of its rotations' values, which is the same for every method.
+huge_ric <- function(rows, replicates, state) {
+  path <- huge_path(rows, 1, list(method = "ct"))
+  restore_stream(state)
+  fit <- huge::huge.select(path, "ric", rep.num = replicates, verbose = FALSE)
+  rotations <- draw_rotations(nrow(rows), replicates, state)
+  values <- huge_rotated(rows, rotations)
+  stopifnot(isTRUE(all.equal(min(values), fit$opt.lambda, tolerance = 1e-12)))
+  list(rotations = rotations, values = values)
+}
+
+plain_ric <- function(rows, replicates, state) {
+  n <- nrow(rows)
+  rotations <- draw_rotations(n, replicates, state)
+  values <- vapply(rotations, function(shift) {
+    products <- crossprod(rows[(seq_len(n) + shift - 1) %% n + 1, , drop = FALSE], rows) / n
+    max(0, abs(products[row(products) != col(products)]))
+  }, 0)
+  list(rotations = rotations, values = values)
+}

@@ -1,0 +1,109 @@
+"""How far two criterion curves may differ when their solvers are accurate to `accuracy`.
+
+A residual of that size does what a change of that size in the penalty does. So a smooth quantity
+may move by its slope times that change, and an edge may differ only if it enters or leaves the
+native fit within that change.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from workbench.arrays import Vector
+from workbench.checking.difference import Difference
+from workbench.models.tuning.rules import StARS
+from workbench.models.tuning.search import Search, subsample_edges
+from workbench.results.graphs import GraphFit
+from workbench.results.tuning import Tuning
+
+GRID_TOLERANCE = 1e-9
+
+# Below this share of the largest penalty a fit is nearly unpenalised, and no more sensitive.
+_NEARLY_UNPENALIZED = 1e-3
+_LARGEST_SHIFT = 0.5
+_ROUNDING = 1e-12
+
+
+def curve_differences(
+    search: Search, ours: Tuning, theirs: Tuning, accuracy: float
+) -> list[Difference]:
+    """Over the penalties that both searched; `search` is the native one behind `ours`."""
+    if ours.rotations is not None or ours.criterion != theirs.criterion:
+        return [Difference.relative(ours.criterion, ours.values, theirs.values, GRID_TOLERANCE)]
+    both = slice(min(len(ours.penalties), len(theirs.penalties)))
+    grid = ours.penalties[both]
+    same_grid = Difference.between("grid", grid, theirs.penalties[both], GRID_TOLERANCE * grid)
+    if not same_grid.within:
+        return [same_grid]
+    relative = grid / (search.model.largest_penalty(search.data) or 1.0)
+    shift = np.minimum(accuracy / np.maximum(relative, _NEARLY_UNPENALIZED), _LARGEST_SHIFT)
+    if ours.frequencies is not None:
+        found, tolerance = _stability(search, ours, theirs, shift)
+    elif ours.deviance is not None:
+        found, tolerance = _information(search, ours, theirs, shift, accuracy)
+    else:
+        found, tolerance = [], shift * (search.data.p + _slope(grid, ours.values[both], 0.0))
+    values = Difference.between(ours.criterion, ours.values[both], theirs.values[both], tolerance)
+    return [same_grid, *found, values]
+
+
+def _slope(grid: Vector, values: Vector, otherwise: float) -> Vector:
+    """The steeper of each point's two slopes against the log penalty."""
+    if len(grid) < 2 or not grid.all():
+        return np.full(len(grid), otherwise)
+    with np.errstate(invalid="ignore"):
+        slopes = np.nan_to_num(np.abs(np.diff(values) / np.diff(np.log(grid))), posinf=0.0)
+    steeper: Vector = np.maximum(np.append(slopes, 0), np.append(0, slopes))
+    return steeper
+
+
+def _around(penalty: float, shift: float) -> Vector:
+    return np.array([penalty * (1 + shift), penalty, penalty * (1 - shift)])
+
+
+def _information(
+    search: Search, ours: Any, theirs: Any, shift: Vector, accuracy: float
+) -> tuple[list[Difference], Vector]:
+    both, model, data = slice(len(shift)), search.model, search.data
+    grid, size = ours.penalties[both], data.require_n(ours.criterion) * data.p
+    smooth = shift * _slope(grid, ours.deviance[both], size) + accuracy * size
+    borderline = np.zeros(len(grid))
+    for at in np.flatnonzero(ours.parameters[both] != theirs.parameters[both]):
+        above, _, below = search.fits(data, _around(grid[at], shift[at]))
+        if isinstance(above, GraphFit):
+            borderline[at] = len(np.setxor1d(*map(model.edge_positions, (above, below))))
+        else:
+            borderline[at] = abs(model.parameter_count(above) - model.parameter_count(below))
+    price = np.max((ours.values - ours.deviance) / np.maximum(ours.parameters, 1))
+    found = [
+        Difference.between("deviance", ours.deviance[both], theirs.deviance[both], smooth),
+        Difference.between(
+            "parameters along the grid", ours.parameters[both], theirs.parameters[both], borderline
+        ),
+    ]
+    return found, smooth + price * borderline
+
+
+def _stability(
+    search: Search, ours: Any, theirs: Any, shift: Vector
+) -> tuple[list[Difference], Vector]:
+    assert isinstance(search.rule, StARS)
+    subsamples = search.rule.subsamples(search.rows().n, search.seed)
+    gaps, allowed, tolerance = [np.zeros(1)], [np.zeros(1)], np.full(len(shift), _ROUNDING)
+    for at in range(len(shift)):
+        gap = abs(ours.frequencies[[at]] - theirs.frequencies[[at]])
+        apart = gap.data > _ROUNDING
+        if not apart.any():
+            continue
+        penalties = _around(ours.penalties[at], shift[at])
+        graphs = (subsample_edges(search, penalties, rows) for rows in subsamples)
+        present = [graph[:, gap.indices[apart]].toarray() for graph in graphs if graph is not None]
+        borderline = np.ptp(present, axis=1).mean(axis=0)
+        gaps.append(gap.data[apart])
+        allowed.append(borderline + _ROUNDING)
+        # 4 f (1 - f) has a slope of at most 4.
+        tolerance[at] += 4 * borderline.sum() / math.comb(search.data.p, 2)
+    every = np.concatenate(gaps)
+    found = Difference.between("edge frequencies", every, 0 * every, np.concatenate(allowed))
+    return [found], tolerance
