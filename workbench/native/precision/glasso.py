@@ -22,6 +22,9 @@ from workbench.runtime.threads import thread_map
 # A component with this share of the nodes is solved in place with the rest, saving two copies.
 _DOMINANT = 0.85
 _WORTH_A_THREAD = 100
+# Making a warm start feasible costs more than it saves on smaller or quicker problems.
+_WORTH_A_WARM_START = 5
+_MANY_SWEEPS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,7 @@ class Solution:
 
     blocks: tuple[tuple[Indices, BlockSolution], ...]
     diagonal: Vector
+    slow: bool = True  # whether this problem, or one it started from, took many sweeps
 
     @property
     def sweeps(self) -> int:
@@ -112,7 +116,8 @@ def graphical_lasso(
         return _unpenalized(problem, tol)
 
     def solve(nodes: Indices) -> tuple[Indices, BlockSolution]:
-        warm = None if start is None else start.start_for(nodes)
+        worth_it = start is not None and start.slow and len(nodes) >= _WORTH_A_WARM_START
+        warm = start.start_for(nodes) if start and worth_it else None
         return nodes, solve_block(problem.restricted(nodes), tol, max_sweeps, warm)
 
     components = _components(problem)
@@ -121,7 +126,8 @@ def graphical_lasso(
     diagonal = 1 / (1 + problem.diagonal_weights)
     for nodes, block in blocks:
         diagonal[nodes] = block.diagonal
-    return Solution(tuple(blocks), diagonal)
+    slow = any(block.sweeps > _MANY_SWEEPS for _, block in blocks)
+    return Solution(tuple(blocks), diagonal, slow or (start is not None and start.slow))
 
 
 def _components(problem: Problem) -> list[Indices]:

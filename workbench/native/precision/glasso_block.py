@@ -1,5 +1,6 @@
 """Dual block descent on one connected component of a graphical lasso problem."""
 
+import contextlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,13 +10,19 @@ from scipy.linalg import lapack
 from workbench.arrays import Indices, Matrix, Vector
 from workbench.errors import ConvergenceError
 from workbench.native.precision.glasso_kernels import precision_entries, residual_bound, sweep
-from workbench.native.precision.gram_lasso import Workspace, workspace
+from workbench.native.precision.gram_lasso import workspace
 from workbench.runtime.threads import checkpoint
 
 # Up to this size an exact inverse is as cheap as the sweeps that a bound would cost.
 _EXACT_CHECK_SIZE = 120
 _SAFELY_DEFINITE = 1e-6
 _STALLED_SWEEPS = 200
+# Looser lassos than this share of the last sweep's change slow the sweeps' convergence.
+_INNER_SHARE = 0.001
+_FINEST = 1e-15
+_MOST_RELAXATION = 1.75
+# Sweeps that converge at least this fast gain nothing from over-relaxation.
+_FAST_RATE = 0.35
 
 
 class SparseRows(NamedTuple):
@@ -60,6 +67,11 @@ class BlockSolution:
     residual: float
 
 
+class Dual(NamedTuple):
+    matrix: Matrix
+    definite: bool  # whether it is known to be; plain sweeps keep it so
+
+
 class WarmStart(NamedTuple):
     dual: Matrix
     coefficients: SparseRows
@@ -68,19 +80,17 @@ class WarmStart(NamedTuple):
 def solve_block(
     problem: Problem, tol: float, max_sweeps: int, start: WarmStart | None
 ) -> BlockSolution:
-    """A warm start that leads nowhere is dropped for a cold one."""
-    if start is not None and (dual := _feasible(problem, start.dual)) is not None:
-        try:
-            return _descend(problem, dual, start.coefficients, tol, max_sweeps, definite=True)
-        except ConvergenceError:
-            pass
-    dual, margin = _cold_dual(problem)
-    nothing = SparseRows.empty(len(dual))
-    return _descend(problem, dual, nothing, tol, max_sweeps, definite=margin > _SAFELY_DEFINITE)
+    """Warm starts and over-relaxation are quick but not sure: plain descent has the last word."""
+    nothing = SparseRows.empty(len(problem.cov))
+    with contextlib.suppress(ConvergenceError):
+        if start is not None and (dual := _feasible(problem, start.dual)) is not None:
+            return _descend(problem, dual, start.coefficients, tol, max_sweeps, relax=True)
+        return _descend(problem, _cold_dual(problem), nothing, tol, max_sweeps, relax=True)
+    return _descend(problem, _cold_dual(problem), nothing, tol, max_sweeps, relax=False)
 
 
-def _cold_dual(problem: Problem) -> tuple[Matrix, float]:
-    """S shrunk towards its diagonal as far as the weights allow, and a floor on its eigenvalues."""
+def _cold_dual(problem: Problem) -> Dual:
+    """S shrunk towards its diagonal as far as the weights allow."""
     if len(problem.weights) == 1:
         shrinkage = min(1.0, float(problem.weights[0, 0]))
     else:
@@ -90,10 +100,10 @@ def _cold_dual(problem: Problem) -> tuple[Matrix, float]:
         shrinkage = float(np.nanmin(room))
     dual = problem.cov * (1 - shrinkage)
     np.fill_diagonal(dual, 1 + problem.diagonal_weights)
-    return dual, shrinkage + float(problem.diagonal_weights.min())
+    return Dual(dual, shrinkage + problem.diagonal_weights.min() > _SAFELY_DEFINITE)
 
 
-def _feasible(problem: Problem, earlier: Matrix) -> Matrix | None:
+def _feasible(problem: Problem, earlier: Matrix) -> Dual | None:
     """Pull an earlier dual inside this problem's box: descent from outside it can diverge."""
     gap = earlier - problem.cov
     np.fill_diagonal(gap, 0.0)
@@ -103,23 +113,28 @@ def _feasible(problem: Problem, earlier: Matrix) -> Matrix | None:
     for step in (clipped, fraction * gap):
         dual = problem.cov + step
         np.fill_diagonal(dual, 1 + problem.diagonal_weights)
-        factor, failed = lapack.dpotrf(dual.T, lower=True, clean=False)
-        if not failed and np.diag(factor).min() ** 2 > _SAFELY_DEFINITE:
-            return dual
+        if _smallest_pivot(dual) > _SAFELY_DEFINITE:
+            return Dual(dual, definite=True)
     return None
 
 
+def _smallest_pivot(matrix: Matrix) -> float:
+    factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False)
+    return 0.0 if failed else float(np.diag(factor).min() ** 2)
+
+
 def _descend(
-    problem: Problem, dual: Matrix, rows: SparseRows, tol: float, max_sweeps: int, *, definite: bool
+    problem: Problem, start: Dual, rows: SparseRows, tol: float, max_sweeps: int, *, relax: bool
 ) -> BlockSolution:
-    p = len(dual)
+    dual, p = start.matrix, len(start.matrix)
     work, schur = workspace(p), np.empty(p)
-    inner_tol, check_below = 1e-2, tol
+    inner_tol, relaxation, check_below = 3e-3, 1.0, tol
     residual, least_change, least_at = np.inf, np.inf, 0
+    changes: list[float] = []  # those made at the present relaxation
     for sweeps in range(1, max_sweeps + 1):
         checkpoint()
         starts, members, values, change = sweep(
-            problem.cov, problem.weights, dual, *rows, schur, inner_tol, work
+            problem.cov, problem.weights, dual, *rows, schur, inner_tol, relaxation, work
         )
         rows = SparseRows(starts, members[: starts[-1]], values[: starts[-1]])
         if np.isnan(change):
@@ -129,34 +144,50 @@ def _descend(
             )
         if change < 0.999 * least_change:
             least_change, least_at = change, sweeps
-        stalled = sweeps - least_at > _STALLED_SWEEPS
+        stalled = sweeps - least_at > (
+            _STALLED_SWEEPS if relaxation == 1 else _STALLED_SWEEPS // 10
+        )
         if change <= check_below or stalled or sweeps == max_sweeps:
             entries = rows._replace(values=precision_entries(*rows, schur))
-            exact = not definite or p <= _EXACT_CHECK_SIZE or check_below < tol / 1000 or stalled
-            residual = _residual(problem, dual, entries, schur, work, exact=exact)
+            if p <= _EXACT_CHECK_SIZE or check_below < tol / 1000 or stalled:
+                residual = exact_residual(problem, _dense(entries, schur))
+            else:
+                residual = residual_bound(problem.cov, problem.weights, dual, *entries, schur, work)
+                proven = start.definite and relaxation == 1
+                if residual <= tol and not proven and not _smallest_pivot(dual):
+                    residual = np.inf
             # The margin leaves room for the rounding in anyone else's check.
             if residual <= 0.9 * tol:
                 return BlockSolution(entries, 1 / schur, dual, sweeps, residual)
             if stalled:
                 break
-            check_below = change * max(0.01, 0.7 * tol / residual)
-        inner_tol = max(
-            min(inner_tol, 0.01 * change), min(inner_tol / 4, 0.01 * check_below), 1e-15
-        )
+            check_below = change * max(0.01, 0.9 * tol / residual)
+        changes.append(change)
+        if relax and (raised := _better_relaxation(relaxation, changes)) > relaxation:
+            relaxation, changes = raised, []
+        floor = min(inner_tol / 4, _INNER_SHARE * check_below)
+        inner_tol = max(min(inner_tol, _INNER_SHARE * change), floor, _FINEST)
     raise ConvergenceError(
         f"the graphical lasso stopped at a residual of {residual:.1e} after {sweeps:,} sweeps, "
         f"short of tol={tol:g}; raise the penalty, tol or max_iter"
     )
 
 
-def _residual(
-    problem: Problem, dual: Matrix, rows: SparseRows, schur: Vector, work: Workspace, *, exact: bool
-) -> float:
-    if not exact:
-        return residual_bound(problem.cov, problem.weights, dual, *rows, schur, work)
+def _better_relaxation(relaxation: float, changes: list[float]) -> float:
+    """Young's optimal over-relaxation for the rate of convergence just seen."""
+    if len(changes) < 4 or not changes[-3] > changes[-2] > changes[-1]:
+        return relaxation
+    rate = (changes[-1] / changes[-3]) ** 0.5
+    if rate < max(_FAST_RATE, (relaxation - 1) ** 0.6):
+        return relaxation
+    plain_rate = min(1.0, (rate + relaxation - 1) ** 2 / (rate * relaxation**2))
+    return min(_MOST_RELAXATION, float(2 / (1 + (1 - plain_rate) ** 0.5)))
+
+
+def _dense(rows: SparseRows, schur: Vector) -> Matrix:
     precision = np.diag(1 / schur)
     precision[rows.row_indices(), rows.members] = rows.values
-    return exact_residual(problem, precision)
+    return precision
 
 
 def exact_residual(problem: Problem, precision: Matrix) -> float:

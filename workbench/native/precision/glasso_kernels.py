@@ -8,10 +8,17 @@ import numpy as np
 
 from workbench.arrays import Indices, Matrix, Vector
 from workbench.native.compiled import kernel
-from workbench.native.precision.gram_lasso import Workspace, combine_rows, solve_lasso
+from workbench.native.precision.gram_lasso import (
+    MOST_ROUNDS,
+    Workspace,
+    admit_violators,
+    combine_rows,
+    descend,
+    drop_zeros,
+)
 
 # Columns whose strided writes are made together.
-_BLOCK = 8
+_BLOCK = 16
 
 
 @kernel
@@ -56,9 +63,10 @@ def sweep(
     values: Vector,
     schur: Vector,
     tol: float,
+    relaxation: float,
     work: Workspace,
 ) -> tuple[Indices, Indices, Vector, float]:
-    """Update every column of `dual` once.
+    """Move every column of `dual` `relaxation` times the way to its optimum.
 
     Returns the new coefficients and the root mean square change of the column that moved most,
     which is NaN if `dual` could not be kept positive definite.
@@ -76,11 +84,10 @@ def sweep(
             work.members[a] = members[starts[j] + a]
             work.coefficients[a] = values[starts[j] + a]
 
-        accuracy = tol
+        accuracy, pending = tol, j - j % _BLOCK
+        limits = weights[min(j, len(weights) - 1)]
         while True:
-            size = solve_lasso(
-                dual, cov[j], weights[min(j, len(weights) - 1)], j, size, accuracy, work
-            )
+            size = _solve_column(dual, cov[j], limits, pending, j, size, accuracy, work)
             explained, length = 0.0, 0.0
             for a in range(size):
                 explained += fitted[work.members[a]] * work.coefficients[a]
@@ -96,11 +103,19 @@ def sweep(
         fitted[j] = dual[j, j]
         moved = 0.0
         for i in range(p):
-            moved += (fitted[i] - dual[j, i]) ** 2
-            dual[j, i] = fitted[i]
-        for i in range(p):
-            dual[i, j] = fitted[i]
+            step = fitted[i] - dual[j, i]
+            moved += step * step
+            dual[j, i] += relaxation * step
         largest = max(largest, moved)
+        # The entries on the support sit on the box's boundary, and must not be carried past it.
+        for a in range(size):
+            dual[j, work.members[a]] = fitted[work.members[a]]
+        end = min(pending + _BLOCK, p)
+        for i in range(pending, end):
+            dual[i, j] = dual[j, i]
+        if j + 1 == end:
+            for i in range(p):
+                _mirror(dual, i, pending, end)
 
         used = new_starts[j]
         if used + size > len(new_members):
@@ -113,6 +128,38 @@ def sweep(
             new_members[used + a], new_values[used + a] = work.members[a], work.coefficients[a]
         new_starts[j + 1] = used + size
     return new_starts, new_members, new_values, np.sqrt(largest)
+
+
+@kernel
+def _mirror(dual: Matrix, row: int, first: int, end: int) -> None:
+    for column in range(np.uint64(first), np.uint64(end)):
+        dual[np.uint64(row), column] = dual[column, np.uint64(row)]
+
+
+@kernel
+def _solve_column(
+    dual: Matrix,
+    target: Vector,
+    limits: Vector,
+    pending: int,
+    j: int,
+    size: int,
+    tol: float,
+    work: Workspace,
+) -> int:
+    """`solve_lasso`, where the columns from `pending` to `j` are so far written only as rows."""
+    for _ in range(MOST_ROUNDS):
+        if size:
+            for a in range(size):
+                _mirror(dual, work.members[a], pending, j)
+            descend(dual, target, limits, size, tol, work)
+            size = drop_zeros(size, work)
+        combine_rows(dual, work.members, work.coefficients, size, work.fitted)
+        grown = admit_violators(target, limits, j, size, tol, work)
+        if grown == size:
+            return size
+        size = grown
+    return drop_zeros(size, work)
 
 
 @kernel
@@ -157,7 +204,7 @@ def residual_bound(
 
     With E = K W - I and W = `dual`, inv(K) - W = -inv(K) E. By Cauchy-Schwarz each entry of that
     is at most (longest row of W) (longest column of E) / (1 - |E|_F). And |E|_F < 1 makes K
-    positive definite, because W is.
+    positive definite if W is.
     """
     p = len(cov)
     product, column_squares = work.fitted, work.gradient

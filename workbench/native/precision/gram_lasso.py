@@ -11,7 +11,7 @@ import numpy as np
 from workbench.arrays import Indices, Matrix, Vector
 from workbench.native.compiled import kernel
 
-_MOST_ROUNDS = 60
+MOST_ROUNDS = 60
 _FEWEST_ADMITTED = 16
 
 
@@ -54,7 +54,7 @@ def solve_lasso(
     Returns the size of the support, which is left in `work`, with G b in `work.fitted`.
     `gram` has a diagonal near 1, and `tol` bounds the last change of any coefficient.
     """
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(MOST_ROUNDS):
         if size:
             descend(gram, target, weights, size, tol, work)
             size = drop_zeros(size, work)
@@ -91,7 +91,7 @@ def descend(
     for a in range(size, width):
         gradient[a] = 0.0
 
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(MOST_ROUNDS):
         for _ in range(8 + size // 4):
             largest = 0.0
             for a in range(size):
