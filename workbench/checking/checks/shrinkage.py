@@ -13,7 +13,8 @@ class LinearShrinkageCheck(Check[object, ShrinkageFit]):
         others = theirs.quantities()
         return [
             (Difference.relative if name == "covariance" else Difference.between)(
-                name, value, others.get(name, float("nan")), CLOSED_FORM_TOLERANCE
+                name, value, others[name], CLOSED_FORM_TOLERANCE
             )
             for name, value in ours.quantities().items()
+            if name in others
         ]

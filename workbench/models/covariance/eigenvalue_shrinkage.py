@@ -6,7 +6,7 @@ from workbench.arrays import Matrix, Vector
 from workbench.data.base import Data
 from workbench.errors import InputError
 from workbench.models.base import backend
-from workbench.models.covariance.scaling import ScaledCovarianceEstimator
+from workbench.models.covariance.scaling import ScaledCovarianceEstimator, adopted
 from workbench.native.covariance import eigenvalue_shrinkage as native
 from workbench.r import shrinkage as r_shrinkage
 from workbench.results.base import NATIVE, OWN_SCRIPT
@@ -20,6 +20,9 @@ _FEWEST_DEGREES = 12
 @dataclass(frozen=True, repr=False, kw_only=True)
 class _EigenvalueShrinkage(ScaledCovarianceEstimator[ShrinkageFit]):
     standardize: bool = False
+
+    def adopt(self, result: object, data: Data) -> ShrinkageFit:
+        return ShrinkageFit(data=data, covariance=adopted(result, data))
 
     def _unbiased(self, data: Data, dof: int) -> Matrix:
         return self.stated_matrix(data) * (data.require_n("shrinkage") / dof)

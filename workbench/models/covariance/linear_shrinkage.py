@@ -10,7 +10,7 @@ from workbench.data.inputs import require_rows
 from workbench.data.observations import Observations
 from workbench.errors import InputError, UnsupportedError
 from workbench.models.base import Estimator, backend
-from workbench.models.covariance.scaling import ScaledCovarianceEstimator
+from workbench.models.covariance.scaling import ScaledCovarianceEstimator, adopted
 from workbench.native.covariance import linear_shrinkage as native
 from workbench.r import shrinkage as r_shrinkage
 from workbench.results.base import NATIVE, OWN_SCRIPT
@@ -23,6 +23,9 @@ _WITHOUT_ROWS = "use wb.OAS(), which needs only the covariance and n"
 @dataclass(frozen=True, repr=False, kw_only=True)
 class _TowardIdentity(ScaledCovarianceEstimator[ShrinkageFit]):
     standardize: bool = False
+
+    def adopt(self, result: object, data: Data) -> ShrinkageFit:
+        return ShrinkageFit(data=data, covariance=adopted(result, data))
 
     def _as_fit(self, data: Data, stated: Matrix, shrinkage: float) -> ShrinkageFit:
         covariance = self.in_input_units(stated, data)
@@ -93,6 +96,9 @@ class SchaferStrimmer(Estimator[ShrinkageFit]):
 
     def __post_init__(self) -> None:
         require_flag("shrink_variances", self.shrink_variances)
+
+    def adopt(self, result: object, data: Data) -> ShrinkageFit:
+        return ShrinkageFit(data=data, covariance=adopted(result, data))
 
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> ShrinkageFit:

@@ -8,6 +8,7 @@ import numpy as np
 from workbench.arrays import Matrix, Vector
 from workbench.data.base import Data
 from workbench.data.observations import Observations
+from workbench.data.square import aligned, as_square_table
 from workbench.models.base import Estimator
 from workbench.results.base import Fit
 from workbench.runtime.settings import require_flag
@@ -36,3 +37,8 @@ class ScaledCovarianceEstimator(Estimator[F]):
 
     def in_input_units(self, stated: Matrix, data: Data) -> Matrix:
         return stated * np.outer(data.scale, data.scale) if self.standardize else stated
+
+
+def adopted(result: object, data: Data) -> Matrix:
+    """A covariance computed elsewhere, in the order of the data's variables."""
+    return aligned(as_square_table(result, "the estimate"), data.names, "the estimate")
