@@ -1,3 +1,6 @@
+from workbench.models.correlations import Correlation as Correlation
+from workbench.models.correlations import NormalScores as NormalScores
+from workbench.models.correlations import RankCorrelation as RankCorrelation
 from workbench.models.designs.base import Design as Design
 from workbench.models.designs.dags import HubDAGDesign as HubDAGDesign
 from workbench.models.designs.dags import RandomDAGDesign as RandomDAGDesign
@@ -13,6 +16,11 @@ from workbench.models.scores import graph_scores as graph_scores
 from workbench.models.scores import operator_loss as operator_loss
 from workbench.models.scores import roc as roc
 from workbench.models.scores import stein_loss as stein_loss
+from workbench.report.graphml import to_networkx as to_networkx
+from workbench.report.graphml import write_graphml as write_graphml
+from workbench.report.plots.network_layout import network_layout as network_layout
+from workbench.results.correlation import CorrelationFit as CorrelationFit
+from workbench.results.correlation import NormalScoresFit as NormalScoresFit
 from workbench.results.recovery import ROC as ROC
 from workbench.results.recovery import GraphScores as GraphScores
 from workbench.results.simulation import Simulation as Simulation

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from workbench.arrays import Mask, Matrix
+from workbench.arrays import Indices, Mask, Matrix, Vector
 from workbench.data.tables import listed
 from workbench.errors import InputError
 
@@ -49,3 +49,15 @@ def group_of_each(names: tuple[str, ...], groups: object) -> list[str | None]:
     else:
         raise InputError("groups must be a mapping, a Series or one label for each variable")
     return [None if pd.isna(group) is True else str(group) for group in found]
+
+
+def edge_arrays(network: Network, names: tuple[str, ...]) -> tuple[Indices, Vector]:
+    """The two ends of each edge, as positions in `names`, and its signed strength."""
+    edges, index = network.edges(), pd.Index(names)
+    ends = [index.get_indexer(pd.Index(edges[end])) for end in ("source", "target")]
+    return np.column_stack(ends), np.nan_to_num(edges.iloc[:, 2].to_numpy(float))
+
+
+def require_network(source: object) -> None:
+    if not (hasattr(source, "names") and hasattr(source, "edges")):
+        raise InputError(f"expected a fit with a graph, got a {type(source).__name__}")

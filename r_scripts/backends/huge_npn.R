@@ -1,0 +1,1 @@
+transformed <- function(rows, kind) huge::huge.npn(rows, npn.func = kind, verbose = FALSE)

@@ -1,0 +1,87 @@
+# Plain versions, from the definitions, of what no reference package computes for every input.
+
+normal_scores <- function(rows, kind) {
+  apply(rows, 2, function(column) {
+    n <- sum(!is.na(column))
+    place <- rank(column, na.last = "keep")
+    edge <- 1 / (4 * n^(1 / 4) * sqrt(pi * log(n)))
+    z <- qnorm(if (kind == "shrinkage") place / (n + 1) else pmax(edge, pmin(1 - edge, place / n)))
+    z / sd(z, na.rm = TRUE)
+  })
+}
+
+# Pairwise correlations about a known mean.
+cosines <- function(rows, mean) {
+  centred <- sweep(rows, 2, mean)
+  one <- function(i, j) {
+    pair <- na.omit(centred[, c(i, j)])
+    sum(pair[, 1] * pair[, 2]) / sqrt(prod(colSums(pair^2)))
+  }
+  outer(seq_len(ncol(rows)), seq_len(ncol(rows)), Vectorize(one))
+}
+
+# Each step regresses the missing cells on the observed ones, one pattern of gaps at a time.
+gaussian_em <- function(rows, mean) {
+  origin <- if (is.null(mean)) colMeans(rows, na.rm = TRUE) else mean
+  unit <- apply(rows, 2, sd, na.rm = TRUE)
+  z <- scale(rows, origin, unit)
+  patterns <- split(seq_len(nrow(z)), apply(is.na(z), 1, function(r) toString(which(r))))
+  mu <- numeric(ncol(z))
+  sigma <- diag(ncol(z))
+  for (step in 1:20000) {
+    filled <- z
+    extra <- 0 * sigma
+    for (cases in patterns) {
+      m <- is.na(z[cases[1], ])
+      if (!any(m)) next
+      slopes <- solve(sigma[!m, !m, drop = FALSE], sigma[!m, m, drop = FALSE])
+      known <- sweep(z[cases, !m, drop = FALSE], 2, mu[!m])
+      filled[cases, m] <- sweep(known %*% slopes, 2, mu[m], "+")
+      left <- sigma[m, m] - sigma[m, !m, drop = FALSE] %*% slopes
+      extra[m, m] <- extra[m, m] + length(cases) * left
+    }
+    before <- c(mu, sigma)
+    if (is.null(mean)) mu <- colMeans(filled)
+    sigma <- (crossprod(sweep(filled, 2, mu)) + extra) / nrow(z)
+    if (max(abs(c(mu, sigma) - before)) < 1e-13) break
+  }
+  list(mean = origin + unit * mu, covariance = sigma * outer(unit, unit))
+}
+
+polychoric <- function(levels, largest, empty_cell) {
+  cuts <- lapply(seq_len(ncol(levels)), function(j) {
+    counts <- tabulate(levels[, j])
+    c(-9, qnorm(head(cumsum(counts), -1) / sum(counts)), 9)
+  })
+  result <- diag(ncol(levels))
+  for (i in seq_len(ncol(levels))) for (j in seq_len(i - 1)) {
+    a <- cuts[[i]]
+    b <- cuts[[j]]
+    counts <- table(factor(levels[, i], seq_along(a[-1])), factor(levels[, j], seq_along(b[-1])))
+    if (length(counts) == 4) counts[counts == 0] <- empty_cell
+    cells <- which(counts > 0, arr.ind = TRUE)
+    loglik <- function(rho) {
+      chance <- mapply(function(r, c) rectangle(a[r + 0:1], b[c + 0:1], rho), cells[, 1], cells[, 2])
+      sum(counts[cells] * log(pmax(chance, 1e-300))) / sum(counts)
+    }
+    best <- optimize(loglik, c(-largest, largest), maximum = TRUE, tol = 1e-7)
+    end <- sign(best$maximum) * largest
+    result[i, j] <- result[j, i] <- if (loglik(end) >= best$objective - 1e-12) end else best$maximum
+  }
+  result
+}
+
+# P(X in x, Y in y), integrating over X. Upper tails are reflected to keep their digits.
+rectangle <- function(x, y, rho) {
+  s <- sqrt(1 - rho^2)
+  slice <- function(t) {
+    centre <- -abs(mean(y) - rho * t)
+    dnorm(t) * (pnorm((centre + diff(y) / 2) / s) - pnorm((centre - diff(y) / 2) / s))
+  }
+  steps <- if (abs(rho) > 0.95) outer(y / rho, c(-6, 0, 6) * s, "+")
+  ends <- sort(c(x, steps[steps > x[1] & steps < x[2]]))
+  piece <- function(from, to) {
+    integrate(slice, from, to, rel.tol = 1e-10, abs.tol = 0, stop.on.error = FALSE)$value
+  }
+  sum(mapply(piece, head(ends, -1), ends[-1]))
+}

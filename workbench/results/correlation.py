@@ -1,0 +1,42 @@
+"""Results that describe the input itself: its correlations, or its normal scores."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from workbench.arrays import Matrix, Vector
+from workbench.results.base import Fit
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CorrelationFit(Fit):
+    """`unrepaired` is the matrix before any repair; `mean` and `covariance` come from EM only."""
+
+    quantity_names = ("correlation", "unrepaired", "mean", "covariance")
+
+    correlation: Matrix
+    unrepaired: Matrix | None = None
+    mean: Vector | None = None
+    covariance: Matrix | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class NormalScoresFit(Fit):
+    """One row of `scores` for each row of the input, with NaN at its gaps."""
+
+    quantity_names = ("scores",)
+
+    scores: Matrix
+
+    def plot(self, **options: Any) -> "Figure":
+        """The scores against the original values, for the first few columns."""
+        from workbench.report.plots.normal_scores import plot_normal_scores
+
+        return plot_normal_scores(self, **options)
+
+    def _labelled(self, quantity: str, value: Any) -> pd.DataFrame:
+        return pd.DataFrame(value, columns=list(self.names), copy=True)
