@@ -15,7 +15,7 @@ from workbench.checking.record_format import (
     write_record,
 )
 from workbench.errors import RecordError, RError, RUnavailableError
-from workbench.r.calls import Responder, intercepted
+from workbench.r.calls import Responder, intercepted_everywhere
 from workbench.r.session import Answer, Request
 
 Source = Literal["record", "live", "either"]
@@ -46,7 +46,7 @@ def recording(path: Path, question: str, input_hash: str) -> Iterator[None]:
         )
         return answer
 
-    with intercepted(record):
+    with intercepted_everywhere(record):
         yield
     if versions:
         header = {"question": question, "input_hash": input_hash, "versions": versions}
@@ -85,7 +85,7 @@ def replaying(path: Path, input_hash: str, *, source: Source) -> Iterator[None]:
         value, warned = unpacked(call["value"]), tuple(call["warnings"])
         return Answer(value, call["versions"], warned, call["seconds"], recorded=True)
 
-    with intercepted(replay):
+    with intercepted_everywhere(replay):
         yield
 
 

@@ -1,5 +1,6 @@
 """The options that say which R to use and where results go."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -58,3 +59,9 @@ def emit(
         write_atomically(contents)
         click.echo(f"Wrote {len(contents)} files to {out}", err=True)
     click.echo(document if as_json else str(result))
+
+
+def unused_folder(name: str) -> Path:
+    """`name`, or `name-2` and so on: an earlier run's notebooks may since have been edited."""
+    candidates = (Path(f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
+    return next(path for path in candidates if not path.exists())

@@ -13,8 +13,12 @@ from workbench.r.wire import normalized
 from workbench.runtime.settings import require_number
 
 Responder = Callable[[Request], Answer]
+Interceptor = Callable[[Request, Responder], Answer]
 
-_responder: ContextVar[Responder] = ContextVar("responder", default=ask_live_r)
+_process_responders: list[Responder] = [ask_live_r]
+_responder: ContextVar[Responder] = ContextVar(
+    "responder", default=lambda request: _process_responders[-1](request)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +55,7 @@ def _value(request: Request) -> Any:
 
 
 @contextmanager
-def intercepted(interceptor: Callable[[Request, Responder], Answer]) -> Iterator[None]:
+def intercepted(interceptor: Interceptor) -> Iterator[None]:
     """Route this context's calls through `interceptor(request, the responder before it)`."""
     outer = _responder.get()
     token = _responder.set(lambda request: interceptor(request, outer))
@@ -59,6 +63,17 @@ def intercepted(interceptor: Callable[[Request, Responder], Answer]) -> Iterator
         yield
     finally:
         _responder.reset(token)
+
+
+@contextmanager
+def intercepted_everywhere(interceptor: Interceptor) -> Iterator[None]:
+    """Like `intercepted`, for every thread and notebook cell of this process."""
+    outer = _process_responders[-1]
+    _process_responders.append(lambda request: interceptor(request, outer))
+    try:
+        yield
+    finally:
+        _process_responders.pop()
 
 
 @contextmanager

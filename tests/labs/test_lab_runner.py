@@ -1,0 +1,141 @@
+import json
+
+import nbformat
+import numpy as np
+import pytest
+
+import workbench as wb
+
+pytestmark = pytest.mark.needs_r("glasso", "huge")
+
+R_SCRIPT = """#' # A <script>alert(1)</script> lab
+#' ## Data
+set.seed(7)
+x <- matrix(rnorm(90), 30, dimnames = list(NULL, c("a", "<b>", "c")))
+x[, 2] <- x[, 2] + x[, 1]
+inputs <- list(x = x)
+#' ## Estimate
+results <- list(correlation = cor(x))
+"""
+TWIN = """# %%
+import workbench as wb
+lab = wb.Lab("mine")
+# %% Estimate
+lab.result("correlation", lab.inputs["x"].corr())
+wb.GraphicalLasso(0.1).fit(lab.inputs["x"]).plot()
+"""
+
+
+@pytest.fixture
+def write_lab(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(name="mine", r=R_SCRIPT, twin=TWIN):
+        (tmp_path / f"{name}.R").write_text(r)
+        (tmp_path / f"{name}.py").write_text(twin)
+        return name
+
+    return write
+
+
+def verdict_of(lab):
+    return lab.diff().verdict
+
+
+def test_a_users_lab_gives_a_notebook_and_a_page_and_failing_labs_lose_nothing(
+    cli, write_lab, tmp_path
+):
+    names = [
+        write_lab(),
+        write_lab("r_fails", r=R_SCRIPT + "stop('halfway')\n"),
+        write_lab("twin_dies", twin="import os; os._exit(1)"),
+    ]
+    status, out, _ = cli("reproduce", *names, "--json", "--answers", "record")
+
+    labs = json.loads(out)["labs"]
+    assert status == 1
+    assert [(lab["name"], lab["verdict"]) for lab in labs] == [
+        ("mine", "agree"),
+        ("r_fails", "unchecked"),
+        ("twin_dies", "disagree"),
+    ]
+    assert "line 9: halfway" in labs[1]["findings"][0]["detail"]
+    assert labs[0]["seeds"] == [7]
+    notebook = nbformat.read(tmp_path / "lab-report" / "mine.ipynb", 4)
+    nbformat.validate(notebook)
+    order = [cell.source for cell in notebook.cells if "correlation" in cell.source]
+    assert [source.startswith("```r") for source in order] == [True, False]
+    page = (tmp_path / "lab-report" / "report.html").read_text()
+    assert "<script>" not in page
+    assert "data:image/png" in page
+    assert not (tmp_path / "r_fails.record.json").exists()
+
+
+def test_without_r_the_record_answers_and_says_so_until_the_script_changes(
+    write_lab, monkeypatch, request
+):
+    write_lab()
+    monkeypatch.setenv("WORKBENCH_LAB", '{"answers": "record"}')
+    wb.Lab("mine").diff()
+    monkeypatch.delenv("WORKBENCH_LAB")
+    request.getfixturevalue("without_r")
+
+    lab = wb.Lab("mine")
+    lab.result("correlation", lab.inputs["x"].corr())
+    assert (verdict_of(lab), lab.diff().source) == ("agree", "recorded R answers")
+
+    write_lab(r=R_SCRIPT.replace("7", "8"))
+    with pytest.raises(wb.RecordError, match="stale"):
+        wb.Lab("mine")
+
+
+@pytest.mark.parametrize(
+    "twin",
+    [
+        lambda lab, r: lab.result("correlation", r * 1.01),
+        lambda lab, r: lab.result("correlation", r[:2]),
+        lambda lab, r: lab.result("correlation", r * np.nan),
+        lambda lab, r: None,
+        lambda lab, r: [lab.result("correlation", r), lab.result("extra", 1)],
+        lambda lab, r: [lab.result("correlation", -r), lab.result("correlation", r)],
+        lambda lab, r: [lab.result("correlation", r), lab.claim("false", False, "")],
+        lambda lab, r: [
+            lab.result("correlation", r),
+            lab.erratum("none", printed=1, correct=1, truth=1),
+        ],
+        lambda lab, r: lab.result("correlation", r, exact=np.eye(3), cause="both are wrong"),
+        lambda lab, r: lab.result("correlation", -r, exact=r, cause="Python is wrong"),
+    ],
+)
+def test_wrong_or_missing_results_disagree(write_lab, twin):
+    lab = wb.Lab(write_lab())
+    twin(lab, lab.inputs["x"].corr().to_numpy())
+    assert verdict_of(lab) == "disagree"
+
+
+@pytest.mark.parametrize(
+    ("value", "settings", "verdict"),
+    [
+        (1.02, {"standard_error": 0.01}, "agree"),
+        (1.1, {"standard_error": 0.01}, "disagree"),
+        (1.1, {"standard_error": 1}, "unchecked"),
+        (1.1, {"standard_error": 0.01, "exact": 1.11, "cause": "biased"}, "explained"),
+        (1.1, {"standard_error": 0.01, "exact": 1.11}, "disagree"),
+    ],
+)
+def test_monte_carlo_results(write_lab, value, settings, verdict):
+    lab = wb.Lab(write_lab(r="results <- list(mean = list(estimate = 1, se = 0.01))"))
+    lab.result("mean", value, **settings)
+    assert verdict_of(lab) == verdict
+
+
+@pytest.mark.parametrize(("penalty", "verdict"), [(0.01, "explained"), (0.0101, "disagree")])
+def test_a_backends_defect_explains_only_what_that_backend_gives(write_lab, penalty, verdict):
+    script = f"""set.seed(1); x <- rnorm(40) + matrix(rnorm(320, sd = 0.1), 40)
+    inputs <- list(s = cor(x))
+    k <- huge::huge.glasso(cor(x), {penalty}, verbose = FALSE)$icov[[1]]
+    results <- list(precision = (k + t(k)) / 2)"""
+    lab = wb.Lab(write_lab(r=script))
+    fit = wb.GraphicalLasso(0.01, penalize_diagonal=True).fit(wb.Covariance(lab.inputs["s"]))
+    lab.fitted("precision", fit, "precision", backend="huge")
+    assert verdict_of(lab) == verdict

@@ -1,0 +1,119 @@
+"""The verdict on one named quantity."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.arrays import Array
+from workbench.checking.comparison import Cause, Comparison, Side, decide
+from workbench.checking.difference import Difference
+from workbench.checking.verdict import Verdict
+from workbench.labs.findings import Finding
+from workbench.referee.ruling import Ruling
+from workbench.results.base import Provenance
+
+# Monte Carlo error that would let through this share of a quantity's size detects nothing.
+_USELESS_SHARE = 0.5
+
+
+def diff_values(
+    name: str,
+    ours: Any,
+    theirs: Any,
+    *,
+    tol: float,
+    standard_error: ArrayLike | None,
+    exact: ArrayLike | None,
+    cause: str | None,
+) -> Finding:
+    their_error = None
+    if isinstance(theirs, dict) and theirs.keys() == {"estimate", "se"}:
+        theirs, their_error = theirs["estimate"], theirs["se"]
+    if _is_text(ours) or _is_text(theirs):
+        same = np.array_equal(np.atleast_1d(ours).astype(str), np.atleast_1d(theirs).astype(str))
+        return Finding(
+            "quantity", name, Verdict.AGREE if same else Verdict.DISAGREE, "compared as text"
+        )
+    first, second = _numbers(ours), _numbers(theirs)
+    if first.shape != second.shape:
+        shapes = f"Python has shape {first.shape}, R has {second.shape}."
+        return Finding("quantity", name, Verdict.DISAGREE, shapes)
+    errors = [None if error is None else _numbers(error) for error in (standard_error, their_error)]
+
+    def gap(left: Array, right: Array, *noise: Array | None) -> Difference:
+        if not (random := [error for error in noise if error is not None]):
+            return Difference.relative(name, left, right, tol)
+        rounding = tol * np.abs(left[np.isfinite(left)]).max(initial=0.0)
+        return Difference.monte_carlo(
+            name, left, right, np.sqrt(sum(e**2 for e in random) + rounding**2)
+        )
+
+    def side(label: str, value: Array, error: Array | None) -> Side:
+        if exact is None:
+            return Side(Provenance(label))
+        truth = gap(np.broadcast_to(_numbers(exact), value.shape), value, error)
+        return Side(Provenance(label), Ruling("error in units of its tolerance", truth.used, 1.0))
+
+    python, r = side("Python", first, errors[0]), side("R", second, errors[1])
+
+    def explain() -> Cause | None:
+        confirmed = cause is not None and r.failed and np.isfinite(second).all()
+        return (
+            Cause(str(cause), "Python matches the exact value and R does not.")
+            if confirmed
+            else None
+        )
+
+    difference = gap(first, second, *errors)
+    comparison = decide(python, r, [difference] if first.size else [], explain)
+    verdict, detail = comparison.verdict, comparison.reason
+    stochastic = any(error is not None for error in errors)
+    if verdict is Verdict.AGREE:
+        detail = "within Monte Carlo error" * stochastic
+        detail += (", " * stochastic + "both match the exact value") * (exact is not None)
+        if stochastic and difference.tolerance > _USELESS_SHARE * np.abs(first).max():
+            verdict, detail = (
+                Verdict.UNCHECKED,
+                "The Monte Carlo error is too large to detect anything.",
+            )
+    return Finding("quantity", name, verdict, detail, difference.largest, difference.tolerance)
+
+
+def diff_through_backend(
+    name: str, comparison: Comparison, read: Callable[[Any], Any], theirs: Any, tol: float
+) -> Finding:
+    """The cross-check's verdict carries over if the script got what the backend gets."""
+    if not comparison.verdict.passed:
+        return Finding("quantity", name, comparison.verdict, comparison.reason)
+    ours, backend = (_numbers(read(side.fit)) for side in (comparison.ours, comparison.theirs))
+    script = _numbers(theirs)
+    direct = Difference.relative(name, ours, script, tol)
+    if direct.within:
+        return Finding(
+            "quantity",
+            name,
+            Verdict.AGREE,
+            "the referee passes Python",
+            direct.largest,
+            direct.tolerance,
+        )
+    if not Difference.relative(name, backend, script, tol).within:
+        source = comparison.theirs.provenance.backend
+        detail = (
+            f"The script's value is neither Python's nor what {source} gives for this question."
+        )
+        return Finding("quantity", name, Verdict.DISAGREE, detail, direct.largest, direct.tolerance)
+    detail = "within the solvers' stated accuracy" if comparison.agrees else str(comparison.cause)
+    return Finding("quantity", name, comparison.verdict, detail, direct.largest)
+
+
+def _numbers(value: Any) -> Array:
+    """R and Python differ on whether a single row or column is a matrix."""
+    return np.atleast_1d(np.squeeze(np.asarray(value, np.float64)))
+
+
+def _is_text(value: Any) -> bool:
+    flat = np.asarray(value, dtype=object).ravel()
+    return bool(flat.size) and isinstance(flat[0], str)
