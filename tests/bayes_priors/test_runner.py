@@ -171,9 +171,9 @@ def test_comparisons_allow_for_monte_carlo_error(chain, centre, draws, verdict):
 
 def test_false_alarms_keep_their_rate_although_the_errors_are_estimates():
     rng, exact = np.random.default_rng(1), Run(means={"level": np.ones(50)})
-    sums = 1 + rng.normal(size=(1000, 2, 4, 50))
-    runs = (Run.of_batches({"level": batches}, np.ones(4, int)) for batches in sums)
-    # The normal quantile would raise about 170 alarms; the rate allows one.
+    sums = 10**4 + 100 * rng.normal(size=(1000, 2, 4, 50))
+    runs = (Run.of_batches({"level": batches}, np.full(4, 10**4)) for batches in sums)
+    # The rate allows one alarm in these; the normal quantile would raise over a hundred.
     assert sum(not monte_carlo_differences(exact, run)[0][0].within for run in runs) <= 4
 
 

@@ -1,5 +1,6 @@
 """Comparing answers that carry Monte Carlo error."""
 
+import dataclasses
 from statistics import NormalDist
 from typing import ClassVar, TypeVar
 
@@ -30,14 +31,22 @@ class StochasticCheck(Check[M, P]):
 
     detectable: ClassVar[float] = 0.1
 
+    def __init__(self, model: M) -> None:
+        super().__init__(model)
+        self._references: dict[P, Run | None] = {}
+
     def reference(self, ours: P) -> Run | None:
         """The referee's answer on `ours.data`, as `Run(means=..., errors=...)`, if it has one."""
         return None
 
+    def require_comparable(self, fit: P, ours: P) -> None:
+        """Raise `Inconclusive` if nothing can be learnt by comparing `fit`."""
+        require_usable(fit)
+
     def differences(self, ours: P, theirs: P) -> list[Difference]:
         for fit in (ours, theirs):
-            require_usable(fit)
-        found, blind = monte_carlo_differences(ours.run, theirs.run)
+            self.require_comparable(fit, ours)
+        found, blind = monte_carlo_differences(_as_reported(ours), _as_reported(theirs))
         if all(difference.within for difference in found) and not blind <= self.detectable:
             raise Inconclusive(
                 f"The runs are too short to tell: a difference of {blind:.2g} would pass, and a "
@@ -46,10 +55,12 @@ class StochasticCheck(Check[M, P]):
         return found
 
     def judge(self, fit: P, ours: P) -> Ruling | None:
-        if (reference := self.reference(ours)) is None:
+        if ours not in self._references:
+            self._references[ours] = self.reference(ours)
+        if (reference := self._references[ours]) is None:
             return None
-        require_usable(fit)
-        found, _ = monte_carlo_differences(reference, fit.run)
+        self.require_comparable(fit, ours)
+        found, _ = monte_carlo_differences(reference, _as_reported(fit))
         if not found:
             return None
         used = max(difference.used for difference in found)
@@ -72,6 +83,9 @@ def monte_carlo_differences(ours: Run, theirs: Run) -> tuple[list[Difference], f
         if name not in theirs.means:
             continue
         other, sizes = theirs.means[name], entry_sizes(name, mean)
+        if other.shape != mean.shape:
+            found.append(Difference.between(name, mean, other, 0.0))
+            continue
         variances = [_variance(run, name, (mean + other) / 2) for run in (ours, theirs)]
         total = variances[0] + variances[1] + (_ROUNDING * sizes) ** 2
         # Estimated errors call for Student's law, on Welch's degrees of freedom.
@@ -86,11 +100,21 @@ def monte_carlo_differences(ours: Run, theirs: Run) -> tuple[list[Difference], f
     return found, float(np.max(blind))
 
 
+def _as_reported(fit: PosteriorFit) -> Run:
+    """What is judged is what the user reads from the result, where that is a field of its own."""
+    fields = {field.name for field in dataclasses.fields(fit)}
+    reported = {name: getattr(fit, name) for name in fit.run.means if name in fields}
+    return dataclasses.replace(fit.run, means={**fit.run.means, **reported})
+
+
 def _variance(run: Run, name: str, pooled: Array) -> Array:
-    """A chain that never saw a rare event reports no error for it, so probabilities get a floor."""
+    """A chain that never saw a rare event reports no error for it, so errors get a floor."""
     variance: Array = run.errors[name] ** 2
-    if not (run.chains and name.endswith("probability")):
+    if not run.chains:
         return variance
+    if not name.endswith("probability"):
+        unseen: Array = 2 * entry_sizes(name, pooled) / (run.chains * run.draws)
+        return variance + unseen**2
     mean, noise = run.means[name], variance.sum()
     effective = run.chains * run.draws
     if noise > 0:

@@ -67,7 +67,7 @@ class PosteriorFit(Fit):
         return Interval(*locked(np.quantile(values, [tail, 1 - tail], axis=(0, 1))))
 
     def to_arviz(self) -> Any:
-        """An ArviZ `DataTree` whose posterior group holds the draws, or only the traces in R's."""
+        """An ArviZ `DataTree` with the draws as its posterior, or else the traces."""
         from arviz_base import from_dict
 
         states = self._with_states.kept if self._has_states else {}
@@ -81,6 +81,12 @@ class PosteriorFit(Fit):
             coords={"row": list(self.names), "column": list(self.names)},
             dims={name: axes[values.ndim] for name, values in labelled.items()},
         )
+
+    def plot(self, **options: Any) -> "Figure":
+        figure = super().plot(**options)
+        if not self.mixed:
+            figure.suptitle("NOT MIXED", color="firebrick")
+        return figure
 
     def plot_trace(self) -> "Figure":
         """Each trace over the draws, and its distribution in each chain."""

@@ -37,7 +37,8 @@ def entry_sizes(name: str, mean: Array) -> Array:
     if name.endswith("probability"):
         return np.ones_like(mean)
     if mean.ndim == 2 and mean.shape[0] == mean.shape[1] and (np.diag(mean) > 0).all():
-        return np.outer(*[np.sqrt(np.diag(mean))] * 2)
+        sizes: Array = np.outer(*[np.sqrt(np.diag(mean))] * 2)
+        return sizes
     return np.full_like(mean, np.abs(mean).max(initial=0.0) or 1.0)
 
 
@@ -101,7 +102,10 @@ class Run(Result):
         """With the named quantities multiplied by positive `factors`."""
 
         def scaled(arrays: Mapping[str, Array]) -> dict[str, Array]:
-            return {name: value * factors.get(name, 1.0) for name, value in arrays.items()}
+            return {
+                **arrays,
+                **{name: arrays[name] * factors[name] for name in arrays.keys() & factors},
+            }
 
         return dataclasses.replace(
             self, means=scaled(self.means), errors=scaled(self.errors), kept=scaled(self.kept)

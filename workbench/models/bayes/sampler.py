@@ -69,10 +69,13 @@ class Sampler(Estimator[P], ABC):
     def target(self, data: Data) -> Target:
         """The posterior given `data`; raises `InputError` if there is none."""
 
-    def sample(self, data: Data, seed: int) -> Run:
+    @property
+    def plan(self) -> Plan:
         keep_every = int(self.keep_draws)
-        plan = Plan(self.chains, self.draws, self.burn_in, self.tol, self.max_iter, keep_every)
-        return run_chains(self.target(data), plan, seed)
+        return Plan(self.chains, self.draws, self.burn_in, self.tol, self.max_iter, keep_every)
+
+    def sample(self, data: Data, seed: int) -> Run:
+        return run_chains(self.target(data), self.plan, seed)
 
     def repeat_with_states(self, data: Data, seed: int, run: Run) -> Run:
         """`run` over again, keeping a bounded number of evenly spaced states."""

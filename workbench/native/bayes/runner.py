@@ -20,7 +20,8 @@ from workbench.runtime.memory import require_memory
 from workbench.runtime.progress import progress_bar
 from workbench.runtime.threads import checkpoint, thread_map
 
-_FIRST_DRAWS = 512
+FIRST_DRAWS = 512
+
 _MOST_TRACE_ROWS = 2048
 # Some hundredths of a second: how long Ctrl-C may have to wait, unless one sweep takes longer.
 _OPERATIONS_PER_CALL = 3e7
@@ -49,7 +50,7 @@ class Target:
     `shapes` names the averaged quantities; a name that ends in "probability" is treated as one.
     `traces` names the trace's columns. `cost` is a rough count of operations in one sweep. `units`
     holds the factors that take sums and states to the input's units. `first_draws` is the length at
-    which an open-ended run is first judged.
+    which an open-ended run is first judged. Chains that call R are not `threaded`.
     """
 
     start: Callable[[np.random.Generator], Chain]
@@ -57,7 +58,8 @@ class Target:
     traces: tuple[str, ...]
     cost: float
     units: Mapping[str, Array | float] = field(default_factory=dict)
-    first_draws: int = _FIRST_DRAWS
+    first_draws: int = FIRST_DRAWS
+    threaded: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +102,7 @@ def run_chains(target: Target, plan: Plan, seed: int) -> Run:
             if plan.keep_every:
                 states = 3 * entries * plan.chains * draws / plan.keep_every
                 require_memory(states, "keeping the draws", "ask for fewer")
-            _run_stage(walkers, stage, target.cost)
+            _run_stage(walkers, stage, target)
             run = _gathered(target, walkers, sums, stage)
             # The errors are at hand, so ArviZ is asked only once they are small enough.
             if (
@@ -185,11 +187,11 @@ class _Walker:
         return trace
 
 
-def _run_stage(walkers: list[_Walker], stage: _Stage, cost: float) -> None:
-    if cost * stage.sizes.sum() > _OPERATIONS_PER_CALL:
+def _run_stage(walkers: list[_Walker], stage: _Stage, target: Target) -> None:
+    # On a short stage, starting threads would cost more than they save.
+    if target.threaded and target.cost * stage.sizes.sum() > _OPERATIONS_PER_CALL:
         thread_map(lambda walker: walker.reach(stage), walkers)
     else:
-        # Starting threads would cost more than they save.
         for walker in walkers:
             walker.reach(stage)
 

@@ -1,0 +1,95 @@
+"""The G-inverse-Wishart posterior on a covariance graph."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.arrays import Mask, Matrix
+from workbench.data.base import Data
+from workbench.data.factors import cholesky_root
+from workbench.data.square import GraphSetting
+from workbench.errors import InputError
+from workbench.models.bayes.scripted import (
+    MATRIX_TRACES,
+    Moments,
+    Scale,
+    Script,
+    ScriptedSampler,
+    checked_scale,
+    scale_over,
+)
+from workbench.native.bayes.runner import Target
+from workbench.native.bayes.sparse_covariance import GInverseWishartChain
+from workbench.results.covariance_posterior import CovarianceGraphPosterior
+from workbench.results.graphs import GraphFit
+from workbench.results.run import Run
+from workbench.runtime.settings import require_number
+
+
+@dataclass(frozen=True, repr=False)
+class GInverseWishart(ScriptedSampler[CovarianceGraphPosterior]):
+    """Posterior of a covariance matrix whose zeros are known.
+
+    The prior is det(Σ)^(-(delta + 2p)/2) etr(-scale Σ^-1 / 2) over positive definite Σ that vanish
+    off `graph` (Silva and Ghahramani 2009). That is a covariance graph: a missing edge is a
+    marginal independence. `scale` is in the input's units; a number c means c I. By default it is
+    diagonal, with each sample variance times delta + 2 (its count of non-neighbours), which centres
+    the prior on those variances.
+    """
+
+    graph: GraphSetting | CovarianceGraphPosterior | ArrayLike
+    _: KW_ONLY
+    delta: float = 3.0
+    scale: Scale = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.graph, GraphFit):
+            raise InputError(
+                "graph must be a covariance graph, but this fit's missing edges are conditional "
+                "independences; wb.GWishart is the law for those"
+            )
+        fitted = isinstance(self.graph, CovarianceGraphPosterior) and self.graph
+        self.normalize(
+            graph=GraphSetting(fitted.to_frame("adjacency") if fitted else self.graph, "graph"),
+            delta=require_number("delta", self.delta, above=0),
+            scale=checked_scale(self.scale),
+        )
+
+    def problem(self, data: Data) -> tuple[Moments, Mask, Matrix]:
+        """The moments, the graph and the prior's scale, all for standardised variables."""
+        moments = Moments.of(data, "the G-inverse-Wishart posterior", standardize=True)
+        if self.delta + moments.n <= 4:
+            raise InputError(
+                f"with n={data.n} the posterior has no finite variance; delta must exceed "
+                f"{4 - moments.n}"
+            )
+        assert isinstance(self.graph, GraphSetting)
+        graph = self.graph.over(data.names)
+        if self.scale is None:
+            return moments, graph, np.diag(self.delta + 2 * (data.p - 1 - graph.sum(axis=0)))
+        return moments, graph, scale_over(self.scale, data) / moments.units
+
+    def target(self, data: Data) -> Target:
+        moments, graph, scale = self.problem(data)
+        power, posterior = self.delta + moments.n + 2 * data.p, scale + moments.scatter
+        cholesky_root(posterior, "scale plus the scatter matrix", "raise scale")
+        return Target(
+            lambda rng: GInverseWishartChain(rng, graph, power, posterior),
+            {"covariance": graph.shape, "trace_statistic": (1,)},
+            (*MATRIX_TRACES, "trace_statistic"),
+            cost=8 * data.p**3 + data.p * float((graph.sum(axis=0) ** 2).sum()) + 500 * data.p,
+            units={"covariance": moments.units},
+        )
+
+    def script(self, data: Data) -> Script:
+        moments, graph, scale = self.problem(data)
+        prior = {"graph": graph, "delta": self.delta, "scale": scale}
+        problem = {"scatter": moments.scatter, "n": moments.n, **prior}
+        return Script("g_inverse_wishart", problem, 2 * data.p)
+
+    def as_fit(self, data: Data, run: Run) -> CovarianceGraphPosterior:
+        return CovarianceGraphPosterior(
+            data=data, run=run, covariance=run.means["covariance"], adjacency=self.problem(data)[1]
+        )
