@@ -26,7 +26,9 @@ class GInverseWishartChain:
     def __init__(self, rng: np.random.Generator, graph: Mask, power: float, scale: Matrix) -> None:
         self._rng, self._power, self._root = rng, float(power), scatter_root(scale)
         self._scale, self._variance = np.array(scale), np.where(graph, np.inf, 0.0)
-        self._matrix, self._inverse = scattered_diagonal(rng, np.diag(scale) / (power - 2 * len(scale)))
+        self._matrix, self._inverse = scattered_diagonal(
+            rng, np.diag(scale) / (power - 2 * len(scale))
+        )
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
         fixed = self._scale, self._root, self._power, self._variance
@@ -50,7 +52,9 @@ class BetaMixtureChain:
     ) -> None:
         self._rng, self._fixed = rng, (scatter_root(scatter), float(n), rate, *prior)
         # Wide local variances let the first sweep find the large entries.
-        self._variance = np.outer(np.diag(scatter), np.diag(scatter)) / n**2 * 10 ** rng.uniform(-2, 0)
+        self._variance = (
+            np.outer(np.diag(scatter), np.diag(scatter)) / n**2 * 10 ** rng.uniform(-2, 0)
+        )
         self._matrix, self._inverse = scattered_diagonal(rng, np.diag(scatter) / n)
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
