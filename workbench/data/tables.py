@@ -1,5 +1,7 @@
 """Turning a user's array or DataFrame into numbers with labels."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -8,7 +10,10 @@ import numpy as np
 import pandas as pd
 
 from workbench.arrays import Mask, Matrix
+from workbench.data.identifiers import KEPT, suspects
 from workbench.errors import InputError
+
+_LEAVE_OUT = "drop the column (--drop), or use it as the rows' classes (--groups)"
 
 
 class Table(NamedTuple):
@@ -32,12 +37,16 @@ def listed(names: Iterable[object], most: int = 6) -> str:
 
 
 def as_table(source: object, names: Iterable[object] | None = None) -> Table:
-    """Copy `source` into floats, with NaN for missing cells."""
+    """Copy `source` into floats, with NaN for missing cells.
+
+    Giving `names` declares every column a variable, whatever it looks like.
+    """
     frame = source if isinstance(source, pd.DataFrame) else _frame_of(source)
     if frame.empty:
         raise InputError(f"the table is empty: {len(frame)} rows by {frame.shape[1]} columns")
     if names is None and not isinstance(frame.columns, pd.RangeIndex):
         names = frame.columns
+        _refuse_identifiers(frame)
     labels = _labels(names, frame.shape[1])
     positional = frame.index.equals(pd.RangeIndex(len(frame)))
     rows = None if positional else list(frame.index)
@@ -48,6 +57,8 @@ def as_table(source: object, names: Iterable[object] | None = None) -> Table:
 
 
 def _frame_of(source: object) -> pd.DataFrame:
+    if isinstance(source, str | os.PathLike):
+        raise InputError("expected a table, got a file's name; wb.read_table(path) reads one")
     try:
         array = np.asanyarray(source)
     except ValueError:
@@ -64,10 +75,26 @@ def _labels(names: Iterable[object] | None, count: int) -> tuple[str, ...]:
     labels = tuple(map(str, names))
     if len(labels) != count:
         raise InputError(f"got {len(labels)} names for {count} columns")
-    if len(set(labels)) < count:
-        repeated = [name for name, times in Counter(labels).items() if times > 1]
-        raise InputError(f"more than one column is named {listed(repeated)}; rename them")
+    require_distinct(labels)
     return labels
+
+
+def require_distinct(names: Sequence[str]) -> None:
+    if len(set(names)) < len(names):
+        repeated = [name for name, times in Counter(names).items() if times > 1]
+        raise InputError(f"more than one column is named {listed(repeated)}; rename them")
+
+
+def _refuse_identifiers(frame: pd.DataFrame) -> None:
+    for position, reason, certain in suspects(frame):
+        name = str(frame.columns[position])
+        # Evenly spaced floats are more often a design than a numbering.
+        telling = certain or frame.dtypes.iloc[position].kind != "f"
+        if telling and name not in frame.attrs.get(KEPT, ()):
+            raise InputError(
+                f"column {name!r} {reason}; drop it or make it the index, or declare it a "
+                "variable with wb.Observations(table, names=table.columns)"
+            )
 
 
 def _numbers(frame: pd.DataFrame, names: tuple[str, ...]) -> Matrix:
@@ -80,10 +107,17 @@ def _numbers(frame: pd.DataFrame, names: tuple[str, ...]) -> Matrix:
 def _numeric_column(column: "pd.Series[Any]", name: str) -> Matrix:
     if column.dtype.kind in "mMc" or isinstance(column.dtype, pd.CategoricalDtype):
         raise InputError(
-            f"column {name!r} holds {column.dtype}, not real numbers; drop or recode it"
+            f"column {name!r} holds {column.dtype}, not real numbers; {_LEAVE_OUT}"
         )
     numbers = pd.to_numeric(column, errors="coerce")
     if (text := (numbers.isna() & column.notna()).to_numpy()).any():
         row = int(text.argmax())
-        raise InputError(f"row {row + 1}, column {name!r} holds {column.iloc[row]!r}, not a number")
+        cell = repr(column.iloc[row])[:60]
+        if re.fullmatch(r"'[-+]?[\d.,]+\d'", cell):
+            advice = "mend it, or name the decimal mark with --decimal"
+        elif numbers.notna().any():
+            advice = f"mend it, or declare it missing with --na {cell}"
+        else:
+            advice = _LEAVE_OUT
+        raise InputError(f"row {row + 1}, column {name!r} holds {cell}, not a number; {advice}")
     return numbers.to_numpy(np.float64, na_value=np.nan)

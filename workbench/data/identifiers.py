@@ -1,0 +1,84 @@
+"""Columns of numbers that are no measurements: row numbers, identifiers and dates."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from workbench.arrays import Vector
+
+# The key in `DataFrame.attrs` of the columns that the user has declared to be variables.
+KEPT = "kept"
+
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[\W_])?id|id[\W_].*|(subj|subject|patient|sample|user|record|row|case)_?id"
+    r"|unnamed: \d+(\.\d+)?|row[._ ]?names?|\.\.\.1|__index_level_\d+__|아이디|학번)|.*[a-z]I[Dd]"
+)
+_SERIAL = re.compile(
+    r"(?i)(.*[\W_])?(index|idx|no\.?|nr\.?|#|row|obs|case|code|key|subject|patient|participant"
+    r"|respondent|sample|student|level_0)|.*번호|순번|연번"
+)
+_DATE = re.compile(r"(?i:(.*[\W_])?(date|datetime|timestamp)|date[\W_].*|날짜|.*일자)|.*[a-z]Date")
+_YEAR = re.compile(r"(?i)(.*[\W_])?(year|yr)|연도|년도")
+_ROWS_TO_TELL = 6
+_ROWS_TO_TELL_AN_ORDER = 12
+
+
+class Suspect(NamedTuple):
+    position: int
+    reason: str
+    certain: bool
+
+
+def is_edge_list(names: Sequence[str]) -> bool:
+    return list(names[:2]) == ["source", "target"]
+
+
+def suspects(table: pd.DataFrame) -> Iterator[Suspect]:
+    """Certain where the name and the values both say so. A symmetric matrix has none."""
+    numeric = [index for index, kind in enumerate(table.dtypes) if kind.kind in "iuf"]
+    if table.empty or not numeric:
+        return
+    numbers = table if len(numeric) == table.shape[1] else table.iloc[:, numeric]
+    values = numbers.to_numpy(np.float64, na_value=np.nan)
+    if len(values) == len(numeric) and np.allclose(values[0], values[:, 0]):
+        return
+    # The first rows clear most columns at once.
+    whole = ~(np.abs(values[:20] - np.rint(values[:20].clip(-1e18, 1e18))) > 0).any(axis=0)
+    names = list(map(str, table.columns))
+    for column, position in enumerate(numeric):
+        name = names[position].strip()
+        if whole[column] or _DATE.fullmatch(name):
+            seen = values[np.isfinite(values[:, column]), column]
+            if seen.size and (found := _judge(name, seen, first=position == 0)):
+                yield Suspect(position, *found)
+
+
+def _judge(name: str, values: Vector, *, first: bool) -> tuple[str, bool] | None:
+    if _DATE.fullmatch(name):
+        return "looks like dates", bool(values.min() > 10_000)
+    if (values != np.rint(values)).any():
+        return None
+    distinct = len(np.unique(values)) == len(values)
+    if _IDENTIFIER.fullmatch(name):
+        return "looks like identifiers", distinct or name.lower() == "id"
+    if _are_calendar_days(values) or (_YEAR.fullmatch(name) and values.min() > 1000):
+        return "looks like dates", False
+    steps = np.diff(values)
+    if distinct and _SERIAL.fullmatch(name):
+        return "looks like identifiers", bool((steps == 1).all())
+    if len(values) >= _ROWS_TO_TELL and (steps == 1).all():
+        return "counts the rows", name == "X" and first and values[0] == 1
+    if first and len(values) >= _ROWS_TO_TELL_AN_ORDER and (steps > 0).all():
+        return "rises from row to row, as identifiers and times do", False
+    return None
+
+
+def _are_calendar_days(values: Vector) -> bool:
+    """Such as 20240131."""
+    if not 1900_00_00 < values.min() <= values.max() < 2100_00_00:
+        return False
+    days = pd.to_datetime(values.astype(np.int64).astype(str), format="%Y%m%d", errors="coerce")
+    return bool(days.notna().all())

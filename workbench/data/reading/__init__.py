@@ -1,0 +1,1 @@
+"""The parts of `read_table`: each format, the layout of a sheet of cells, and its columns."""

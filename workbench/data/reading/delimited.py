@@ -1,0 +1,116 @@
+"""Rows of cells from delimited text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import pandas as pd
+
+from workbench.data.reading.cells import is_number
+from workbench.data.reading.grid import table_from_rows
+from workbench.data.reading.layout import HEAD_ROWS
+from workbench.data.reading.limits import MOST_COLUMNS, require_shape
+from workbench.data.reading.options import Options, Row
+from workbench.errors import InputError
+
+_SEPARATORS = "\t;,| "
+_LONGEST_LINE = 100 * MOST_COLUMNS
+_CELLS_SAMPLED = 50
+_NAME_THE_ENCODING = "name its encoding with --encoding, such as cp949, cp1252 or utf-16"
+
+
+class _QuotingError(InputError):
+    """The text does not split into cells in the way that was tried."""
+
+
+def read_delimited(content: bytes, options: Options) -> pd.DataFrame:
+    separator, backslashes, head = _dialect(content, options)
+    if head:
+        lines = max(content.count(b"\n"), content.count(b"\r"))
+        require_shape(lines - 1, len(head[len(head) // 2][1]) - 1)
+    if separator == "," and options.separator is None and _may_be_one_column(head):
+        if options.decimal != ",":
+            raise InputError(
+                f"line {head[-1][0]} may hold two numbers or one with a decimal comma; "
+                "say --separator , or --decimal ,"
+            )
+        separator = ";"
+    rows = _rows(content, options, separator, backslashes)
+    return table_from_rows(rows, options, separator)
+
+
+def _dialect(content: bytes, options: Options) -> tuple[str, bool, list[Row]]:
+    """The separator that best splits the first rows, and whether quotes are escaped as R does."""
+    declared = re.fullmatch(r'"?sep=(.)"?\s*', next(_lines(content, options), ""))
+    candidates = options.separator or (declared[1] if declared else _SEPARATORS)
+    found, failures = [], []
+    for separator in candidates:
+        for backslashes in (False, True):
+            head: list[Row] = []
+            try:
+                head.extend(islice(_rows(content, options, separator, backslashes), HEAD_ROWS))
+            except _QuotingError as failure:
+                failures.append((_merit(head), failure))
+            else:
+                found.append((separator, backslashes, head))
+                break
+    best = max(found, key=lambda dialect: _merit(dialect[2]), default=None)
+    if best is None or (failures and _merit(best[2]) == (0, 0) < max(m for m, _ in failures)):
+        raise max(failures, key=lambda failure: failure[0])[1]
+    return best
+
+
+def _merit(head: list[Row]) -> tuple[float, int]:
+    """The share of cells that are numbers, then the count of rows that split at all."""
+    lower = [cells for _, cells in head[len(head) // 2 :]]
+    filled = [cell for cells in lower for cell in cells[:_CELLS_SAMPLED] if cell.strip()]
+    share = sum(len(cell) for cell in filled if is_number(cell)) / max(sum(map(len, filled)), 1)
+    split = sum(len(cells) > 1 for cells in lower)
+    return share, split
+
+
+def _may_be_one_column(head: list[Row]) -> bool:
+    return (
+        len(head) > 1
+        and len(head[0][1]) == 1
+        and all(is_number(",".join(cells)) for _, cells in head[1:])
+    )
+
+
+def _rows(content: bytes, options: Options, separator: str, backslashes: bool) -> Iterator[Row]:
+    lines = _lines(content, options)
+    if backslashes:
+        lines = (line.replace('\\"', '""') for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    try:
+        for cells in reader:
+            require_shape(0, len(cells) - 1)
+            if separator == " " and cells[-1:] == [""]:
+                cells.pop()
+            if options.wants(start, cells) and not (start == 1 and cells[0].startswith("sep=")):
+                yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise _QuotingError(
+            f"line {start} does not split into cells ({error}); mend its quotes, "
+            f"or leave it out with --skip {start}"
+        ) from None
+
+
+def _lines(content: bytes, options: Options) -> Iterator[str]:
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), options.encoding, newline="")
+        for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
+            if len(line) == _LONGEST_LINE:
+                raise InputError(f"line {number} passes the limit of {_LONGEST_LINE:,} characters")
+            if "\0" in line:
+                raise InputError(f"it is not text, or else {_NAME_THE_ENCODING}")
+            skipped = any(number in lines for lines in options.skip)
+            yield "\n" if skipped else line.removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(f"it is not {options.encoding} text; {_NAME_THE_ENCODING}") from None
+    except LookupError:
+        raise InputError(f"--encoding {options.encoding!r} is not a known text encoding") from None

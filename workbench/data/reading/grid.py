@@ -1,0 +1,117 @@
+"""From rows of text cells, out of a text file or a sheet, to a DataFrame."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.arrays import Mask, Vector
+from workbench.data.identifiers import is_edge_list
+from workbench.data.reading.cells import MISSING, as_name, is_number, is_whole, parse_numbers
+from workbench.data.reading.layout import HEAD_ROWS, find_layout
+from workbench.data.reading.limits import require_shape
+from workbench.data.reading.options import Options, Row
+from workbench.errors import InputError
+
+_TEXT = "string[pyarrow]"
+_BATCH = 200_000
+_LARGEST_EXACT = 2**53
+_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "합계", "총계", "평균"}
+
+
+def table_from_rows(rows: Iterator[Row], options: Options, separator: str | None) -> pd.DataFrame:
+    """`separator` is None for a sheet, whose rows end at their last value.
+
+    What was left out is listed in `attrs["notes"]`.
+    """
+    head = list(islice(rows, HEAD_ROWS))
+    if not head:
+        raise InputError("it is empty")
+    if separator is None:
+        width = max(len(cells) for _, cells in head)
+        head = list(_padded(head, width))
+        rows = _padded(rows, width)
+    names, start, notes = find_layout(head, options)
+    body = _without_footnotes(chain(head[start:], rows), names, notes)
+    cells = _flattened(body, len(names))
+    values, text = parse_numbers(cells, options.decimal, options.na, semicolons=separator == ";")
+    verbatim = 2 if is_edge_list(names) else int(_has_row_labels(names, cells))
+    columns: dict[int, Any] = {}
+    for index in range(len(names)):
+        column = slice(index, None, len(names))
+        if index < verbatim:
+            columns[index] = [as_name(cell) for cell in cells.iloc[column]]
+        elif text[column].any():
+            columns[index] = _mixed(cells.iloc[column], values[column], text[column])
+        else:
+            columns[index] = _narrowed(values[column])
+    table = pd.DataFrame(columns).set_axis(names, axis=1)
+    table.attrs["notes"] = notes
+    return table
+
+
+def _padded(rows: Iterable[Row], width: int) -> Iterator[Row]:
+    return ((line, cells + [""] * (width - len(cells))) for line, cells in rows)
+
+
+def _without_footnotes(rows: Iterable[Row], names: list[str], notes: list[str]) -> Iterator[Row]:
+    """Lines of words alone are held back until a row of data shows that they were not the end."""
+    held: list[Row] = []
+    last = None
+    for line, cells in rows:
+        first = cells[0].strip()
+        alone = len(names) > 1 and not any(map(str.strip, cells[1:]))
+        if alone and first not in MISSING and not is_number(first):
+            held.append((line, cells))
+            continue
+        yield from held
+        held.clear()
+        yield (last := (line, cells))
+    if last and last[1][0].strip(" :").lower() in _SUMMARIES and last[1][0] not in names:
+        raise InputError(
+            f"line {last[0]} is labelled {last[1][0]!r}, so it looks like a summary of the rows "
+            f"above; leave it out with --skip {last[0]}, or relabel it"
+        )
+    if held:
+        notes.append(f"left out the text from line {held[0][0]} on, below the table")
+
+
+def _flattened(rows: Iterable[Row], width: int) -> "pd.Series[Any]":
+    """Every cell, row after row. Batches keep few of them as Python objects at a time."""
+    batches: list[pd.Series[Any]] = []
+    batch: list[str] = []
+    for count, (line, cells) in enumerate(rows, 1):
+        if len(cells) < width or any(map(str.strip, cells[width:])):
+            raise InputError(
+                f"line {line} has {len(cells)} cells, but the table has {width} columns; mend it, "
+                f"leave it out with --skip {line}, or name the --separator"
+            )
+        batch += cells[:width]
+        if len(batch) >= _BATCH:
+            require_shape(count, width - 1)
+            batches.append(pd.Series(batch, dtype=_TEXT))
+            batch = []
+    return pd.concat([*batches, pd.Series(batch, dtype=_TEXT)], ignore_index=True)
+
+
+def _has_row_labels(names: list[str], cells: "pd.Series[Any]") -> bool:
+    """An unnamed first column does, unless it looks like measurements."""
+    if names[0]:
+        return False
+    labels = [as_name(cell) for cell in cells.iloc[:: len(names)].iloc[:HEAD_ROWS]]
+    fractions = sum(is_number(label) and not is_whole(label) for label in labels)
+    return any(labels) and (2 * fractions <= len(labels) or set(labels) <= set(names))
+
+
+def _mixed(cells: "pd.Series[Any]", values: Vector, text: Mask) -> list[object]:
+    return [
+        as_name(cell) if is_text else None if np.isnan(value) else value
+        for cell, value, is_text in zip(cells, values.tolist(), text, strict=True)
+    ]
+
+
+def _narrowed(values: Vector) -> Any:
+    whole = (np.abs(values) < _LARGEST_EXACT).all() and (values == np.rint(values)).all()
+    return values.astype(np.int64) if whole else values

@@ -1,0 +1,101 @@
+"""Data frames and matrices from R's own files, read without R."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import rdata
+
+from workbench.data.reading.limits import require_shape
+from workbench.data.reading.options import Options
+from workbench.data.tables import require_distinct
+from workbench.errors import InputError
+
+
+def read_r_file(content: bytes, options: Options) -> pd.DataFrame:
+    """From `saveRDS` or `save`."""
+    workspace = content.startswith(b"RD")
+    compact = {
+        name: _within_limits(expand) if name.startswith(b"compact_") else expand
+        for name, expand in rdata.parser.DEFAULT_ALTREP_MAP.items()
+    }
+    parsed = rdata.parser.parse_data(
+        content, altrep_constructor_dict=compact, extension=".rda" if workspace else ".rds"
+    )
+    value = rdata.conversion.convert(parsed, _CLASSES, default_encoding=options.encoding)
+    objects = value if isinstance(value, dict) else {"": value}
+    tables = {str(name): item for name, item in objects.items() if _is_table(item)}
+    table = _as_frame(tables[options.chosen(tables, "object")])
+    require_shape(*table.shape)
+    return table
+
+
+def _within_limits(expand: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """R stores 1:n in a few bytes, whatever n is."""
+
+    def checked(state: Any) -> Any:
+        require_shape(int(state.value[0]), 1)
+        return expand(state)
+
+    return checked
+
+
+class _Frame:
+    """A data frame that is only built, and judged, if it is the one chosen."""
+
+    def __init__(self, columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> None:
+        self.columns, self.attributes = columns, attributes
+
+    def build(self) -> pd.DataFrame:
+        require_distinct([str(name) for name in self.attributes["names"]])
+        for name, column in self.columns.items():
+            if isinstance(column, list | dict | _Frame) or np.shape(column)[1:] not in ((), (1,)):
+                raise InputError(f"column {str(name)!r} holds a list or a table; flatten it in R")
+        table = pd.DataFrame({str(name): _flat(column) for name, column in self.columns.items()})
+        rows = self.attributes["row.names"]
+        # R abbreviates the row names 1 to n as c(NA, -n).
+        return table if np.ma.is_masked(rows) else table.set_axis(list(map(str, rows)))
+
+
+def _flat(column: Any) -> Any:
+    if isinstance(column, pd.Categorical | pd.DatetimeIndex):
+        return column
+    return _filled(getattr(column, "values", column)).ravel()
+
+
+def _filled(array: Any) -> Any:
+    if np.ma.is_masked(array):
+        return array.astype(float if array.dtype.kind in "biuf" else object).filled(np.nan)
+    return np.asarray(array)
+
+
+def _factor(codes: Any, attributes: Mapping[str, Any]) -> Any:
+    levels = [str(level) for level in attributes["levels"]]
+    return pd.Categorical.from_codes(np.ma.filled(codes, 0) - 1, pd.Index(levels))
+
+
+def _dates(unit: Any) -> Callable[[Any, Any], Any]:
+    return lambda numbers, _: pd.to_datetime(_flat(numbers), unit=unit)
+
+
+_CLASSES = {"data.frame": _Frame, "factor": _factor, "Date": _dates("D"), "POSIXct": _dates("s")}
+
+
+def _is_table(item: object) -> bool:
+    return isinstance(item, _Frame) or getattr(item, "ndim", 0) == 2
+
+
+def _as_frame(item: Any) -> pd.DataFrame:
+    if isinstance(item, _Frame):
+        return item.build()
+    if isinstance(item, np.ndarray):
+        rows = columns = None
+    else:
+        rows, columns = (
+            list(map(str, item.coords[axis].values)) if axis in item.coords else None
+            for axis in item.dims
+        )
+        item = item.data
+    columns = columns or [f"V{column + 1}" for column in range(item.shape[1])]
+    return pd.DataFrame(_filled(item), index=rows, columns=columns)
