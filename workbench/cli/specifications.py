@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import workbench as wb
+from workbench.cli.inputs import read_matrix
 
 if TYPE_CHECKING:
     from workbench.models.base import Estimator
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 DEFAULT_METHOD = "graphical-lasso"
 
 _PREFIX = "setting_"
+_CLASSES = "classes"
 _WORDS = {"none": None, "true": True, "false": False}
 
 
@@ -47,12 +49,18 @@ class MethodCommand(click.Command):
         return super().parse_args(ctx, args)
 
 
-def build_model(options: dict[str, Any]) -> "Estimator[Any]":
-    """Removes the method's options from `options`."""
+def build_model(
+    options: dict[str, Any], classes: tuple[object, ...] | None = None
+) -> "Estimator[Any]":
+    """Removes the method's options from `options`. `classes` fills the field of that name."""
     from workbench.models.catalogue import estimator_named
 
     estimator = estimator_named(options.pop("method"))
     given = {name: options.pop(name) for name in list(options) if name.startswith(_PREFIX)}
+    if any(field.name == _CLASSES for field in dataclasses.fields(estimator)):
+        if classes is not None and None in classes:
+            raise wb.InputError(f"--groups gives no class for row {classes.index(None) + 1}")
+        given[_CLASSES] = classes
     model: Estimator[Any] = _build(
         estimator,
         {name.removeprefix(_PREFIX): text for name, text in given.items() if text is not None},
@@ -63,6 +71,8 @@ def build_model(options: dict[str, Any]) -> "Estimator[Any]":
 def _options_of(estimator: Any, taken: set[str]) -> list[click.Option]:
     hints, options = typing.get_type_hints(estimator), []
     for field in dataclasses.fields(estimator):
+        if field.name == _CLASSES:
+            continue
         flag = "--" + field.name.replace("_", "-")
         flag = flag.replace("--", "--method-") if flag in taken else flag
         default = "" if field.default is dataclasses.MISSING else f"Default: {field.default!r}."
@@ -80,7 +90,8 @@ def _build(specification: Any, texts: dict[str, Any]) -> Any:
         raise wb.InputError(f"{specification.__name__} has no setting {min(unknown)!r}")
     for name, field in fields.items():
         if name not in texts and field.default is field.default_factory:
-            raise wb.InputError(f"{specification.__name__} needs --{name.replace('_', '-')}")
+            option = "groups COLUMN" if name == _CLASSES else name.replace("_", "-")
+            raise wb.InputError(f"{specification.__name__} needs --{option}")
     hints = typing.get_type_hints(specification)
     return specification(**{name: _parse(text, hints[name]) for name, text in texts.items()})
 
@@ -132,8 +143,7 @@ def _nested(text: str, kinds: tuple[Any, ...]) -> Any:
 
 def _read_setting(path: Path, *, graph: bool) -> object:
     """A graph may also be a list of edges under the headings `source` and `target`."""
-    click.get_current_context().meta.setdefault("setting files", []).append(path)
-    table = wb.read_table(path)
+    table = read_matrix(path)
     if graph and {"source", "target"} <= set(table.columns):
         return list(zip(table["source"].astype(str), table["target"].astype(str), strict=True))
     return table

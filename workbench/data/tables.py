@@ -106,9 +106,7 @@ def _numbers(frame: pd.DataFrame, names: tuple[str, ...]) -> Matrix:
 
 def _numeric_column(column: "pd.Series[Any]", name: str) -> Matrix:
     if column.dtype.kind in "mMc" or isinstance(column.dtype, pd.CategoricalDtype):
-        raise InputError(
-            f"column {name!r} holds {column.dtype}, not real numbers; {_LEAVE_OUT}"
-        )
+        raise InputError(f"column {name!r} holds {column.dtype}, not real numbers; {_LEAVE_OUT}")
     numbers = pd.to_numeric(column, errors="coerce")
     if (text := (numbers.isna() & column.notna()).to_numpy()).any():
         row = int(text.argmax())

@@ -1,5 +1,6 @@
 """Results as JSON and as files."""
 
+import csv
 import json
 import math
 from collections.abc import Mapping
@@ -10,10 +11,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.checking.report import Report
+from workbench.data.reading.cells import guarded
 from workbench.results.base import Fit
 from workbench.results.graphs import GraphFit
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def fit_as_dict(fit: Fit) -> dict[str, Any]:
@@ -46,17 +46,24 @@ def _plain(value: object) -> object:
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """A file that `read_table` reads back exactly, and in which a spreadsheet runs nothing.
+
+    Text is quoted, and gets a leading apostrophe if it could be taken for a formula.
+    """
     text_columns = [name for name, kind in table.dtypes.items() if kind.kind not in "biuf"]
     safe = table.astype({name: int for name, kind in table.dtypes.items() if kind.kind == "b"})
     for name in text_columns:
         safe[name] = safe[name].map(_as_text)
+    safe = safe.rename(index=_as_text, columns=_as_text)
+    safe.index.names = [_as_text(name) for name in safe.index.names]
     labelled = not isinstance(table.index, pd.RangeIndex)
-    return safe.rename(index=_as_text, columns=_as_text).to_csv(index=labelled).encode()
+    text = safe.to_csv(index=labelled, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    # Without a byte-order mark, Excel assumes the system's code page.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
 def _as_text(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return guarded(value) if isinstance(value, str) else value
 
 
 def fit_files(fit: Fit, groups: Mapping[str, str] | None = None) -> dict[str, bytes]:

@@ -1,15 +1,46 @@
-"""Independent replicates through joblib: threads here, or the caller's `joblib.parallel_config`."""
+"""Independent replicates through joblib: on threads here, or wherever `workers` says."""
 
+import contextlib
+import functools
+import os
+import threading
+import uuid
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 import joblib
 
 from workbench.runtime.progress import track
-from workbench.runtime.threads import thread_count
+from workbench.runtime.settings import require_count
+from workbench.runtime.threads import set_threads, thread_count
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+
+# What `use_r` sets; other processes follow the caller in these.
+_FORWARDED = ("WORKBENCH_R", "WORKBENCH_R_TIMEOUT")
+_IMPORT = uuid.uuid4().hex
+_inside = threading.local()
+
+
+@contextlib.contextmanager
+def workers(where: Any) -> Iterator[None]:
+    """Within this block, run studies, StARS and the bootstrap on other processes.
+
+    `where` is a number of local processes, or a Dask cluster: its scheduler's address, or a
+    `distributed.Client`. Each process has its own R. Results do not depend on the choice.
+    """
+    backend: object
+    with contextlib.ExitStack() as stack:
+        if isinstance(where, str) or hasattr(where, "scheduler_info"):
+            from workbench.runtime.cluster import cluster_backend
+
+            backend, count = stack.enter_context(cluster_backend(where)), -1
+        else:
+            backend, count = "loky", require_count("workers", where)
+        with joblib.parallel_config(backend=backend, n_jobs=count):
+            yield
 
 
 def run_replicates(
@@ -17,10 +48,71 @@ def run_replicates(
 ) -> Iterator[Outcome]:
     """Yield `function(task)` in order.
 
-    Each task must carry its own randomness, so that the number of workers changes nothing.
+    Each task must carry its own randomness, so that the number of workers changes nothing. A
+    replicate's own replicates run one after another, where it runs.
     """
+    return _run(function, tasks, label, "generator")
+
+
+def run_unordered(
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str
+) -> Iterator[Outcome]:
+    """As `run_replicates`, but a slow task holds back no finished one."""
+    return _run(function, tasks, label, "generator_unordered")
+
+
+def _run(
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str, return_as: str
+) -> Iterator[Outcome]:
+    if getattr(_inside, "replicate", False):
+        yield from map(function, tasks)
+        return
     _, configured_jobs = joblib.parallel.get_active_backend()
     parallel = joblib.Parallel(
-        configured_jobs or thread_count(), prefer="threads", return_as="generator"
+        configured_jobs or thread_count(), prefer="threads", return_as=return_as
     )
-    return track(parallel(joblib.delayed(function)(task) for task in tasks), label, len(tasks))
+    job = joblib.delayed(_Job(function))
+    # The last bits of a product can depend on how many threads share it.
+    with _linear_algebra().limit(limits=1):
+        yield from track(parallel(map(job, tasks)), label, len(tasks))
+
+
+def _this_process() -> tuple[str, int]:
+    return _IMPORT, os.getpid()
+
+
+def _r_settings() -> dict[str, str]:
+    return {name: value for name in _FORWARDED if (value := os.environ.get(name))}
+
+
+@dataclass(frozen=True)
+class _Job(Generic[Task, Outcome]):
+    function: Callable[[Task], Outcome]
+    origin: tuple[str, int] = field(default_factory=_this_process)
+    settings: dict[str, str] = field(default_factory=_r_settings)
+
+    def __call__(self, task: Task) -> Outcome:
+        if self.origin != _this_process():
+            os.environ.update({**_become_worker(), **self.settings})
+        _inside.replicate = True
+        try:
+            return self.function(task)
+        finally:
+            _inside.replicate = False
+
+
+@functools.cache
+def _become_worker() -> dict[str, str]:
+    """Keep to one core, and return the settings to which this process goes back between callers."""
+    set_threads(1)
+    _linear_algebra().limit(limits=1)
+    return {name: os.environ.get(name, "") for name in _FORWARDED}
+
+
+@functools.cache
+def _linear_algebra() -> Any:
+    # SciPy has a BLAS of its own, which must be loaded to be limited.
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

@@ -31,8 +31,8 @@ def command(
     """Fit FILE natively and in R, and say which is right."""
     from workbench.report.export import report_files
 
-    model = build_model(options)
-    data, _ = load_input(file, options)
+    data, table = load_input(file, options)
+    model = build_model(options, table.attrs.get("classes"))
     report = wb.crosscheck(model, data, backends=backends or None, seed=seed)
     emit(
         report,

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import workbench as wb
-from workbench.cli.inputs import FILE, input_options, load_input
+from workbench.cli.inputs import FILE, input_options, load_input, read_matrix
 from workbench.cli.outputs import emit, output_options, r_options
 
 
@@ -28,6 +28,6 @@ def command(
     if len(files) != (1 if options["example"] else 2):
         raise click.UsageError("give FILE (or --example NAME) and then RESULT")
     data, _ = load_input(files[0] if len(files) == 2 else None, options)
-    diagnosis = wb.diagnose(wb.read_table(files[-1]), data, tol=tol)
+    diagnosis = wb.diagnose(read_matrix(files[-1]), data, tol=tol)
     emit(diagnosis, diagnosis.to_dict, name="diagnose", as_json=as_json, out=out, inputs=files)
     return diagnosis.verdict.exit_status

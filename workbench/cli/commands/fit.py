@@ -28,8 +28,8 @@ def command(
     """Fit one method to FILE."""
     from workbench.report.export import fit_as_dict, fit_files
 
-    model = build_model(options)
     data, table = load_input(file, options)
+    model = build_model(options, table.attrs.get("classes"))
     fit = model.fit(data, backend=backend, seed=seed)
     emit(
         fit,

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.data.reading.cells import TEXT, decimal_mark
 from workbench.data.reading.grid import table_from_rows
 from workbench.data.reading.limits import require_bytes, require_shape
-from workbench.data.reading.options import Options, Row
+from workbench.data.reading.options import Options
 
 
 def read_workbook(content: bytes, options: Options) -> pd.DataFrame:
@@ -24,26 +25,28 @@ def read_workbook(content: bytes, options: Options) -> pd.DataFrame:
         if (sheet.sheet_state == "visible" or sheet.title == options.sheet)
         and any(_rows(sheet, options))
     }
-    rows = _rows(sheets[options.chosen(sheets, "sheet")], options)
-    return table_from_rows(rows, options, separator=None)
+    rows = list(_rows(sheets[options.chosen(sheets, "sheet")], options))
+    # Only numbers stored as text can be in doubt, and the others are then spelt as those are.
+    texts = [value for _, values in rows for value in values if isinstance(value, str)]
+    mark = options.decimal or decimal_mark(pd.Series(texts, dtype=TEXT), commas_likely=True)
+    cells = ((line, [_text(value, mark) for value in values]) for line, values in rows)
+    return table_from_rows(cells, options, separator=None)
 
 
-def _rows(sheet: Any, options: Options) -> Iterator[Row]:
+def _rows(sheet: Any, options: Options) -> Iterator[tuple[int, list[object]]]:
     # Some programs record a wrong size, which would cut the table short.
     sheet.reset_dimensions()
-    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        require_shape(line, len(values))
-        cells = [_text(value, options.decimal or ".") for value in values]
-        while cells and not cells[-1]:
-            cells.pop()
-        if options.wants(line, cells):
-            yield line, cells
+    for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        require_shape(line, len(row))
+        values = ["" if value is None else value for value in row]
+        while values and values[-1] == "":
+            values.pop()
+        if options.wants(line, map(str, values)):
+            yield line, values
 
 
 def _text(value: object, decimal: str) -> str:
-    if isinstance(value, float):
-        return repr(value).replace(".", decimal)
-    return "" if value is None else str(value)
+    return repr(value).replace(".", decimal) if isinstance(value, float) else str(value)
 
 
 def read_parquet(content: bytes) -> pd.DataFrame:

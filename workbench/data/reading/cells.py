@@ -9,6 +9,7 @@ import pandas as pd
 from workbench.arrays import Mask, Vector
 from workbench.errors import InputError
 
+TEXT = "string[pyarrow]"
 MISSING = frozenset(
     ["", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"]
 )
@@ -57,14 +58,14 @@ class Numbers(NamedTuple):
 
 
 def parse_numbers(
-    cells: "pd.Series[Any]", decimal: str | None, na: tuple[str, ...], *, semicolons: bool
+    cells: "pd.Series[Any]", decimal: str | None, na: tuple[str, ...], *, commas_likely: bool
 ) -> Numbers:
     """All of a table's cells at once, since they share one decimal mark."""
     cells = cells.str.strip()
     absent = cells.isin([*MISSING, *na]).to_numpy(bool)
     if (logical := cells.isin(list(_LOGICAL))).any():
         cells = cells.mask(logical, cells[logical].map(_LOGICAL))
-    mark = decimal or _decimal_mark(cells[~absent], semicolons=semicolons)
+    mark = decimal or decimal_mark(cells[~absent], commas_likely=commas_likely)
     other = "," if mark == "." else "."
     number = _matching(cells, _plain(mark)) & ~absent
     if (odd := ~number & ~absent).any():
@@ -85,8 +86,9 @@ def _proof_of_thousands(mark: str, other: str) -> str:
     return f"{_SIGN}[1-9][0-9]{{0,2}}(?:{group})+(?:{group}|[{mark}][0-9]+)"
 
 
-def _decimal_mark(cells: "pd.Series[Any]", *, semicolons: bool) -> str:
-    if not semicolons and not cells.str.contains(",", regex=False).any():
+def decimal_mark(cells: "pd.Series[Any]", *, commas_likely: bool) -> str:
+    """`commas_likely` puts even 1.234 in doubt, where no other cell shows the mark."""
+    if not commas_likely and not cells.str.contains(",", regex=False).any():
         return "."
     votes, doubtful = {}, []
     for mark, other in (".,", ",."):

@@ -33,9 +33,7 @@ def positions(names: Sequence[str], wanted: Columns) -> list[int]:
     return found
 
 
-def arranged(
-    table: pd.DataFrame, drop: Columns, keep: Columns, notes: list[str]
-) -> pd.DataFrame:
+def arranged(table: pd.DataFrame, drop: Columns, keep: Columns, notes: list[str]) -> pd.DataFrame:
     """`table` without the dropped columns, and with labels, identifiers and dates as its index."""
     names = [str(name) for name in table.columns]
     dropped, kept = set(positions(names, drop)), set(positions(names, keep))

@@ -9,13 +9,12 @@ import pandas as pd
 
 from workbench.arrays import Mask, Vector
 from workbench.data.identifiers import is_edge_list
-from workbench.data.reading.cells import MISSING, as_name, is_number, is_whole, parse_numbers
+from workbench.data.reading.cells import MISSING, TEXT, as_name, is_number, is_whole, parse_numbers
 from workbench.data.reading.layout import HEAD_ROWS, find_layout
 from workbench.data.reading.limits import require_shape
 from workbench.data.reading.options import Options, Row
 from workbench.errors import InputError
 
-_TEXT = "string[pyarrow]"
 _BATCH = 200_000
 _LARGEST_EXACT = 2**53
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "합계", "총계", "평균"}
@@ -34,9 +33,11 @@ def table_from_rows(rows: Iterator[Row], options: Options, separator: str | None
         head = list(_padded(head, width))
         rows = _padded(rows, width)
     names, start, notes = find_layout(head, options)
-    body = _without_footnotes(chain(head[start:], rows), names, notes)
+    body: Iterator[Row] = chain(head[start:], rows)
+    if not is_edge_list(names):
+        body = _without_footnotes(body, names, notes)
     cells = _flattened(body, len(names))
-    values, text = parse_numbers(cells, options.decimal, options.na, semicolons=separator == ";")
+    values, text = parse_numbers(cells, options.decimal, options.na, commas_likely=separator == ";")
     verbatim = 2 if is_edge_list(names) else int(_has_row_labels(names, cells))
     columns: dict[int, Any] = {}
     for index in range(len(names)):
@@ -91,9 +92,9 @@ def _flattened(rows: Iterable[Row], width: int) -> "pd.Series[Any]":
         batch += cells[:width]
         if len(batch) >= _BATCH:
             require_shape(count, width - 1)
-            batches.append(pd.Series(batch, dtype=_TEXT))
+            batches.append(pd.Series(batch, dtype=TEXT))
             batch = []
-    return pd.concat([*batches, pd.Series(batch, dtype=_TEXT)], ignore_index=True)
+    return pd.concat([*batches, pd.Series(batch, dtype=TEXT)], ignore_index=True)
 
 
 def _has_row_labels(names: list[str], cells: "pd.Series[Any]") -> bool:

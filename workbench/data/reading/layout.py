@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
+from workbench.data.identifiers import is_edge_list
 from workbench.data.reading.cells import MISSING, as_name, is_number, is_whole
 from workbench.data.reading.options import Options, Row
 from workbench.errors import InputError
@@ -20,6 +21,8 @@ class Layout(NamedTuple):
 
 def find_layout(head: list[Row], options: Options) -> Layout:
     shape = _Shape(head, options)
+    if options.header is not False and _starts_with_header(head):
+        return Layout([as_name(cell) for cell in head[0][1]], 1, [])
     top = shape.top()
     line, cells = head[top]
     below = [row for _, row in head[top + 1 :] if len(row) >= shape.width]
@@ -36,6 +39,14 @@ def find_layout(head: list[Row], options: Options) -> Layout:
     if not header:
         return Layout([f"V{column + 1}" for column in range(shape.width)], top, notes)
     return Layout(_names(head[top], below, shape.width), top + 1, notes)
+
+
+def _starts_with_header(head: list[Row]) -> bool:
+    """As a list of edges and a labelled matrix do, whatever their names look like."""
+    corner, *names = head[0][1]
+    labels = [cells[0] for _, cells in head[1:]]
+    matrix = not corner and len(labels) == min(len(names), HEAD_ROWS - 1) and any(labels)
+    return is_edge_list(head[0][1]) or (matrix and labels == names[: len(labels)])
 
 
 class _Shape:

@@ -20,7 +20,7 @@ class Options:
     na: tuple[str, ...]
     sheet: str | None
 
-    def wants(self, line: int, cells: list[str]) -> bool:
+    def wants(self, line: int, cells: Iterable[str]) -> bool:
         return any(map(str.strip, cells)) and not any(line in lines for lines in self.skip)
 
     def chosen(self, names: Collection[str], kind: str) -> str:

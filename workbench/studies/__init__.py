@@ -1,0 +1,1 @@
+"""Simulation studies: designs by estimators by backends by replicates."""
