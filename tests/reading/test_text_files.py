@@ -158,6 +158,14 @@ def test_thousands_are_read_only_where_they_are_certain(read):
         wb.Observations(read(CLEAN.replace(",4,", ',"4,125",')))
 
 
+def test_points_among_decimal_commas_are_not_read_as_decimals(read):
+    text = "a;b\n0,25;3.099\n1,5;15.045\n"
+    with pytest.raises(wb.InputError, match=r"row 1, column 'b' holds '3\.099'.*--decimal"):
+        read(text)
+    assert read(text, decimal=",")["b"].tolist() == [3099, 15045]
+    assert list(read(text, drop="b").columns) == ["a"]
+
+
 def test_one_column_of_decimal_commas_is_not_split(read):
     with pytest.raises(wb.InputError, match="--separator , or --decimal ,"):
         read("a\n1,5\n2,25\n")

@@ -1,7 +1,6 @@
 """Turning a user's array or DataFrame into numbers with labels."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -111,11 +110,6 @@ def _numeric_column(column: "pd.Series[Any]", name: str) -> Matrix:
     if (text := (numbers.isna() & column.notna()).to_numpy()).any():
         row = int(text.argmax())
         cell = repr(column.iloc[row])[:60]
-        if re.fullmatch(r"'[-+]?[\d.,]+\d'", cell):
-            advice = "mend it, or name the decimal mark with --decimal"
-        elif numbers.notna().any():
-            advice = f"mend it, or declare it missing with --na {cell}"
-        else:
-            advice = _LEAVE_OUT
+        advice = f"mend it, or declare it missing (--na {cell})" if numbers.count() else _LEAVE_OUT
         raise InputError(f"row {row + 1}, column {name!r} holds {cell}, not a number; {advice}")
     return numbers.to_numpy(np.float64, na_value=np.nan)

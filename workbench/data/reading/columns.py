@@ -35,7 +35,7 @@ def positions(names: Sequence[str], wanted: Columns) -> list[int]:
 
 def arranged(table: pd.DataFrame, drop: Columns, keep: Columns, notes: list[str]) -> pd.DataFrame:
     """`table` without the dropped columns, and with labels, identifiers and dates as its index."""
-    names = [str(name) for name in table.columns]
+    names, misspelt = [str(name) for name in table.columns], table.attrs.pop("misspelt", {})
     dropped, kept = set(positions(names, drop)), set(positions(names, keep))
     table = table.set_axis(range(len(names)), axis=1)
     dropped |= {k for k, name in enumerate(names) if not name and table[k].isna().all()}
@@ -60,6 +60,12 @@ def arranged(table: pd.DataFrame, drop: Columns, keep: Columns, notes: list[str]
         labels[index] = suspect.reason
     rest = [index for index in rest if index not in labels]
     for index in rest:
+        if (row := misspelt.get(index)) is not None:
+            raise InputError(
+                f"row {row + 1}, column {names[index]!r} holds {table[index].iloc[row]!r}, whose "
+                "mark differs from the others'; mend it, or if it groups thousands, name the "
+                "decimal mark with --decimal"
+            )
         if not names[index] and index not in kept:
             raise InputError(
                 f"column {index + 1} has no name; leave it out with --drop {index + 1}, "

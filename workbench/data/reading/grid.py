@@ -23,7 +23,8 @@ _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "í•©ê³
 def table_from_rows(rows: Iterator[Row], options: Options, separator: str | None) -> pd.DataFrame:
     """`separator` is None for a sheet, whose rows end at their last value.
 
-    What was left out is listed in `attrs["notes"]`.
+    What was left out is listed in `attrs["notes"]`, and `attrs["misspelt"]` holds, by column, the
+    first row whose number does not fit the decimal mark.
     """
     head = list(islice(rows, HEAD_ROWS))
     if not head:
@@ -40,16 +41,19 @@ def table_from_rows(rows: Iterator[Row], options: Options, separator: str | None
     values, text = parse_numbers(cells, options.decimal, options.na, commas_likely=separator == ";")
     verbatim = 2 if is_edge_list(names) else int(_has_row_labels(names, cells))
     columns: dict[int, Any] = {}
+    misspelt = {}
     for index in range(len(names)):
         column = slice(index, None, len(names))
         if index < verbatim:
             columns[index] = [as_name(cell) for cell in cells.iloc[column]]
         elif text[column].any():
             columns[index] = _mixed(cells.iloc[column], values[column], text[column])
+            suspect = (k for k in np.flatnonzero(text[column]) if is_number(columns[index][k]))
+            misspelt[index] = next(suspect, None)
         else:
             columns[index] = _narrowed(values[column])
     table = pd.DataFrame(columns).set_axis(names, axis=1)
-    table.attrs["notes"] = notes
+    table.attrs = {"notes": notes, "misspelt": misspelt}
     return table
 
 
