@@ -56,9 +56,11 @@ class CovarianceEstimator(EmpiricalCovariance):  # type: ignore[misc]
         return {**_settings(self.model), **own} if deep else own
 
     def set_params(self, **parameters: Any) -> Self:
-        own = {name: parameters.pop(name) for name in self.get_params(deep=False) if name in parameters}
+        own = {
+            name: parameters.pop(name) for name in self.get_params(deep=False) if name in parameters
+        }
         model = _replaced(own.get("model", self.model), parameters)
-        vars(self).update(own, model=model)
+        self.__dict__.update(own, model=model)
         return self
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:

@@ -156,6 +156,8 @@ def test_a_killed_study_resumes_without_repeating_or_losing_a_replicate(tmp_path
 
     seeds = [int(seed) for seed in (tmp_path / "started").read_text().split()]
     assert [seed - seeds[0] for seed in seeds] == [*range(8), *range(7, 12)]
-    assert [json.loads(line)["number"] for line in path.read_text().splitlines()[1:]] == [*range(12)]
+    assert [json.loads(line)["number"] for line in path.read_text().splitlines()[1:]] == [
+        *range(12)
+    ]
     expected = [np.random.default_rng(seeds[0] + k).normal(size=5).mean() for k in range(12)]
     assert wb.read_study(path).rows()["value"].tolist() == expected

@@ -63,7 +63,7 @@ def test_samples_do_not_depend_on_the_rest_of_the_study():
 
 def test_failures_are_rows_and_spare_the_rest():
     def design(n, seed):
-        return (1 / 0 if seed % 5 == 0 else normal(n, seed))
+        return 1 / 0 if seed % 5 == 0 else normal(n, seed)
 
     def fragile(data, seed):
         return data[99] if seed % 2 else data[0]
