@@ -88,6 +88,11 @@ class Observations(Data):
         return self.missing != "error" and bool(np.isnan(self.raw).any())
 
     @property
+    def has_plain_rows(self) -> bool:
+        """Whether the covariance is simply the cross-product of `centred()` over n."""
+        return not (self.has_gaps or self.is_latent)
+
+    @property
     def uses_em(self) -> bool:
         return self.missing == "em" and self.has_gaps
 
@@ -125,7 +130,7 @@ class Observations(Data):
 
     @property
     def repair(self) -> Repair | None:
-        return self._correlation_and_repair[1] if self.has_gaps or self.is_latent else None
+        return None if self.has_plain_rows else self._correlation_and_repair[1]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -199,7 +204,7 @@ class Observations(Data):
 
     @cached_property
     def _correlation_and_repair(self) -> tuple[Matrix, Repair | None]:
-        copies = 10 if self.has_gaps or self.is_latent else 1
+        copies = 1 if self.has_plain_rows else 10
         require_memory(copies * self.p**2, f"the correlation matrix of {self.p:,} variables")
         kind = self.correlation_kind
         if kind == "polychoric":

@@ -23,7 +23,7 @@ from workbench.report.plots.canvas import (
     plain_text,
     wrapped,
 )
-from workbench.report.plots.network_layout import positions, separated
+from workbench.report.plots.network_layout import edge_paths, positions, separated
 from workbench.report.plots.node_labels import (
     LINE_SPACING,
     MOST_LABELLED,
@@ -81,11 +81,13 @@ def plot_network(
         if len(named):
             points[named] = separated(points[named], sizes[named])
 
-    low, high = (points - sizes / 2).min(axis=0) - 8, (points + sizes / 2).max(axis=0) + 8
+    paths = edge_paths(points, sizes, ends)
+    drawn = np.concatenate([points - sizes / 2, points + sizes / 2, paths.reshape(-1, 2)])
+    low, high = drawn.min(axis=0) - 8, drawn.max(axis=0) + 8
     fills = _fills(membership)
     keys = _edge_keys(network, strength) + _group_keys(fills) if legend else []
     ax = ax or _new_axes(high - low, len(keys), crowded=len(names) > MOST_LABELLED)
-    lines = _draw_edges(ax, points[ends], strength / strongest, len(names))
+    lines = _draw_edges(ax, paths, strength / strongest, len(names))
     _draw_nodes(ax, points, sizes, [fills.get(group, "white") for group in membership], named)
     style = {"ha": "center", "va": "center", "linespacing": LINE_SPACING, **plain_text()}
     labels = [

@@ -13,9 +13,13 @@ from workbench.results.networks import Network, edge_arrays, group_of_each, requ
 
 _STEPS = 300
 _PIVOTS = 30
+# A spring does not pull until it is this long, which keeps short edges visible.
+_SLACK = 0.8
 # Beyond this many nodes, a fresh sample of them does the repelling at each step.
 _MOST_REPELLING = 600
 _MOST_ON_A_CIRCLE = 30
+_MOST_ROUTED = 60
+_BENDS = np.array([0, 0.06, -0.06, 0.12, -0.12, 0.2, -0.2])
 
 
 def network_layout(*networks: Network, groups: object = None) -> pd.DataFrame:
@@ -98,6 +102,22 @@ def separated(points: Matrix, sizes: Matrix) -> Matrix:
         points *= 1.005 if step > 150 else 1.0
 
 
+def edge_paths(points: Matrix, sizes: Matrix, ends: Indices) -> Matrix:
+    """Straight lines; but in a small network, one that would pass under a node bends round it."""
+    if len(points) > _MOST_ROUTED or not len(ends):
+        return points[ends]
+    along = np.linspace(0, 1, 41)[:, None]
+    paths = []
+    for pair in ends:
+        start, span = points[pair[0]], points[pair[1]] - points[pair[0]]
+        bow = 4 * along * (1 - along) * np.array([-span[1], span[0]])
+        options = start + along * span + _BENDS[:, None, None] * bow
+        others, reach = np.delete(points, pair, axis=0), np.delete(sizes, pair, axis=0) / 2 + 1
+        under = (np.abs(options[:, :, None] - others) < reach).all(axis=3)
+        paths.append(options[under.any(axis=1).sum(axis=1).argmin()])
+    return np.array(paths)
+
+
 def _frame(names: tuple[str, ...], points: Matrix) -> pd.DataFrame:
     return pd.DataFrame(points, index=list(names), columns=["x", "y"])
 
@@ -135,15 +155,17 @@ def _force_directed(count: int, ends: Indices, weights: Vector) -> Matrix:
     load = np.bincount(ends.ravel(), np.repeat(stiffness, 2), count)
     # Without this, dense parts of the graph collapse and hide their edges.
     stiffness *= 3 / np.sqrt(load[first] * load[second])
-    for heat in np.geomspace(0.15 * np.sqrt(count), 0.005, _STEPS):
+    for step, heat in enumerate(np.geomspace(0.2 * np.sqrt(count), 0.005, _STEPS)):
+        # Clusters form first, and are then loosened and rounded.
+        late = np.interp(step / _STEPS, [0.25, 0.45], [0, 1])
         others = points[rng.permutation(count)[:_MOST_REPELLING]]
         squared = (points**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * points @ others.T
         nearness = 1 / (squared + 0.01)
         force = (points * nearness.sum(axis=1)[:, None] - nearness @ others) * count / len(others)
         # The pull grows towards the rim, so that a few loose nodes do not squeeze the rest.
-        force -= points * (0.2 + 2 * ((points**2).sum(axis=1, keepdims=True) / count) ** 2)
+        force -= points * (0.9 + 3 * late * ((points**2).sum(axis=1, keepdims=True) / count) ** 2)
         span = points[second] - points[first]
-        span *= (stiffness * np.hypot(*span.T))[:, None]
+        span *= (stiffness * np.maximum(np.hypot(*span.T) - late * _SLACK, 0.0))[:, None]
         for axis, pull in enumerate(span.T):
             force[:, axis] += np.bincount(first, pull, count) - np.bincount(second, pull, count)
         points += force * heat / np.maximum(np.hypot(*force.T), 8 * heat)[:, None]
