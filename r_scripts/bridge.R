@@ -8,7 +8,7 @@ sandbox <- function() new.env(parent = as.environment("package:stats"))
 script_environment <- function(path) {
   if (is.null(scripts[[path]])) {
     loaded <- sandbox()
-    eval(parse(path, encoding = "UTF-8"), loaded)
+    eval(parse(path, keep.source = FALSE, encoding = "UTF-8"), loaded)
     scripts[[path]] <- loaded
   }
   scripts[[path]]

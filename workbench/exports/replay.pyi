@@ -1,0 +1,1 @@
+from workbench.replay.run import replay_script as replay_script

@@ -22,10 +22,11 @@ _POLL_SECONDS = 0.2
 class WorkerProcess:
     """R in its own process group, so that ending it also ends whatever R started."""
 
-    def __init__(self, r_program: Path) -> None:
+    def __init__(self, r_program: Path, console: Path | None = None) -> None:
         require_rpy2()
         self._r_program = r_program
         self._scratch = Path(tempfile.mkdtemp(prefix="rworkbench-"))
+        self._console = console or self._scratch / "console"
         self._connection, theirs = Pipe()
         their_lifeline, self._lifeline = os.pipe()
         environment = {
@@ -38,12 +39,12 @@ class WorkerProcess:
         # `R CMD` sets the home and library path of that R; -P keeps users' files off sys.path.
         worker = [sys.executable, "-P", "-m", "workbench.r.worker"]
         descriptors = (theirs.fileno(), their_lifeline)
-        with (self._scratch / "console").open("ab") as console:
+        with self._console.open("ab") as output:
             self._process = subprocess.Popen(
                 [r_program, "CMD", *worker, *map(str, descriptors), self._scratch],
                 stdin=subprocess.DEVNULL,
-                stdout=console,
-                stderr=console,
+                stdout=output,
+                stderr=output,
                 pass_fds=descriptors,
                 env=environment,
                 start_new_session=True,
@@ -62,7 +63,7 @@ class WorkerProcess:
             raise RUnavailableError(f"rpy2 could not start {self._r_program}: {error}") from None
 
     def exchange(self, request: object, timeout: float) -> Any:
-        os.truncate(self._scratch / "console", 0)
+        os.truncate(self._console, 0)
         try:
             self._connection.send(request)
         except ConnectionError:
@@ -106,5 +107,5 @@ class WorkerProcess:
             if status < 0
             else f"quit with status {status}"
         )
-        lines = (self._scratch / "console").read_text("utf-8", "replace").strip().splitlines()
+        lines = self._console.read_text("utf-8", "replace").strip().splitlines()
         return RCrashError(f"R {how}" + (f": {lines[-1][:300]}" if lines else ""))

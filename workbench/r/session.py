@@ -99,9 +99,23 @@ def time_limit() -> float:
 
 
 def ask_live_r(request: Request) -> Answer:
+    return _ask(_session, request)
+
+
+def ask_fresh_r(request: Request, console: Path) -> Answer:
+    """Ask a process of its own, which ends with the call. What R prints goes to `console`."""
+    worker = WorkerProcess(find_r(), console)
+    try:
+        worker.await_start()
+        return _ask(worker, request)
+    finally:
+        worker.stop()
+
+
+def _ask(r: _Session | WorkerProcess, request: Request) -> Answer:
     path = str(resources.files("workbench.r_scripts") / f"{request.script}.R")
     message = [path, request.function, encoded(request.arguments), list(request.packages)]
-    reply = decoded(_session.exchange(message, request.timeout or time_limit()))
+    reply = decoded(r.exchange(message, request.timeout or time_limit()))
     if absent := reply.get("absent"):
         raise RUnavailableError(f"R lacks {', '.join(absent)}; {how_to_install(absent)}")
     if "error" in reply:

@@ -1,0 +1,148 @@
+import json
+
+import nbformat
+import pytest
+
+import workbench as wb
+
+pytestmark = pytest.mark.needs_r("glasso", "knitr")
+
+MESSY = """rm(list = ls(all.names = TRUE))
+stopifnot(!"package:glasso" %in% search(), !isNamespaceLoaded("glasso"))
+install.packages("glasso"); utils::install.packages("huge")
+setwd("C:/Users/someone/Desktop"); setwd(dirname(rstudioapi::getSourceEditorContext()$path))
+X11(); quartz(); windows(); plot(1:3)
+S <- cor(read.csv("data.csv"))
+glasso::glasso(S, 0.1, nobs = 60)$loglik
+library(glasso)
+fit <- glassopath(S, rho = c(0.3, 0.1), trace = 0); fit <- NULL
+for (r in c(0.2, 0.4)) {
+  invisible(glasso(rho = r, S, pen = FALSE))
+}
+edges <- sapply(1:2 / 5,
+  function(r) sum(glasso(S, r)$wi != 0))
+do.call("glasso", list(S, rep(c(0.1, 0.2), 3), zero = rbind(c(1, 2))))
+through <- function(nobs) glasso(glasso(S, 0.1)$w, 0.1, nobs = nobs)
+through()
+glasso(S, 0.01, thr = 0.5)
+cat("all done\\n")
+q("no")
+"""
+
+
+@pytest.fixture
+def write(tmp_path, chain, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / 'a "course" 폴더'
+    folder.mkdir()
+    chain.to_csv(folder / "data.csv", index=False)
+
+    def write(text, name="lab.R", encoding="utf-8"):
+        (folder / name).write_bytes(text.encode(encoding))
+        return folder / name
+
+    return write
+
+
+def lines_of(replay):
+    return [call.place.line for call in replay.calls]
+
+
+def test_a_messy_script_runs_unchanged_and_its_notebook_runs_too(cli, write, tmp_path, monkeypatch):
+    script = write(MESSY.replace("\n", "\r\n"), encoding="utf-8-sig")
+    status, out, err = cli("replay", script, "--json")
+
+    replay = json.loads(out)
+    assert (status, replay["stopped"]) == (0, None), replay
+    assert "with your rights" in err
+    assert [call["line"] for call in replay["calls"]] == [7, 9, 11, 11, 14, 14, 15, 16, 16, 18]
+    assert replay["calls"][1]["function"] == "glasso::glassopath"
+    assert [call["verdict"] for call in replay["calls"]] == ["agree"] * 9 + ["explained"]
+    assert "penalize_diagonal=False" in replay["calls"][2]["python"]
+    assert sorted(path.name for path in script.parent.iterdir()) == ["data.csv", "lab.R"]
+
+    monkeypatch.chdir(tmp_path / "replay-report")
+    assert "all done" in (tmp_path / "replay-report" / "replay_console.txt").read_text()
+    scope = {}
+    for cell in nbformat.read("replay.ipynb", 4).cells:
+        if cell.cell_type == "code":
+            exec(cell.source, scope)
+    assert scope["fit"].penalty == 0.01
+
+    status, _, err = cli("replay", script, "--out", ".")
+    assert (status, "exists already" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "reason", "calls"),
+    [
+        ("stop('halfway')", "halfway", 1),
+        ("x <- )", "unexpected", 1),
+        ("quit(status = 0)", "quit", 1),
+        (
+            "set.seed(1); glasso::glasso(cor(matrix(rnorm(600), 20)), 0.1, thr = 0)",
+            "stopped after",
+            2,
+        ),
+    ],
+)
+def test_calls_before_a_stop_are_kept_and_the_line_is_named(write, trouble, reason, calls):
+    call = "glasso::glasso(diag(2), 0.1)"
+    replay = wb.replay_script(
+        write(f"{call}\n\n{trouble}\n{call}\n"), timeout=3 if calls == 2 else None
+    )
+    assert [call.verdict for call in replay.calls] == ["agree", "unchecked"][:calls]
+    assert (replay.verdict, replay.stop[0].line) == ("unchecked", 3)
+    assert reason in replay.stop[1]
+
+
+RMD = """---
+params:
+  rho: 0.25
+---
+```{r setup, include=FALSE}
+S <- cor(read.csv("data.csv")); slow <- FALSE
+```
+```{r, eval=FALSE}
+this is not even R
+```
+```{r slow-part, eval = slow}
+glasso::glasso(S, 0.9)
+```
+```{r}
+#| eval: false
+glasso::glasso(S, 0.9)
+```
+```r
+glasso::glasso(S, 0.9)
+```
+```{r error=TRUE}
+stop("shown to the class")
+glasso::glasso(S, params$rho)
+```
+한글 It took `r glasso::glasso(S, 0.3)$niter` sweeps.
+"""
+
+
+def test_r_markdown_runs_the_chunks_that_knitr_would(write):
+    script = write(RMD, "lab.Rmd", "cp949")
+    with pytest.raises(wb.InputError, match="--encoding"):
+        wb.replay_script(script)
+    replay = wb.replay_script(script, encoding="cp949")
+    assert (replay.verdict, lines_of(replay)) == ("agree", [23, 25])
+    assert "0.25" in replay.calls[0].python
+
+
+def test_a_jupyter_notebook_names_the_cell(write):
+    cells = [
+        nbformat.v4.new_markdown_cell("Hi"),
+        nbformat.v4.new_code_cell("\nglasso::glasso(diag(2), 1)"),
+    ]
+    replay = wb.replay_script(
+        write(nbformat.writes(nbformat.v4.new_notebook(cells=cells)), "lab.ipynb")
+    )
+    assert [str(call.place) for call in replay.calls] == ["cell 2, line 2"]
+
+
+def test_without_r_a_replay_is_unchecked(write, without_r):
+    assert wb.replay_script(write("1")).verdict == "unchecked"

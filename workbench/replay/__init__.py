@@ -1,0 +1,1 @@
+"""Replay: run anyone's R script unchanged, and repeat its statistical calls natively."""

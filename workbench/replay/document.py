@@ -1,0 +1,103 @@
+"""The R code in a script, an R Markdown or Quarto file, or a Jupyter notebook."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.errors import InputError
+
+_MOST_BYTES = 50_000_000
+_FENCE = re.compile(r"^([\t >]*)(`{3,})\s*(.*?)\s*$")
+_R_HEADER = re.compile(r"\{[rR]((?:[ ,].*)?)\}")
+_LABEL = re.compile(r"^[\s,]*(?:[^=,]*(?:,|$))?")
+_PIPE_OPTION = re.compile(r"#\|\s*([\w.-]+)\s*[:=]\s*(?:!expr\s+)?(.*?),?\s*$")
+_OPTIONS_THAT_MATTER = ("eval", "error", "child", "ref.label", "code", "file")
+_INLINE = re.compile(r"(?<!`)`(?:r|\{r\}) ([^`]+)`")
+_YAML_TRUTH = {"true": "TRUE", "yes": "TRUE", "false": "FALSE", "no": "FALSE"}
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    lines: list[str]
+    offset: int = 0  # lines of the file before it
+    options: str = ""  # knitr's, as R arguments
+    cell: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    path: Path
+    chunks: list[Chunk]
+    front_matter: list[str]
+    knitted: bool = False
+
+
+def read_document(path: Path, encoding: str) -> Document:
+    text = _text(path, encoding)
+    lines, kind = text.split("\n"), path.suffix.lower()
+    if kind in (".rmd", ".qmd", ".rmarkdown"):
+        closing = lines.index("---", 1) if lines[0] == "---" and "---" in lines[1:] else -1
+        return Document(path, list(_markdown_chunks(lines)), lines[: closing + 1], knitted=True)
+    if kind == ".ipynb":
+        return Document(path, _notebook_chunks(path, text), [])
+    if kind != ".r":
+        raise InputError(f"{path} is not an .R, .Rmd, .qmd or .ipynb file")
+    return Document(path, [Chunk(lines)], [])
+
+
+def _text(path: Path, encoding: str) -> str:
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise InputError(f"{path} is larger than the limit of {_MOST_BYTES // 10**6} MB")
+        return path.read_text(encoding).removeprefix("\ufeff")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except LookupError:
+        raise InputError(f"there is no encoding {encoding!r}") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not {encoding} text; give --encoding, such as cp949") from None
+
+
+def _markdown_chunks(lines: list[str]) -> Iterator[Chunk]:
+    opening, start = None, 0
+    for number, line in enumerate([*lines, "`" * 99]):
+        fence = _FENCE.match(line)
+        if opening is None:
+            if fence and "`" not in fence[3]:
+                opening, start = fence, number + 1
+            else:
+                yield from (Chunk([code], number, "eval=TRUE") for code in _INLINE.findall(line))
+        elif fence and not fence[3] and len(fence[2]) >= len(opening[2]):
+            if header := _R_HEADER.fullmatch(opening[3]):
+                code = [text.removeprefix(opening[1]) for text in lines[start:number]]
+                yield Chunk(code or [""], start, _options(header[1], code))
+            opening = None
+
+
+def _options(header: str, code: list[str]) -> str:
+    """Those in `#|` lines come first, which is where R looks first."""
+    piped = (_PIPE_OPTION.match(line) for line in code)
+    settings = [
+        f"{option[1]}={_YAML_TRUTH.get(option[2].lower(), option[2])}"
+        for option in piped
+        if option and option[1] in _OPTIONS_THAT_MATTER
+    ]
+    return ", ".join(filter(None, [*settings, _LABEL.sub("", header).strip(", ")]))
+
+
+def _notebook_chunks(path: Path, text: str) -> list[Chunk]:
+    try:
+        notebook = json.loads(text)
+        language = notebook.get("metadata", {}).get("kernelspec", {}).get("language", "R")
+        chunks = [
+            Chunk("".join(cell["source"]).split("\n"), cell=number)
+            for number, cell in enumerate(notebook["cells"], start=1)
+            if cell["cell_type"] == "code"
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InputError(f"{path} is not a Jupyter notebook") from None
+    if language.lower() != "r":
+        raise InputError(f"{path} is a {language} notebook, not an R one")
+    return chunks

@@ -1,0 +1,84 @@
+"""`replay`: capture a script's calls, and give each a verdict."""
+
+import os
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from workbench.checking.check import Inconclusive
+from workbench.checking.verdict import Verdict, worst
+from workbench.errors import ConvergenceError, InputError, RError, RUnavailableError, RWarning
+from workbench.r.calls import observed
+from workbench.replay.capture import Place, capture, locate
+from workbench.replay.document import Document, read_document
+from workbench.replay.outcome import Replay, ReplayedCall
+from workbench.replay.saved_call import SavedCall, read_saved
+from workbench.replay.translation import Equivalent, translator_of
+from workbench.runtime.progress import track
+from workbench.runtime.settings import require_number
+
+
+def replay_script(
+    script: str | os.PathLike[str], *, timeout: float | None = None, encoding: str = "utf-8"
+) -> Replay:
+    """Run an .R, .Rmd, .qmd or R .ipynb file unchanged, and check its calls against native ones.
+
+    The script runs in its own folder with your rights: replay only scripts that you would run.
+    `timeout` is the seconds that the whole script may take, by default those of one R call.
+    """
+    document = read_document(Path(script), encoding)
+    if timeout is not None:
+        require_number("timeout", timeout, above=0)
+    versions: dict[str, str] = {}
+    with tempfile.TemporaryDirectory(prefix="replay-") as folder:
+        try:
+            captured = capture(document, Path(folder), timeout)
+        except RUnavailableError as error:
+            return Replay(document.path, (), (Place(1), str(error)), (), {}, "")
+        paths = track(captured.calls, "replay", len(captured.calls))
+        calls = tuple(_replayed(document, path, versions) for path in paths)
+    return Replay(document.path, calls, captured.stop, captured.notes, versions, captured.console)
+
+
+def _replayed(document: Document, path: Path, versions: dict[str, str]) -> ReplayedCall:
+    with observed() as answers:
+        saved = read_saved(path)
+    used = {**answers[0].versions, saved["package"]: saved["version"]}
+    versions |= used
+    arguments, state = dict(saved["arguments"]), np.asarray(saved["state"])
+    call = SavedCall(
+        path, saved["package"], saved["name"], used, arguments, saved.get("result"), state
+    )
+    place = locate(document, saved["position"], call.name)
+    if not saved.get("finished"):
+        reason = f"R error: {saved['error']}" if "error" in saved else "R never finished this call."
+        return ReplayedCall(call.function, place, Verdict.UNCHECKED, reason)
+    return _judged(call, place)
+
+
+def _judged(call: SavedCall, place: Place) -> ReplayedCall:
+    translator = translator_of(call.function)
+    if translator is None:
+        return ReplayedCall(
+            call.function, place, Verdict.UNCHECKED, "Replay does not translate it."
+        )
+    python = Equivalent()
+    try:
+        with warnings.catch_warnings():
+            # Repeats of the call would only repeat its warnings.
+            warnings.simplefilter("ignore", RWarning)
+            comparisons = translator(call, python)
+    except ConvergenceError as error:
+        return ReplayedCall(
+            call.function, place, Verdict.DISAGREE, f"The native solver failed: {error}"
+        )
+    except (InputError, RError, Inconclusive) as error:
+        return ReplayedCall(call.function, place, Verdict.UNCHECKED, f"Not repeated: {error}")
+    verdict = worst(comparison.verdict for comparison in comparisons)
+    reasons = dict.fromkeys(c.reason for c in comparisons if c.verdict is verdict)
+    gaps = [gap.largest for comparison in comparisons for gap in comparison.differences]
+    largest = float(np.max(gaps)) if gaps else None
+    reason = next(iter(reasons), "There was nothing to compare.")
+    return ReplayedCall(call.function, place, verdict, reason, python.code, python.arrays, largest)

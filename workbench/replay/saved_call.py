@@ -1,0 +1,100 @@
+"""One call that a script made, as Python values."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from workbench.arrays import Array
+from workbench.errors import InputError, UnsupportedError
+from workbench.r.calls import RScript
+from workbench.results.base import Provenance
+from workbench.runtime.r_random import RRandom
+
+_SCRIPT = "replay/saved"
+
+
+@dataclass(frozen=True, slots=True)
+class RMatrix:
+    """A matrix or data frame. `symmetric` is R's `isSymmetric`, by which huge guesses its role."""
+
+    values: Array
+    columns: tuple[str, ...] | None
+    symmetric: bool
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype, copy=copy)
+
+
+class RList(dict[str, Any]):
+    """A named list, with its S3 classes."""
+
+    classes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class SavedCall:
+    """`arguments` holds only those that the script gave, under their full names.
+
+    A single number, flag or string is a plain value, any other vector an array or a list.
+    """
+
+    path: Path
+    package: str
+    name: str
+    versions: dict[str, str]
+    arguments: dict[str, Any]
+    result: Any
+    state: Array  # .Random.seed as the call began
+
+    @property
+    def function(self) -> str:
+        return f"{self.package}::{self.name}"
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(self.package.lower(), self.versions)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """An argument; `default` if it was left out or NULL."""
+        value = self.arguments.get(name)
+        return default if value is None else value
+
+    def require_only(self, *understood: str) -> None:
+        """An argument that the translation does not account for leaves the call unchecked."""
+        if others := [
+            n for n, value in self.arguments.items() if n not in understood and value is not None
+        ]:
+            raise UnsupportedError(f"replay does not translate the argument {', '.join(others)}")
+
+    def stream(self) -> RRandom:
+        try:
+            return RRandom.from_state(self.state)
+        except InputError as error:
+            raise UnsupportedError("the script chose a generator other than R's default") from error
+
+    def repeated(self, **changes: object) -> Any:
+        """What R gives for the same call and random state with some arguments changed."""
+        script = RScript(_SCRIPT, (self.package,))
+        return _native(script.call("repeat_call", path=str(self.path), changes=changes))
+
+
+def read_saved(path: Path) -> Any:
+    return _native(RScript(_SCRIPT).call("read_saved", path=str(path)))
+
+
+def _native(item: dict[str, Any]) -> Any:
+    kind, value = item["kind"][0], item["value"]
+    if kind == "matrix":
+        columns = item["columns"] and tuple(item["columns"])
+        return RMatrix(value, columns, item["symmetric"].item())
+    if kind == "list":
+        if not isinstance(value, dict):
+            return [_native(part) for part in value]
+        named = RList({name: _native(part) for name, part in value.items()})
+        named.classes = tuple(item["class"])
+        return named
+    if isinstance(value, np.ndarray):
+        return value.item() if value.shape == (1,) else value
+    return value[0] if value and len(value) == 1 else value

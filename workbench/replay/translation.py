@@ -1,0 +1,68 @@
+"""What a translator works with: it repeats one saved call natively, and judges R's result."""
+
+import functools
+import importlib
+import pkgutil
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import workbench
+from workbench.arrays import Array
+from workbench.checking.comparison import Comparison
+from workbench.replay import translators
+from workbench.replay.saved_call import SavedCall
+
+
+class Equivalent:
+    """The Python that repeats a call. What is shown is exactly what was run."""
+
+    def __init__(self) -> None:
+        self.code = ""
+        self.arrays: dict[str, Array] = {}
+        self._scope: dict[str, Any] = {"np": np, "wb": workbench}
+
+    def run(self, code: str, /, **arrays: ArrayLike) -> Any:
+        """Run `code`, which sees `np`, `wb` and `arrays`, and return the name it last assigns.
+
+        Build `code` from numbers, flags and words of your own only: a script's text, such as
+        variable names, must go in `arrays`.
+        """
+        code = textwrap.dedent(code).strip()
+        self.code = f"{self.code}\n{code}".strip()
+        self.arrays |= {name: np.asarray(array) for name, array in arrays.items()}
+        self._scope |= self.arrays
+        exec(code, self._scope)
+        assigned = [line.partition(" = ")[0] for line in code.splitlines() if " = " in line]
+        return self._scope[next(name for name in reversed(assigned) if name.isidentifier())]
+
+
+# A call's verdict is the worst of its comparisons, such as one for each penalty of a path.
+Translator = Callable[[SavedCall, Equivalent], Sequence[Comparison]]
+T = TypeVar("T", bound=Translator)
+
+_registered: dict[str, Translator] = {}
+
+
+def translates(*functions: str) -> Callable[[T], T]:
+    """Register a translator. It raises `UnsupportedError` for what it cannot repeat exactly."""
+
+    def register(translator: T) -> T:
+        _registered.update(dict.fromkeys(functions, translator))
+        return translator
+
+    return register
+
+
+def translator_of(function: str) -> Translator | None:
+    _load()
+    return _registered.get(function)
+
+
+@functools.cache
+def _load() -> None:
+    for module in pkgutil.iter_modules(translators.__path__):
+        importlib.import_module(f"{translators.__name__}.{module.name}")
