@@ -5,3 +5,7 @@ from workbench.models.tuning.rules import RIC as RIC
 from workbench.models.tuning.rules import CrossValidation as CrossValidation
 from workbench.models.tuning.rules import StARS as StARS
 from workbench.results.tuning import Tuning as Tuning
+from workbench.models.uncertainty.bootstrap import Bootstrap as Bootstrap
+from workbench.models.uncertainty.edge_tests import EdgeTests as EdgeTests
+from workbench.results.uncertainty import BootstrapFit as BootstrapFit
+from workbench.results.uncertainty import EdgeTestFit as EdgeTestFit

@@ -18,6 +18,8 @@ def huge_curve(search: Search, grid: Vector, **settings: object) -> Tuning:
         return r_tuning.huge_ebic(rows, grid, settings, criterion=rule.criterion, gamma=rule.gamma)
     if not isinstance(rule, StARS):
         raise UnsupportedError(f"huge.select has no {type(rule).__name__} for this method")
+    if search.rows().transform is not None:
+        raise UnsupportedError("huge.select does not transform each subsample afresh")
     if any((np.ptp(rows[at], axis=0) == 0).any() for at in rule.subsamples(len(rows), search.seed)):
         raise UnsupportedError("huge silently isolates a column that is constant in a subsample")
     return r_tuning.huge_stars(

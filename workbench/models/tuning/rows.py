@@ -12,7 +12,7 @@ from workbench.errors import UnsupportedError
 
 def is_plain(data: Observations) -> bool:
     """Whether the correlation matrix is simply that of the rows."""
-    return not data.has_gaps
+    return not (data.has_gaps or data.is_latent)
 
 
 def held_out_rows(data: Observations, training: Observations, held_out: Indices) -> Matrix:

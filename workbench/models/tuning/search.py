@@ -81,7 +81,8 @@ def choose_penalty(search: Search) -> Tuning:
         del grids[1:]
     for grid in grids:
         tuning = curve(search, grid)
-        if rule.choose(tuning.values) < len(grid) - 1 or data.p == 1:
+        complete = tuning.parameters is not None and tuning.parameters[-1] == math.comb(data.p, 2)
+        if rule.choose(tuning.values) < len(grid) - 1 or complete or data.p == 1:
             break
     return dataclasses.replace(
         tuning, notes=tuning.notes + _grid_notes(rule, tuning, grids[0], grid)
@@ -114,7 +115,7 @@ def _grid_notes(rule: GridRule, tuning: Tuning, first: Vector, last: Vector) -> 
     if searched < len(last):
         notes.append(
             f"The search stopped after {searched} of {len(last)} penalties, "
-            "where the graphs had become too dense to be chosen."
+            "because the rest are too small to be chosen."
         )
     if isinstance(rule, StARS) and tuning.values[0] >= rule.threshold:
         notes.append("Even the largest penalty of the grid is unstable, so that one was taken.")

@@ -1,0 +1,1 @@
+"""Error bars and tests for a graph estimate."""

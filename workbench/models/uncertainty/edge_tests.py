@@ -1,0 +1,136 @@
+"""Tests of single edges from a de-biased precision matrix."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from workbench.arrays import Matrix, Vector
+from workbench.data.base import Data
+from workbench.data.observations import Observations
+from workbench.errors import InputError, UnsupportedError
+from workbench.models.base import Estimator, backend
+from workbench.models.graphs.graphical_lasso import GraphicalLasso
+from workbench.models.tuning.rows import is_plain
+from workbench.models.uncertainty.inner import fit_in_r, require_estimator, symmetric
+from workbench.native.precision.debiased import adjusted_p_values, debiased
+from workbench.r import uncertainty as r_uncertainty
+from workbench.results.base import NATIVE
+from workbench.results.graphs import PrecisionFit
+from workbench.results.uncertainty import EdgeTestFit
+from workbench.runtime.memory import require_memory
+from workbench.runtime.settings import require_choice, require_number
+
+Adjustment = Literal["holm", "bonferroni", "bh", "by", "none"]
+
+_PURPOSE = "testing edges"
+
+
+@dataclass(frozen=True, repr=False)
+class EdgeTests(Estimator[EdgeTestFit]):
+    """A p-value for every edge, from a de-biased precision matrix.
+
+    With K from `estimator`, z_ij = sqrt(n) (2 K - K S K)_ij / sqrt(K_ii K_jj + K_ij^2) is nearly
+    standard normal where a sparse Gaussian graph has no edge (Jankova and van de Geer 2015), as in
+    huge.inference. By default K is the graphical lasso at sqrt(log p / n) / 2. `adjust` holds the
+    chance of any false edge ("holm", "bonferroni"), or their expected share ("bh", "by"), to
+    `alpha`. `level` is that of the intervals.
+    """
+
+    estimator: Estimator[Any] | None = None
+    _: KW_ONLY
+    alpha: float = 0.05
+    adjust: Adjustment = "holm"
+    level: float = 0.95
+
+    def __post_init__(self) -> None:
+        if self.estimator is not None:
+            require_estimator(self.estimator)
+        require_choice("adjust", self.adjust, get_args(Adjustment))
+        self.normalize(
+            alpha=require_number("alpha", self.alpha, above=0, below=1),
+            level=require_number("level", self.level, above=0, below=1),
+        )
+
+    @property
+    def is_random(self) -> bool:
+        return self.estimator is not None and self.estimator.is_random
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> EdgeTestFit:
+        from scipy.special import ndtr
+
+        pilot = self._pilot(data).fit(data, seed=seed)
+        estimate, error = debiased(data.correlation, _standardized(pilot), data.require_n(_PURPOSE))
+        p_values = 2 * ndtr(-np.abs(estimate / error)[np.triu_indices(data.p, 1)])
+        adjusted = adjusted_p_values(p_values, self.adjust)
+        return self._as_fit(pilot, estimate, error, p_values, adjusted)
+
+    @backend("huge")
+    def _huge(self, data: Data, seed: int) -> EdgeTestFit:
+        estimator, rows = self._pilot(data), _rows_with_correlation(data)
+        pilot = fit_in_r(estimator, data, seed)
+        answer = r_uncertainty.edge_tests(rows, _standardized(pilot), self.adjust)
+        return self._as_fit(pilot, *answer)
+
+    def _pilot(self, data: Data) -> Estimator[Any]:
+        n = data.require_n(_PURPOSE)
+        if data.p < 2:
+            raise InputError(f"{_PURPOSE} needs at least 2 variables")
+        if isinstance(data, Observations) and not is_plain(data):
+            raise InputError(
+                f"{_PURPOSE} needs Pearson correlations of complete rows, or its standard errors "
+                "are too small; wb.Bootstrap() does not"
+            )
+        require_memory(10 * data.p**2, f"{_PURPOSE} among {data.p:,} variables")
+        return self.estimator or GraphicalLasso(math.sqrt(math.log(data.p) / n) / 2)
+
+    def _as_fit(
+        self,
+        pilot: PrecisionFit,
+        estimate: Matrix,
+        error: Matrix,
+        p_values: Vector,
+        adjusted: Vector,
+    ) -> EdgeTestFit:
+        data = pilot.data
+        units = np.outer(data.scale, data.scale)
+        pairs = np.flatnonzero(np.triu(np.ones((data.p, data.p), bool), 1))
+        return EdgeTestFit(
+            data=data,
+            estimate=pilot,
+            debiased_precision=estimate / units,
+            standard_error=error / units,
+            p_value=symmetric(data.p, pairs, p_values, diagonal=1.0),
+            adjusted_p_value=symmetric(data.p, pairs, adjusted, diagonal=1.0),
+            alpha=self.alpha,
+            level=self.level,
+            notes=pilot.notes,
+        )
+
+
+def _rows_with_correlation(data: Data) -> Matrix:
+    """huge takes rows, but uses only their number and their correlations."""
+    if isinstance(data, Observations) and not data.mean_known:
+        return data.values
+    n = data.require_n(_PURPOSE)
+    values, vectors = np.linalg.eigh(data.correlation)
+    root = (vectors * np.sqrt(np.maximum(values, 0)))[:, values > 1e-12].T
+    if len(root) >= n:
+        raise UnsupportedError(f"huge needs rows, and no {n} rows have this correlation matrix")
+    require_memory(3 * n * data.p, f"{n:,} rows for huge")
+    # Sampled cosines are orthogonal and sum to zero.
+    waves = np.cos(np.pi * np.outer(np.arange(n) + 0.5, np.arange(1, len(root) + 1)) / n)
+    rows: Matrix = waves @ root
+    return rows
+
+
+def _standardized(pilot: object) -> Matrix:
+    if not isinstance(pilot, PrecisionFit):
+        raise InputError(
+            f"{_PURPOSE} needs an estimator of a sparse precision matrix, such as "
+            f"wb.GraphicalLasso(0.1); this one gives a {type(pilot).__name__}"
+        )
+    precision: Matrix = pilot.precision * np.outer(pilot.data.scale, pilot.data.scale)
+    return precision
