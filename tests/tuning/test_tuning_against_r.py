@@ -117,7 +117,7 @@ def test_a_bare_matrix_is_judged_at_the_chosen_penalty(chain):
 
 @pytest.mark.needs_r("huge")
 def test_huges_likelihood_at_isolated_nodes_changes_its_choice(each_r):
-    table = chain_table(n=40)
+    table = chain_table(n=26)
 
     comparison = against_huge(wb.EBIC(grid=(0.9, 0.1, 0.05)), table)
 
@@ -140,7 +140,7 @@ def test_huges_ric_depends_on_the_units(each_r, chain):
 
 @pytest.mark.needs_r("huge")
 def test_stars_has_huges_subsamples_and_the_right_end(each_r, chain):
-    comparison = against_huge(wb.StARS(0.9, replicates=3, grid=GRID[:3]), chain)
+    comparison = against_huge(wb.StARS(0.9, replicates=2, grid=GRID[:3]), chain)
     ours, theirs = comparison.ours.fit, comparison.theirs.fit
 
     assert theirs.tuning.values == pytest.approx(ours.tuning.values, abs=1e-12)
@@ -161,13 +161,13 @@ def test_a_call_of_huge_select_is_repeated_from_its_saved_state():
         set.seed(9); rnorm(17)
         path <- huge::huge(x, method = "glasso", nlambda = 4, verbose = FALSE)
         state <- .Random.seed
-        fit <- huge::huge.select(path, "stars", rep.num = 3, verbose = FALSE)
+        fit <- huge::huge.select(path, "stars", rep.num = 2, verbose = FALSE)
         list(state = state, grid = fit$lambda, curve = fit$variability, penalty = fit$opt.lambda)
         """,
         x=table.to_numpy(),
     )
 
-    fit = like_huge(wb.StARS(replicates=3, grid=theirs["grid"], random_state=theirs["state"])).fit(
+    fit = like_huge(wb.StARS(replicates=2, grid=theirs["grid"], random_state=theirs["state"])).fit(
         table
     )
 

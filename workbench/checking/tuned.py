@@ -48,7 +48,7 @@ class TunedCheck(Check[Any, Any]):
         return ruling or Ruling("choice of penalty", 0.0, 0.0)
 
     def explain(self, ours: Any, theirs: Any) -> Cause | None:
-        if ours.tuning is None:
+        if ours.tuning is None or ours.provenance.seed != theirs.provenance.seed:
             return None
         by_huge = theirs.provenance.backend == "huge"
         search = self._search(ours)
@@ -113,10 +113,11 @@ class TunedCheck(Check[Any, Any]):
         if not hasattr(self.model, "tol"):
             return None
         backend, tol = theirs.provenance.backend, max(self.model.tol * _TIGHTER, 1e-12)
-        rerun = dataclasses.replace(self.model, tol=tol).fit(
-            search.data, backend=backend, seed=search.seed
+        again, tighter = (
+            model.fit(search.data, backend=backend, seed=search.seed).tuning
+            for model in (theirs.model, dataclasses.replace(self.model, tol=tol))
         )
-        if not matches(rerun.tuning):
+        if not np.array_equal(again.values, theirs.tuning.values) or not matches(tighter):
             return None
         evidence = f"rerun with tol={tol:g}, its {ours.criterion} matches along the grid."
         return [Cause(f"{backend} stopped early along the grid", evidence)]
