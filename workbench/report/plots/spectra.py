@@ -14,7 +14,7 @@ _COLOURS, _DASHES = 10, ("-", "--", ":")
 
 def plot_spectra(spectra: pd.DataFrame, *, title: str = "", ax: Axes | None = None) -> Figure:
     """One line for each column, on a logarithmic scale, which has no place for null eigenvalues."""
-    ax = ax or new_figure(6.4, 4.6).subplots()
+    ax = ax or new_figure(7.6, 4.6).subplots()
     marker = "o" if len(spectra) <= _MOST_MARKED else ""
     lines = [
         ax.plot(
@@ -28,7 +28,8 @@ def plot_spectra(spectra: pd.DataFrame, *, title: str = "", ax: Axes | None = No
     ]
     ax.set(yscale="log", xlabel="rank", ylabel="eigenvalue")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    legend = ax.legend(lines, [wrapped(name, 45) for name in spectra.columns], frameon=False)
+    names = [wrapped(name, 55) for name in spectra.columns]
+    legend = ax.legend(lines, names, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     for text in legend.get_texts():
         text.set(size=8, **plain_text())
     ax.set_title(wrapped(title), size=10, **plain_text())
