@@ -94,7 +94,7 @@ def test_descent_never_raises_the_objective():
 
 
 def test_bic_finds_the_graph_and_cross_validation_contains_it():
-    noise = np.random.default_rng(4).normal(size=(500, 7))
+    noise = np.random.default_rng(4).normal(size=(5000, 7))
     rows, truth = noise[:, 1:] + 0.6 * noise[:, :-1], np.eye(6, k=1) + np.eye(6, k=-1) > 0
 
     by_bic = wb.PenalizedCovariance(shape="scad").fit(rows)

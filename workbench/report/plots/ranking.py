@@ -25,6 +25,9 @@ def plot_ranking(ranking: Ranking) -> Figure:
     if 0 < 20 * typical < table["excess"].max():
         top.set_xscale("symlog", linthresh=float(f"{typical:.0e}"))
         top.xaxis.set_major_formatter("{x:g}")
+        bar = 2 * table["excess_se"]
+        left, right = (table["excess"] - bar).min(), (table["excess"] + bar).max()
+        top.set_xlim(min(1.5 * left, -typical / 2), 1.5 * right)
     top.set_xlabel("held-out loss above the best, with two paired standard errors")
     plot_spectra(ranking.spectra(), title="Eigenvalues of each estimate on all rows", ax=bottom)
     return figure
