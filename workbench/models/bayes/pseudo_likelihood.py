@@ -1,0 +1,68 @@
+"""Structure learning by the marginal pseudo-likelihood."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.arrays import Matrix
+from workbench.data.base import Data
+from workbench.data.tables import listed
+from workbench.errors import InputError
+from workbench.models.base import backend
+from workbench.models.bayes.graph_posterior import StructureSampler
+from workbench.native.bayes.graphs.pseudo_likelihood import SMALLEST_RESIDUAL, PseudoLikelihoodChain
+from workbench.native.bayes.runner import Target
+from workbench.r import bdgraph
+from workbench.results.base import NATIVE
+from workbench.results.graph_posterior import StructureFit
+
+_ADVICE = "drop one, or use GraphPosterior"
+
+
+@dataclass(frozen=True, repr=False)
+class PseudoLikelihoodGraph(StructureSampler[StructureFit]):
+    """Edge probabilities for hundreds of variables, by the marginal pseudo-likelihood.
+
+    A graph's weight is its prior times, for each variable with k neighbours and residual sum of
+    squares R, Γ((m + k)/2) / Γ((k + 1)/2) m^-k R^(-(m - 1)/2) (Leppä-aho and others 2017). m is n,
+    less one if the mean is estimated. The score does not depend on units. It counts each edge's
+    evidence at both ends, so these probabilities are more extreme than `GraphPosterior`'s.
+    """
+
+    def stated_correlation(self, data: Data) -> tuple[Matrix, int]:
+        """The correlation matrix and m; raises if the score is unbounded."""
+        purpose = "the pseudo-likelihood"
+        if (freedom := data.degrees_of_freedom(purpose)) < 3:
+            raise InputError(f"{purpose} needs n >= {4 - data.mean_known}, got n={data.n}")
+        twins = np.argwhere(np.triu(1 - data.correlation**2 <= SMALLEST_RESIDUAL, 1))
+        if len(twins):
+            columns = listed(data.names[column] for column in twins[0])
+            raise InputError(f"{purpose} is unbounded: columns {columns} are duplicates; {_ADVICE}")
+        if freedom >= data.p:
+            data.require_full_rank(purpose, _ADVICE)
+        return data.correlation, freedom
+
+    def target(self, data: Data) -> Target:
+        priors, (correlation, freedom) = self.edge_priors(data), self.stated_correlation(data)
+        return Target(
+            start=lambda rng: PseudoLikelihoodChain(priors, correlation, freedom, rng),
+            shapes={"edge_probability": priors.shape},
+            traces=PseudoLikelihoodChain.TRACES,
+            cost=1000 * data.p**2,
+        )
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> StructureFit:
+        algorithm = "MCMC on the marginal pseudo-likelihood (an approximation to the likelihood)"
+        return StructureFit(data=data, run=self.sample(data, seed), algorithm=algorithm)
+
+    def default_r_draws(self, data: Data) -> int:
+        """One of BDgraph's iterations changes one edge."""
+        return max(super().default_r_draws(data), 3 * data.p**2)
+
+    def ask_bdgraph(self, data: Data, seed: int, algorithm: bdgraph.Algorithm) -> StructureFit:
+        correlation, freedom = self.stated_correlation(data)
+        run = self.search_in_r(
+            "pseudo_likelihood", freedom * correlation, data, seed, n=freedom, algorithm=algorithm
+        )
+        return StructureFit(data=data, run=run, algorithm=f"bdgraph.mpl's {algorithm}")

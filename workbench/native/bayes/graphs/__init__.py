@@ -1,0 +1,1 @@
+"""The G-Wishart law, and samplers over concentration graphs."""

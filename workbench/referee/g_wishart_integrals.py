@@ -1,0 +1,124 @@
+"""Integrals over W_G(b, D), for one graph and a whole stack of scales at once."""
+
+import itertools
+import math
+
+import numpy as np
+from scipy.special import gammaln, logsumexp
+
+from workbench.arrays import Array, Mask, Matrix, Vector
+
+_SWEEPS, _SETTLED = 40, 1e-3
+
+
+def triangulated(graph: Mask) -> tuple[list[int], Mask]:
+    """An order with little fill, and the filled graph in that order."""
+    around = {vertex: set(np.flatnonzero(row).tolist()) for vertex, row in enumerate(graph)}
+    filled, order = graph.copy(), []
+
+    def gaps(vertex: int) -> list[tuple[int, int]]:
+        return [(u, v) for u, v in itertools.combinations(around[vertex], 2) if not filled[u, v]]
+
+    while around:
+        order.append(vertex := min(around, key=lambda candidate: len(gaps(candidate))))
+        for u, v in gaps(vertex):
+            filled[u, v] = filled[v, u] = True
+            around[u].add(v)
+            around[v].add(u)
+        for neighbour in around.pop(vertex):
+            around[neighbour].remove(vertex)
+    return order, filled[np.ix_(order, order)]
+
+
+def decomposable_integrals(graph: Mask, b: float, scales: Array) -> tuple[Vector, Array]:
+    """Log constants and means. The vertices must be in a perfect elimination order."""
+    logs, means = np.zeros(len(scales)), np.zeros(scales.shape)
+    for vertex in range(len(graph)):
+        later = vertex + np.flatnonzero(graph[vertex, vertex:])
+        for block, sign in ((np.append(vertex, later), 1), (later, -1)):
+            size, part = len(block), scales[:, block[:, None], block]
+            df = b + size - 1
+            wishart = gammaln((df - np.arange(size)) / 2).sum()
+            wishart += df * size / 2 * math.log(2) + size * (size - 1) / 4 * math.log(math.pi)
+            logs += sign * (wishart - df / 2 * np.linalg.slogdet(part)[1])
+            means[:, block[:, None], block] += sign * df * np.linalg.inv(part)
+    return logs, means
+
+
+def completions(graph: Mask, scales: Array) -> Array:
+    """Scales that state the same laws, and whose inverses nearly vanish off the graph."""
+    scales = scales.copy()
+    units = np.sqrt(np.einsum("sii,sjj->sij", scales, scales))
+    moving = np.arange(len(scales))
+    for _ in range(_SWEEPS):
+        part = scales[moving]
+        for vertex, row in enumerate(graph):
+            near, far = np.flatnonzero(row), np.flatnonzero(~row & (np.arange(len(row)) != vertex))
+            slopes = np.linalg.solve(part[:, near[:, None], near], part[:, near, vertex, None])
+            implied = (part[:, far[:, None], near] @ slopes)[..., 0]
+            part[:, far, vertex] = part[:, vertex, far] = implied
+        change = (np.abs(part - scales[moving]) / units[moving]).max(axis=(1, 2))
+        scales[moving] = part
+        if not len(moving := moving[change > _SETTLED]):
+            break
+    return scales
+
+
+def weighted_draws(
+    graph: Mask, filled: Mask, b: float, scales: Array, draws: int, rng: np.random.Generator
+) -> tuple[Matrix, Array]:
+    """Log weights (scale, draw), whose mean is the constant, and matrices (scale, p, p, draw).
+
+    The Cholesky rows follow the filled graph's law, conditioned to leave zeros on the fill.
+    """
+    count, p = len(scales), len(graph)
+    logs, matrices = np.zeros((count, draws)), np.zeros((count, p, p, draws))
+    for vertex in range(p):
+        later = vertex + np.flatnonzero(filled[vertex, vertex:])
+        fill = np.flatnonzero(~graph[vertex, later])
+        spread = np.linalg.inv(scales[:, later[:, None], later])
+        slopes = spread @ scales[:, later, vertex, None]
+        rest = scales[:, vertex, vertex, None] - (scales[:, None, vertex, later] @ slopes)[:, 0]
+        df = b + len(later) - len(fill)
+        pivot = np.sqrt(rng.chisquare(df, (count, draws)) / rest)[:, None]
+        noise = rng.standard_normal((count, len(later), draws))
+        row = np.linalg.cholesky(spread) @ noise - slopes * pivot
+        logs += gammaln(df / 2) + df / 2 * np.log(2 / rest)
+        logs += np.linalg.slogdet(2 * np.pi * spread)[1][:, None] / 2
+        if len(fill):
+            needed = -matrices[:, vertex, later[fill]] / pivot
+            form = np.linalg.inv(spread[:, fill[:, None], fill])
+            surprise = needed + slopes[:, fill] * pivot
+            logs += np.linalg.slogdet(form / (2 * np.pi))[1][:, None] / 2
+            logs -= (surprise * (form @ surprise)).sum(axis=1) / 2
+            row += spread[:, :, fill] @ form @ (needed - row[:, fill])
+        whole, block = np.concatenate([pivot, row], axis=1), np.append(vertex, later)
+        matrices[:, block[:, None], block] += whole[:, :, None] * whole[:, None]
+    matrices[:, ~graph & ~np.eye(p, dtype=bool)] = 0.0
+    return np.nan_to_num(logs, nan=-np.inf, neginf=-np.inf), matrices
+
+
+def textbook_log_constants(
+    graph: Mask, b: float, scale: Matrix, draws: int, repeats: int, rng: np.random.Generator
+) -> tuple[Vector, float]:
+    """Atay-Kayis and Massam's estimate, as published, `repeats` times; and its upper bound."""
+    p, root = len(graph), np.linalg.cholesky(np.linalg.inv(scale)).T
+    later = np.triu(graph).sum(axis=1)
+    bound = np.sum((b + later) / 2 * math.log(2) + later / 2 * math.log(2 * math.pi))
+    bound += np.sum(gammaln((b + later) / 2) + (b + graph.sum(axis=1)) * np.log(root.diagonal()))
+    estimates = np.empty(repeats)
+    for repeat in range(repeats):
+        phi, cost = np.zeros((p, p, draws)), np.zeros(draws)
+        with np.errstate(all="ignore"):
+            for i in range(p):
+                psi = rng.standard_normal((p, draws))
+                psi[i] = np.sqrt(rng.chisquare(b + later[i], draws))
+                for j in range(i, p):
+                    known = root[i:j, j] @ psi[i:j]
+                    if j > i and not graph[i, j]:
+                        forced = -(phi[:i, i] * phi[:i, j]).sum(axis=0) / phi[i, i]
+                        psi[j] = (forced - known) / root[j, j]
+                        cost += psi[j] ** 2
+                    phi[i, j] = known + psi[j] * root[j, j]
+            estimates[repeat] = logsumexp(np.where(np.isnan(cost), -np.inf, -cost / 2))
+    return bound + estimates - math.log(draws), float(bound)
