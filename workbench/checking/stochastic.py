@@ -114,7 +114,7 @@ def _variance(run: Run, name: str, pooled: Array) -> Array:
         return variance
     if not name.endswith("probability"):
         unseen: Array = 2 * entry_sizes(name, pooled) / (run.chains * run.draws)
-        return variance + unseen**2
+        return np.asarray(variance + unseen**2)
     mean, noise = run.means[name], variance.sum()
     effective = run.chains * run.draws
     if noise > 0:

@@ -59,7 +59,7 @@ class GInverseWishart(ScriptedSampler[CovarianceGraphPosterior]):
 
     def problem(self, data: Data) -> tuple[Moments, Mask, Matrix]:
         """The moments, the graph and the prior's scale, all for standardised variables."""
-        moments = Moments.of(data, "the G-inverse-Wishart posterior", standardize=True)
+        moments = Moments.of(data, standardize=True)
         if self.delta + moments.n <= 4:
             raise InputError(
                 f"with n={data.n} the posterior has no finite variance; delta must exceed "

@@ -80,7 +80,7 @@ class PostProcessed(ScriptedSampler[PostProcessedFit]):
 
     def problem(self, data: Data) -> tuple[Moments, Matrix]:
         """The moments, and the prior's scale in their units."""
-        moments = Moments.of(data, "this posterior", standardize=self.standardize)
+        moments = Moments.of(data, standardize=self.standardize)
         if self.scale is None:
             return moments, np.eye(data.p)
         return moments, scale_over(self.scale, data) / moments.units
@@ -154,8 +154,8 @@ class PostProcessed(ScriptedSampler[PostProcessedFit]):
         if not isinstance(rule, CrossValidation):
             return None
         observed = require_rows(data, "cross-validation", f"give a number for {self.setting}")
-        rows = observed.standardized() if self.standardize else observed.centred()
         moments, scale = self.problem(data)
+        rows = observed.standardized() if self.standardize else observed.centred()
         candidates = self._candidates(rule, moments.scatter / observed.n)
         fold_of_rows = rule.fold_of_rows(observed.n, seed)
 
@@ -239,10 +239,10 @@ class ThresholdedPosterior(PostProcessed):
     """Sparse covariance with credible intervals, by post-processing an inverse Wishart posterior.
 
     Each draw of IW(df + n, scale + n S) loses its off-diagonal entries up to `threshold` in size,
-    and under `shape="lasso"` the rest shrink by it. It then gains the least multiple of I that lifts
-    its eigenvalues to `floor` (Lee and Lee 2023). By default df = p + 1, and the scale is I. S is
-    the correlation matrix if `standardize` is set; a `scale` that is given is in the input's units.
-    A rule chooses the threshold by held-out predictive density.
+    and under `shape="lasso"` the rest shrink by it. It then gains the least multiple of I that
+    lifts its eigenvalues to `floor` (Lee and Lee 2023). By default df = p + 1, and the scale is I.
+    S is the correlation matrix if `standardize` is set; a `scale` that is given is in the input's
+    units. A rule chooses the threshold by held-out predictive density.
     """
 
     setting: ClassVar[str] = "threshold"

@@ -43,8 +43,14 @@ class Moments(NamedTuple):
     units: Matrix
 
     @classmethod
-    def of(cls, data: Data, purpose: str, *, standardize: bool) -> "Moments":
-        """Estimating the mean costs one observation."""
+    def of(cls, data: Data, *, standardize: bool, most_variables: int = 500) -> "Moments":
+        """Estimating the mean costs one observation. Past `most_variables`, a run takes days."""
+        purpose = "this posterior"
+        if data.p > most_variables:
+            raise InputError(
+                f"{purpose} takes at most {most_variables} variables, got {data.p:,}; "
+                "wb.LedoitWolf() and wb.GraphicalLasso() take more"
+            )
         stated = data.correlation if standardize else data.covariance
         units = np.outer(data.scale, data.scale) if standardize else np.ones_like(stated)
         return cls(data.require_n(purpose) * stated, data.degrees_of_freedom(purpose), units)

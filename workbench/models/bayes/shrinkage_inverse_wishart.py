@@ -76,7 +76,7 @@ class ShrinkageInverseWishart(ScriptedSampler[CovariancePosterior]):
 
     def problem(self, data: Data) -> tuple[Moments, Family]:
         standardize = self.prior is None and self.scale is None
-        moments = Moments.of(data, "this posterior", standardize=standardize)
+        moments = Moments.of(data, standardize=standardize)
         family = self._family(data)
         if not family.scale.any():
             data.require_full_rank("a prior with no scale", "give a positive scale")

@@ -43,7 +43,7 @@ class EntrywisePrior(ScriptedSampler[P]):
         self.normalize(rate=require_number("rate", self.rate, above=0))
 
     def moments(self, data: Data) -> Moments:
-        moments = Moments.of(data, "this posterior", standardize=self.standardize)
+        moments = Moments.of(data, standardize=self.standardize, most_variables=200)
         if self.quantity == "covariance":
             _require_proper(data, moments)
         return moments

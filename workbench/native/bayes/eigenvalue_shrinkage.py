@@ -22,7 +22,9 @@ class EigenChain:
         self, rng: np.random.Generator, r: float, b: float, spectrum: Vector, basis: Matrix
     ) -> None:
         self._rng, self._basis, self._fixed = rng, basis, (float(r), float(b), spectrum)
-        self._values = spectrum / (2 * r) * rng.lognormal(0, 0.7, len(spectrum))
+        # Wider than the posterior, yet within reach of steps that shrink as r grows.
+        scatter = rng.lognormal(0, min(0.7, 5 / math.sqrt(r)), len(spectrum))
+        self._values = spectrum / (2 * r) * scatter
         self._vectors = np.eye(len(spectrum))
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
