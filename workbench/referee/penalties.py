@@ -26,11 +26,12 @@ def value(
     a = concavity
     if shape == "mcp":
         return np.where(t <= a * penalty, penalty * t - t**2 / (2 * a), a * penalty**2 / 2)
-    return np.select(
+    pieces: Array = np.select(
         [t <= penalty, t <= a * penalty],
         [penalty * t, (2 * a * penalty * t - t**2 - penalty**2) / (2 * (a - 1))],
         (a + 1) * penalty**2 / 2,
     )
+    return pieces
 
 
 def slope(

@@ -1,0 +1,124 @@
+"""Judging neighbourhood selection and TIGER, and the ways in which huge misses their optima."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from workbench.arrays import Indices, Matrix, Vector, support
+from workbench.checking.check import checks_for
+from workbench.checking.checks.regressions import RegressionsCheck
+from workbench.checking.comparison import Cause
+from workbench.checking.tuned import TunedCheck
+from workbench.data.base import Data
+from workbench.models.graphs.neighborhood_selection import NeighborhoodSelection
+from workbench.models.graphs.tiger import Tiger
+from workbench.models.tuning.rules import Rule
+from workbench.models.tuning.search import Search
+from workbench.r import graph_estimators as r
+from workbench.results.neighborhoods import NeighborhoodFit
+
+_FEWEST_REPEATS, _FEW_REPEATS, _MOST_REPEATS = 4, 20, 400
+# For each penalty huge keeps a dense p by p answer, and its TIGER passes over all the rows.
+_MOST_ENTRIES, _MOST_PRODUCTS = 5e6, 5e8
+_STOPS_EARLY = "huge stops before it converges"
+_SCREENS = ", and screens predictors as if the loss had no square root"
+
+
+class _TunedNeighborhoodCheck(TunedCheck):
+    def _search(self, ours: Any) -> Search:
+        return dataclasses.replace(super()._search(ours), rule=self.model.penalty)
+
+
+@checks_for(NeighborhoodSelection, Tiger)
+class NeighborhoodCheck(RegressionsCheck):
+    def __new__(cls, model: Any) -> Any:
+        """These models' `rule` joins the regressions, and their tuning rule is `penalty`."""
+        tuned = isinstance(model.penalty, Rule)
+        return _TunedNeighborhoodCheck(model) if tuned else object.__new__(cls)
+
+    def responses(self, data: Data) -> Indices:
+        return np.arange(data.p)
+
+    def values(self, fit: NeighborhoodFit) -> Matrix:
+        return fit.standardized_coefficients
+
+    def pilot(self, fit: NeighborhoodFit) -> Matrix | None:
+        return None if fit.pilot is None else self.values(fit.pilot)
+
+    def flaw(self, fit: NeighborhoodFit, shares: Vector) -> str:
+        chosen, rule = support(self.values(fit)), self.model.rule
+        graph = chosen & chosen.T if rule == "and" else chosen | chosen.T
+        if (self._is_tiger and fit.rule != rule) or not np.array_equal(fit.adjacency, graph):
+            return f"does not join its regressions by the rule {rule!r}"
+        right = np.allclose(fit.residual_shares, shares, rtol=self.tol_of(fit), atol=1e-11)
+        return "" if right else "misstates its residual variances"
+
+    def explain(self, ours: NeighborhoodFit, theirs: NeighborhoodFit) -> Cause | None:
+        before = self.judge(theirs, ours)
+        if theirs.provenance.backend != "huge" or before.passed:
+            return super().explain(ours, theirs)
+        data, penalty = ours.data, self.model.penalty_on(ours.data)
+        room = _MOST_ENTRIES
+        if self._is_tiger:
+            room = min(room, _MOST_PRODUCTS / (data.n or data.p))
+        repeats = int(np.clip(room / data.p**2, _FEWEST_REPEATS, _MOST_REPEATS))
+        few = min(repeats, _FEW_REPEATS)
+        resumed = self._by_huge(data, [penalty] * few)
+        name, rerun = _STOPS_EARLY, f"resumed {few - 1} times from its own answer"
+        if repeats > few and not self.equivalent(ours, resumed):
+            path, rerun = [penalty] * repeats, f"resumed {repeats - 1} times from its own answer"
+            if self._is_tiger and (screened := self._screened_out(resumed)):
+                # The true threshold is the penalty times the residual deviation.
+                path[0] *= np.sqrt(ours.residual_shares.min()) / 2
+                name += _SCREENS
+                rerun = (
+                    f"resuming leaves out {screened:,} that fail only that screen; started from "
+                    f"a penalty of {path[0]:.2g}, which lets them in, and {rerun}"
+                )
+            resumed = self._by_huge(data, path)
+        if self.equivalent(ours, resumed):
+            return Cause(name, f"{rerun}, it passes and reaches the same fit.")
+        if self._is_tiger and name == _STOPS_EARLY and (screened := self._screened_out(resumed)):
+            name += _SCREENS
+            rerun = f"it leaves out {screened:,} that fail only that screen; {rerun}"
+        return self._still_converging(ours, resumed, before.error, Cause(name, rerun))
+
+    @property
+    def _is_tiger(self) -> bool:
+        return isinstance(self.model, Tiger)
+
+    def _still_converging(
+        self, ours: NeighborhoodFit, resumed: NeighborhoodFit, before: float, cause: Cause
+    ) -> Cause | None:
+        data, values = ours.data, self.values(resumed)
+        residuals = self.problem(data).violations(values).max(axis=1)
+        # Either shows that huge was handed the stated problem, and is only slow to solve it.
+        finished = (residuals <= self.model.tol) & values.any(axis=1)
+        if not (residuals.max() < before / (1 if finished.any() else 10)):
+            return None
+        # At its optimum a square-root lasso is the lasso scaled by the residual deviation.
+        factors = np.sqrt(ours.residual_shares) if self._is_tiger else np.ones(data.p)
+        weights = np.outer(np.ones(data.p), self.model.penalty_on(data) * factors)
+        second = r.glasso_neighborhoods(data.correlation, weights, self.model.tol)
+        if not self.equivalent(ours, self.model.from_standardized(data, second)):
+            return None
+        return Cause(
+            cause.name,
+            f"{cause.evidence}, its residual falls to {residuals.max():.1e}, and "
+            f"{finished.sum():,} of {data.p:,} regressions finish; glasso's regressions match and pass.",
+        )
+
+    def _screened_out(self, fit: NeighborhoodFit) -> int:
+        """Predictors that should enter, but whose covariance with the residual is below λ."""
+        data, values = fit.data, self.values(fit)
+        wronged = (self.problem(data).violations(values) > self.model.tol) & (values == 0)
+        covariances = data.correlation - values @ data.correlation
+        return int(np.sum(wronged & (np.abs(covariances) <= self.model.penalty_on(data))))
+
+    def _by_huge(self, data: Data, penalties: list[float]) -> NeighborhoodFit:
+        if isinstance(self.model, Tiger):
+            return self.model.by_huge(data, penalties)
+        coefficients = r.huge_neighborhoods(data.correlation, penalties)
+        fit: NeighborhoodFit = self.model.from_standardized(data, coefficients)
+        return fit

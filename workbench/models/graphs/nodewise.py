@@ -1,0 +1,172 @@
+"""What the estimators that regress each variable on the others share."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
+
+import numpy as np
+
+from workbench.arrays import Indices, Matrix, Vector
+from workbench.data.base import Data
+from workbench.data.inputs import as_data
+from workbench.data.observations import Observations
+from workbench.models.base import Estimator, backend, resolve_seed
+from workbench.models.graphs.known_graph import KnownGraph
+from workbench.models.graphs.shaped import ShapedEstimator, is_invertible
+from workbench.models.tuning.penalized import PenalizedGraphEstimator
+from workbench.models.tuning.rules import RandomRule, Rule
+from workbench.models.tuning.search import Search
+from workbench.native.precision.glasso_block import SparseRows
+from workbench.native.regression import nodes, wide
+from workbench.native.regression.kernels import EXACT_FIT
+from workbench.r import reweighted
+from workbench.r.graph_estimators import standardized_rows
+from workbench.results.base import NATIVE, Convergence
+from workbench.results.neighborhoods import EdgeRule, NeighborhoodFit
+
+F = TypeVar("F", bound=NeighborhoodFit)
+
+# Past this many variables, and with fewer rows, the correlation matrix is never formed.
+WIDE = 4000
+
+
+@dataclass(frozen=True, repr=False)
+class NodewiseEstimator(ShapedEstimator[F], PenalizedGraphEstimator[F]):
+    result_type: ClassVar[type[NeighborhoodFit]] = NeighborhoodFit
+
+    if TYPE_CHECKING:
+        rule: EdgeRule = "or"  # type: ignore[assignment]
+
+    # Here `rule` joins the regressions, so the next two read the tuning rule from `penalty`.
+
+    @property
+    def is_random(self) -> bool:
+        return isinstance(self.penalty, RandomRule) and self.penalty.random_state is None
+
+    def fit(self, data: object, *, backend: str = NATIVE, seed: int | None = None) -> F:
+        if not isinstance(self.penalty, Rule) or backend not in self.backends():
+            return Estimator.fit(self, data, backend=backend, seed=seed)
+        search = Search(self, self.penalty, as_data(data), backend, resolve_seed(seed))
+        return self.answered(lambda: self.tuned(search), backend, search.seed)
+
+    def on_graph_of(self, fit: NeighborhoodFit) -> KnownGraph:
+        return KnownGraph(fit)
+
+    def descend(self, data: Data, penalties: Vector) -> Iterator[F]:
+        rows = _wide_rows(data)
+        solver = nodes.gram_solver(data.correlation) if rows is None else wide.wide_solver(rows)
+        problem, solution, pilot = self.regression_problem(data), None, None
+        if self.has_plain_pilot(data):
+            pilot = nodes.as_sparse_rows(nodes.least_squares_pilot(data.correlation))
+        for penalty in map(float, penalties):
+            require_optimum(data, penalty)
+            solution = nodes.regress_nodes(solver, problem, penalty, solution, pilot)
+            final, lasso = solution.final, solution.lasso_pilot
+            yield self.assembled(
+                data, penalty, final.coefficients, final.variances,
+                pilot=None if lasso is None else self._fit_of(data, penalty, lasso.coefficients,
+                                                              lasso.variances),
+                convergence=Convergence(final.iterations, float(final.residuals.max())),
+            )  # fmt: skip
+
+    def assembled(
+        self, data: Data, penalty: float, rows: SparseRows, shares: Vector, **extras: object
+    ) -> F:
+        """The native answer as a fit."""
+        return self._fit_of(data, penalty, rows, shares, **extras)
+
+    def from_standardized(
+        self, data: Data, coefficients: Matrix, shares: Vector | None = None, **extras: object
+    ) -> F:
+        """A dense answer from elsewhere as a fit."""
+        if shares is None:
+            errors = np.eye(data.p) - coefficients
+            shares = np.maximum(np.sum((errors @ data.correlation) * errors, axis=1), 0.0)
+        rows = nodes.as_sparse_rows(coefficients)
+        return self._fit_of(data, self.penalty_on(data), rows, shares, **extras)
+
+    def by_glmnet(self, data: Data, first: Matrix | None = None) -> F:
+        """`first` replaces the lasso with which each regression begins."""
+        question = self.question_for_r(data)
+        require_optimum(data, question.penalty)
+        coefficients, first = reweighted.fit_regressions(
+            standardized_rows(data), np.arange(data.p), self.penalty_scale(data), question, first
+        )
+        lasso_pilot = self.shape == "adaptive" and not question.plain_pilot
+        pilot = self.from_standardized(data, first) if lasso_pilot else None
+        return self.from_standardized(data, coefficients, pilot=pilot)
+
+    def largest_penalty(self, data: Data) -> float:
+        units = self.penalty_scale(data)
+        if self.has_plain_pilot(data):
+            pilot = nodes.least_squares_pilot(data.correlation)
+            return float(np.abs(data.correlation * pilot * units[:, None] ** 2).max())
+        rows = _wide_rows(data)
+        return super().largest_penalty(data) if rows is None else wide.largest_product(rows, units)
+
+    def deviance(self, fit: F) -> float:
+        """The sum over the regressions of n log(RSS / n)."""
+        self.require_unsaturated(fit, np.bincount(fit.responses).max(initial=0))
+        shares = np.maximum(fit.residual_shares, EXACT_FIT)
+        return fit.data.require_n("an information criterion") * float(np.log(shares).sum())
+
+    def deviance_floor(self, data: Data, smallest_penalty: float) -> float:
+        if not is_invertible(data):
+            return -math.inf
+        least_squares = -np.log(np.diag(np.linalg.inv(data.correlation))).sum()
+        return data.require_n("an information criterion") * float(least_squares)
+
+    def parameter_count(self, fit: F) -> int:
+        return len(fit.values)
+
+    def log_candidates(self, data: Data) -> float:
+        return math.log(data.p)
+
+    def held_out_loss(self, fit: F, rows: Matrix) -> float:
+        """The squared error of prediction, summed over the standardised variables."""
+        scale = fit.data.scale
+        predicted = (fit.sparse_coefficients @ (rows * scale).T).T / scale
+        return float(np.sum((rows - predicted) ** 2)) / len(rows)
+
+    def doubles_in_fit(self, data: Data) -> float:
+        return 10 * data.p
+
+    def edge_positions(self, fit: F) -> Indices:
+        first, second = fit.edge_ends
+        return first * fit.data.p + second
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> F:
+        return next(self.descend(data, np.array([self.penalty_on(data)])))
+
+    @backend("glmnet")
+    def _glmnet(self, data: Data, seed: int) -> F:
+        return self.by_glmnet(data)
+
+    def _fit_of(
+        self, data: Data, penalty: float, rows: SparseRows, shares: Vector, **extras: object
+    ) -> F:
+        # The copies are locked, while the solver goes on with its own.
+        fit = self.result_type(
+            data=data,
+            penalty=penalty,
+            responses=rows.row_indices(),
+            predictors=rows.members.copy(),
+            values=rows.values.copy(),
+            residual_shares=shares,
+            rule=self.rule,
+            **extras,  # type: ignore[arg-type]
+        )
+        return cast(F, fit)
+
+
+def require_optimum(data: Data, penalty: float) -> None:
+    if penalty == 0:
+        data.require_full_rank("a penalty of zero", "use a positive penalty")
+
+
+def _wide_rows(data: Data) -> Matrix | None:
+    if isinstance(data, Observations) and data.p > max(WIDE, data.n) and not data.has_gaps:
+        return data.standardized()
+    return None

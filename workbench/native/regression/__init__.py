@@ -1,0 +1,1 @@
+"""Penalised regressions of one variable on the others."""

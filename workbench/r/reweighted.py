@@ -1,0 +1,48 @@
+"""Penalties of any shape, by iterating glmnet and glasso inside R."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.arrays import Indices, Matrix, Vector, symmetrized
+from workbench.r.calls import RScript
+
+_GLMNET = RScript("backends/reweighted", ("glmnet",))
+_GLASSO = RScript("backends/reweighted", ("glasso",))
+
+# The weights settle this much more closely than the residual that was asked for.
+_SETTLED = 0.01
+
+
+class Question(NamedTuple):
+    """`shape` may also be "square_root". `plain_pilot` asks for the unpenalised adaptive pilot."""
+
+    shape: str
+    penalty: float
+    concavity: float | None
+    plain_pilot: bool
+    tol: float
+    max_iter: int
+
+    def arguments(self) -> dict[str, object]:
+        return self._replace(tol=max(self.tol * _SETTLED, 1e-13))._asdict()
+
+
+def fit_regressions(
+    rows: Matrix, responses: Indices, units: Vector, question: Question, first: Matrix | None = None
+) -> tuple[Matrix, Matrix]:
+    """The standardised coefficients, and those of the first stage, which `first` replaces."""
+    answer = _GLMNET.call(
+        "fit_regressions", rows=rows, responses=responses + 1, units=units, first=first,
+        **question.arguments(),
+    )  # fmt: skip
+    return answer["coefficients"], answer["first"]
+
+
+def fit_precision(correlation: Matrix, units: Vector, question: Question) -> tuple[Matrix, Matrix]:
+    """The precision on the correlation scale, and that of the first stage."""
+    answer = _GLASSO.call(
+        "fit_precision", correlation=correlation, units=np.outer(units, units),
+        **question.arguments(),
+    )  # fmt: skip
+    return symmetrized(answer["precision"]), symmetrized(answer["first"])

@@ -1,0 +1,156 @@
+"""A penalised regression of one column on the others, and its path."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.arrays import Mask, Vector, locked
+from workbench.data.observations import Observations
+from workbench.data.tables import as_table, listed
+from workbench.errors import InputError
+from workbench.results.base import Convergence, Result
+from workbench.results.summary import Summary
+from workbench.results.tuning import PenalizedFit
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RegressionFit(PenalizedFit):
+    """`coefficients` follow `predictors`, the columns other than the response, in their order.
+
+    `values` are the standardised coefficients over all columns, with zero at `position`, the
+    response's. An adaptive fit whose pilot was the lasso keeps its values as `pilot`.
+    """
+
+    quantity_names = ("coefficients", "intercept", "residual_variance")
+
+    position: int
+    values: Vector
+    residual_share: float
+    pilot: Vector | None = None
+    convergence: Convergence = field(default_factory=Convergence)
+
+    @property
+    def response(self) -> str:
+        return self.names[self.position]
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        return self.names[: self.position] + self.names[self.position + 1 :]
+
+    @cached_property
+    def coefficients(self) -> Vector:
+        scale = self.data.scale
+        return locked(np.delete(self.values * scale[self.position] / scale, self.position))
+
+    @property
+    def support(self) -> Mask:
+        kept: Mask = self.coefficients != 0
+        return kept
+
+    @property
+    def selected(self) -> tuple[str, ...]:
+        return tuple(self.names[column] for column in np.flatnonzero(self.values))
+
+    @property
+    def intercept(self) -> float | None:
+        """None for a covariance matrix, which has no means."""
+        if not isinstance(self.data, Observations):
+            return None
+        mean = self.data.mean
+        return float(mean[self.position] - np.delete(mean, self.position) @ self.coefficients)
+
+    @property
+    def residual_variance(self) -> float:
+        """The residual sum of squares over n."""
+        return float(self.residual_share * self.data.scale[self.position] ** 2)
+
+    def predict(self, table: object) -> Vector:
+        """The response for new rows: a labelled table, or an array with or without its column."""
+        if self.intercept is None:
+            raise InputError("a fit to a covariance matrix has no intercept to predict with")
+        if isinstance(table, pd.DataFrame) and not isinstance(table.columns, pd.RangeIndex):
+            labelled = table.rename(columns=str)
+            if absent := [name for name in self.predictors if name not in labelled.columns]:
+                raise InputError(f"the new rows have no column {listed(absent)}")
+            table = labelled[list(self.predictors)]
+        rows = as_table(table).values
+        if rows.shape[1] == self.data.p:
+            rows = np.delete(rows, self.position, axis=1)
+        if rows.shape[1] != self.data.p - 1:
+            raise InputError(
+                f"the new rows have {rows.shape[1]} columns, for {self.data.p - 1} predictors"
+            )
+        predicted: Vector = self.intercept + rows[:, self.support] @ self.coefficients[self.support]
+        return predicted
+
+    def facts(self) -> dict[str, object]:
+        facts = {
+            **super().facts(),
+            "response": self.response,
+            "selected": f"{len(self.selected)} of {len(self.predictors)} predictors",
+            "intercept": self.intercept,
+            "residual variance": self.residual_variance,
+        }
+        return {name: value for name, value in facts.items() if value is not None}
+
+    def highlights(self) -> dict[str, pd.DataFrame]:
+        table = self.to_frame().assign(standardized=np.delete(self.values, self.position))
+        strongest = table[self.support].sort_values("standardized", key=abs, ascending=False)
+        return {"Coefficients, strongest first": strongest}
+
+    def plot(self, **options: Any) -> "Figure":
+        """The selected predictors' standardised coefficients."""
+        from workbench.report.plots.regression import plot_coefficients
+
+        return plot_coefficients(self, **options)
+
+    def _labelled(self, quantity: str, value: Any) -> pd.DataFrame:
+        rows = list(self.predictors) if quantity == "coefficients" else [self.response]
+        return pd.DataFrame({quantity: np.atleast_1d(value)}, index=rows)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RegressionPath(Result):
+    """One fit for each penalty, in the order the penalties were given."""
+
+    penalties: Vector
+    fits: tuple[RegressionFit, ...]
+
+    def __len__(self) -> int:
+        return len(self.fits)
+
+    def __iter__(self) -> Iterator[RegressionFit]:
+        return iter(self.fits)
+
+    def __getitem__(self, index: int) -> RegressionFit:
+        return self.fits[index]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The coefficients: a row for each penalty and a column for each predictor."""
+        return pd.DataFrame(
+            np.array([fit.coefficients for fit in self]),
+            index=pd.Index(self.penalties, name="penalty"),
+            columns=list(self[0].predictors),
+        )
+
+    def summary(self) -> Summary:
+        title = f"Path of the regression of {self[0].response!r} over {len(self)} penalties"
+        sizes = {
+            "penalty": self.penalties,
+            "selected": [len(fit.selected) for fit in self],
+            "residual variance": [fit.residual_variance for fit in self],
+        }
+        return Summary(title, tables={"Fits": pd.DataFrame(sizes)})
+
+    def plot(self) -> "Figure":
+        """The standardised coefficients against the penalty."""
+        from workbench.report.plots.regression import plot_regression_path
+
+        return plot_regression_path(self)
