@@ -50,7 +50,13 @@ def test_a_bounded_penalty_on_duplicate_columns_is_refused(chain):
 
 @pytest.mark.parametrize(
     "table",
-    [chain_table(p=1), chain_table(p=12), wide_table(), one_factor_table(), mixed_scales(chain_table())],
+    [
+        chain_table(p=1),
+        chain_table(p=12),
+        wide_table(),
+        one_factor_table(),
+        mixed_scales(chain_table()),
+    ],
 )
 @pytest.mark.parametrize("penalty", [0.01, 0.3, 2.0])
 def test_the_interior_point_and_coordinate_descent_agree(table, penalty):

@@ -185,7 +185,17 @@ def test_tiger_agrees_with_glmnet_iterated():
 
 def test_the_command_line_fits_and_writes(cli, chain, tmp_path):
     chain.to_csv(file := tmp_path / "chain.csv", index=False)
-    options = "--method neighborhood-selection --penalty bic --rule and --shape mcp --json".split()
+    options = [
+        "--method",
+        "neighborhood-selection",
+        "--penalty",
+        "bic",
+        "--rule",
+        "and",
+        "--shape",
+        "mcp",
+        "--json",
+    ]
 
     status, output, _ = cli("fit", file, *options, "--out", tmp_path / "out")
 

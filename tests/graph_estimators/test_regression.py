@@ -54,7 +54,7 @@ def test_a_path_is_the_separate_fits_and_starts_where_nothing_is_selected(shape)
     path = model.path(table)
 
     assert not path[0].selected
-    assert path[1].selected
+    assert path[10 if shape == "hard" else 1].selected  # its threshold is 1.5 penalties
     for at in (15, 35):
         alone = model.at(path.penalties[at]).fit(table)
         np.testing.assert_allclose(path[at].coefficients, alone.coefficients, atol=1e-4)
@@ -104,7 +104,9 @@ def test_cross_validation_is_that_of_cv_glmnet():
     theirs = wb.run_r(code, x=table.iloc[:, :10].to_numpy(), y=table["y"].to_numpy(), grid=grid)
 
     np.testing.assert_allclose(fit.tuning.values, theirs["loss"], rtol=1e-5)
-    np.testing.assert_allclose([fit.intercept, *fit.coefficients], theirs["coefficients"], atol=1e-5)
+    np.testing.assert_allclose(
+        [fit.intercept, *fit.coefficients], theirs["coefficients"], atol=1e-5
+    )
 
 
 @pytest.mark.needs_r("glmnet")

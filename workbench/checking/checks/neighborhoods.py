@@ -106,7 +106,7 @@ class NeighborhoodCheck(RegressionsCheck):
         return Cause(
             cause.name,
             f"{cause.evidence}, its residual falls to {residuals.max():.1e}, and "
-            f"{finished.sum():,} of {data.p:,} regressions finish; glasso's regressions match and pass.",
+            f"{finished.sum():,} of {data.p:,} regressions finish; glasso's match and pass.",
         )
 
     def _screened_out(self, fit: NeighborhoodFit) -> int:
