@@ -107,6 +107,17 @@ def test_one_careless_answer_makes_psych_miss_the_maximum():
     assert report["psych"].cause.name == "psych misses the maximum of the likelihood"
 
 
+@pytest.mark.needs_r("psych")
+def test_a_staircase_table_has_its_maximum_at_the_bound():
+    table = np.repeat([[0, 0], [0, 1], [1, 1], [2, 1], [2, 2]], [5, 9, 12, 8, 6], axis=0)
+
+    report = assert_agrees(wb.Correlation(), wb.Observations(table, correlation="polychoric"))
+
+    assert report["script"].agrees
+    assert report["script"].ours.fit.correlation[0, 1] == 0.9999
+    assert "plateau" in report["psych"].cause.name
+
+
 def test_methods_with_their_own_ranks_refuse_the_inputs_options():
     with pytest.raises(wb.InputError, match="its own setting"):
         wb.RankCorrelation().fit(read(TIED, correlation="kendall"))

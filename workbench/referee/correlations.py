@@ -73,10 +73,12 @@ def _distance(shares: Matrix, down: Vector, across: Vector, rho: float, largest:
         chances = _cell_probabilities(down, across, value)[shares > 0]
         return float(shares[shares > 0] @ np.log(np.maximum(chances, 1e-300)))
 
-    if abs(rho) > 1 - 10 * (1 - largest):
+    # Where the likelihood rises all the way to the end, it does so too flatly for a Newton step.
+    if abs(rho) > 0.9:
         end = float(np.copysign(largest, rho))
         inside = np.sign(rho) * (1 - (1 - largest) * np.array([1.01, 10, 100, 1e3, 1e4]))
-        if likelihood(end) >= max(map(likelihood, inside)) - 1e-11:
+        at_end = likelihood(end)
+        if all(at_end >= likelihood(x) - 1e-11 for x in (np.clip(rho, -largest, largest), *inside)):
             return abs(rho - end)
     if abs(rho) > largest:
         return np.inf

@@ -58,8 +58,11 @@ class CorrelationCheck(Check[Correlation, CorrelationFit]):
             return None
         gaps = np.nan_to_num(np.abs(_unrepaired(ours) - _unrepaired(theirs)), nan=np.inf)
         i, j = np.unravel_index(gaps.argmax(), gaps.shape)
+        flat = abs(_unrepaired(ours)[i, j]) == LARGEST
         return Cause(
-            "psych misses the maximum of the likelihood",
+            "psych stops on a plateau of the likelihood that runs to the bound"
+            if flat
+            else "psych misses the maximum of the likelihood",
             f"for {ours.names[i]!r} and {ours.names[j]!r} it gives {_unrepaired(theirs)[i, j]:.5f} "
             f"where the maximum is at {_unrepaired(ours)[i, j]:.5f}; R's `optimize`, on the same "
             "levels with cell probabilities from `integrate`, matches and passes.",

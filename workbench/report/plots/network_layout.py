@@ -12,6 +12,7 @@ from workbench.report.plots.node_labels import MOST_LABELLED, node_sizes
 from workbench.results.networks import Network, edge_arrays, group_of_each, require_network
 
 _STEPS = 300
+_STARTS = 6
 _PIVOTS = 30
 # A spring does not pull until it is this long, which keeps short edges visible.
 _SLACK = 0.8
@@ -42,7 +43,7 @@ def network_layout(*networks: Network, groups: object = None) -> pd.DataFrame:
     joined, local = np.unique(ends, return_inverse=True)
     points, side = np.zeros((len(names), 2)), _side(sizes)
     if len(joined):
-        drawn = _force_directed(len(joined), local.reshape(-1, 2), weights)
+        drawn = _least_tangled(len(joined), local.reshape(-1, 2), weights)
         points[joined] = _spaced(drawn, sizes[joined], exact=len(names) <= MOST_LABELLED)
     if len(alone := order[~np.isin(order, joined)]):
         cell = sizes[alone].max(axis=0) + 0.6 * sizes[:, 1].min()
@@ -143,14 +144,24 @@ def _spaced(points: Matrix, sizes: Matrix, *, side: float = 0.0, exact: bool = T
     return separated(scaled, sizes) if exact and len(points) <= MOST_LABELLED else scaled
 
 
-def _force_directed(count: int, ends: Indices, weights: Vector) -> Matrix:
+def _least_tangled(count: int, ends: Indices, weights: Vector) -> Matrix:
+    """A small network can afford several starts. The one with the shortest strong edges wins."""
+
+    def strain(points: Matrix) -> float:
+        return float(weights**1.5 @ np.square(points[ends[:, 0]] - points[ends[:, 1]]).sum(axis=1))
+
+    starts = range(_STARTS if 4 < count <= _MOST_ROUTED else 1)
+    return min((_force_directed(count, ends, weights, start) for start in starts), key=strain)
+
+
+def _force_directed(count: int, ends: Indices, weights: Vector, start: int) -> Matrix:
     """Weighted springs, repulsion, and a pull to the centre (Fruchterman and Reingold 1991)."""
     from scipy.sparse import coo_array
 
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(start + 1)
     first, second = ends.T
     points = _by_graph_distance(coo_array((np.ones(len(ends)), (first, second)), (count, count)))
-    points = points * np.sqrt(count) / 2 + 0.3 * rng.normal(size=points.shape)
+    points = points * np.sqrt(count) / 2 + (0.3 + start) * rng.normal(size=points.shape)
     stiffness = weights**1.5 + 0.003
     load = np.bincount(ends.ravel(), np.repeat(stiffness, 2), count)
     # Without this, dense parts of the graph collapse and hide their edges.
