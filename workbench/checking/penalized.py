@@ -15,4 +15,4 @@ class PenalizedCheck(Check[M, F]):
     def __new__(cls, model: Any) -> Any:
         from workbench.checking.tuned import TunedCheck
 
-        return super().__new__(cls) if model.rule is None else TunedCheck(model)
+        return super().__new__(cls) if model.tuning_rule is None else TunedCheck(model)

@@ -78,7 +78,9 @@ class TunedCheck(Check[Any, Any]):
         return 4 * float(getattr(self.model, "tol", CLOSED_FORM_TOLERANCE))
 
     def _search(self, ours: Any) -> Search:
-        return Search(self.model, self.model.rule, ours.data, NATIVE, ours.provenance.seed or 0)
+        return Search(
+            self.model, self.model.tuning_rule, ours.data, NATIVE, ours.provenance.seed or 0
+        )
 
     def _flaw(self, fit: Any, ours: Any) -> str:
         tuning, data = fit.tuning, ours.data
@@ -125,6 +127,8 @@ class TunedCheck(Check[Any, Any]):
 
 def _untuned(fit: Any) -> Any:
     """The fit as an answer to the question with the chosen number in place of the rule."""
-    if getattr(fit.model, "rule", None) is None or not isinstance(fit.model, PenalizedEstimator):
+    if getattr(fit.model, "tuning_rule", None) is None or not isinstance(
+        fit.model, PenalizedEstimator
+    ):
         return fit
     return dataclasses.replace(fit, model=fit.model.at(fit.penalty), tuning=None)

@@ -72,7 +72,7 @@ class GraphicalLasso(PenalizedGraphEstimator[PrecisionFit]):
             raise UnsupportedError(
                 "only the native backend takes a warm start; R's can hang on one"
             )
-        if self.rule is not None:
+        if self.tuning_rule is not None:
             raise InputError("start goes with a given penalty; a rule makes its own warm starts")
         checked = as_data(data)
         warm = _warm_start(start, checked)
@@ -121,7 +121,7 @@ class GraphicalLasso(PenalizedGraphEstimator[PrecisionFit]):
 
     def adopt(self, result: object, data: Data) -> PrecisionFit:
         """With a rule, the matrix is judged at the penalty that the rule chooses natively."""
-        if self.rule is not None and not self.is_random:
+        if self.tuning_rule is not None and not self.is_random:
             return self.at(self.fit(data).penalty).adopt(result, data)  # type: ignore[arg-type]
         table = as_table(result)
         if table.values.shape[0] != table.values.shape[1]:

@@ -51,19 +51,24 @@ class PenalizedEstimator(Estimator[F]):
 
     @property
     def rule(self) -> Rule | None:
+        """The tuning rule, unless a subclass has a field of this name."""
+        return self.tuning_rule
+
+    @property
+    def tuning_rule(self) -> Rule | None:
         penalty = getattr(self, "penalty", None)
         return penalty if isinstance(penalty, Rule) else None
 
     @property
     def is_random(self) -> bool:
-        return isinstance(self.rule, RandomRule) and self.rule.random_state is None
+        return isinstance(self.tuning_rule, RandomRule) and self.tuning_rule.random_state is None
 
     def at(self, penalty: float | Rule) -> Self:
         """The same question with another penalty."""
         return dataclasses.replace(self, penalty=penalty)  # type: ignore[call-arg]
 
     def fit(self, data: object, *, backend: str = NATIVE, seed: int | None = None) -> F:
-        rule = self.rule
+        rule = self.tuning_rule
         if rule is None or backend not in self.backends():
             return super().fit(data, backend=backend, seed=seed)
         if not isinstance(rule, self.rules):

@@ -26,6 +26,7 @@ from workbench.runtime.replicates import run_replicates
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 # Up to this many variables, a whole curve costs too little to cut short.
@@ -33,7 +34,9 @@ _ALWAYS_WHOLE = 50
 # Edges can leave as the penalty falls; an early stop assumes that this share of their number stays.
 _LASTING_SHARE = 0.9
 _STARS_STAGE = 2
-_NO_ROWS = "wb.EBIC() needs only n"
+# StARS keeps its subsamples from stage to stage if they hold no more numbers than this.
+_KEPT_DOUBLES = 2**24
+_NO_ROWS = "use wb.EBIC(), which needs only the correlations and n"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +64,7 @@ class Search:
             return fits
         return (self.model.at(penalty).fit(data, backend=self.backend) for penalty in penalties)
 
-    def each(
-        self, work: Callable[[Indices], Outcome], tasks: Sequence[Indices]
-    ) -> Iterator[Outcome]:
+    def each(self, work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
         label = type(self.rule).__name__
         if self.backend == NATIVE:
             return run_replicates(work, tasks, label)
@@ -180,7 +181,10 @@ def _fold_losses(search: Search, grid: Vector, held_out: Indices) -> list[float]
 def _stability(search: Search, rule: StARS, grid: Vector) -> Tuning:
     from scipy.sparse import vstack
 
-    subsamples, p = rule.subsamples(search.rows().n, search.seed), search.data.p
+    data, p = search.rows(), search.data.p
+    subsamples: Sequence[Indices | Observations | None] = rule.subsamples(data.n, search.seed)
+    if rule.replicates * p * (p + data.n) <= _KEPT_DOUBLES:
+        subsamples = [_taken(data, rows) for rows in subsamples]
     stage = _STARS_STAGE if search.may_stop_early else len(grid)
     parts: list[csr_array] = []
     for first in range(0, len(grid), stage):
@@ -205,13 +209,21 @@ def _stability(search: Search, rule: StARS, grid: Vector) -> Tuning:
     )
 
 
-def subsample_edges(search: Search, penalties: Vector, rows: Indices) -> "csr_array | None":
+def _taken(data: Observations, rows: Indices | Observations | None) -> Observations | None:
+    """None stands for a subsample with a constant column."""
+    try:
+        return data.take(rows) if isinstance(rows, np.ndarray) else rows
+    except InputError:
+        return None
+
+
+def subsample_edges(
+    search: Search, penalties: Vector, rows: Indices | Observations | None
+) -> "csr_array | None":
     """A row of zeros and ones for each penalty, laid out as `Tuning.frequencies` is."""
     from scipy.sparse import csr_array
 
-    try:
-        data = search.rows().take(rows)
-    except InputError:
+    if (data := _taken(search.rows(), rows)) is None:
         return None
     edges = [np.sort(search.model.edge_positions(fit)) for fit in search.fits(data, penalties)]
     starts = np.cumsum([0, *map(len, edges)])

@@ -72,7 +72,11 @@ class Bootstrap(Estimator[BootstrapFit]):
     def resampled_estimator(self, estimate: Any) -> Estimator[Any]:
         """What each resample is asked, once `estimate` has answered for all the rows."""
         inner = self.estimator
-        if isinstance(inner, PenalizedEstimator) and inner.rule is not None and not self.retune:
+        if (
+            isinstance(inner, PenalizedEstimator)
+            and inner.tuning_rule is not None
+            and not self.retune
+        ):
             return inner.at(estimate.penalty)
         return inner
 

@@ -45,7 +45,7 @@ def plot_criterion(tuning: Tuning, *, ax: Axes | None = None) -> Figure:
         choice += f", {tuning.parameters[chosen]:,} selected"
     ax.plot(across[chosen], values[chosen], "o", color=NEGATIVE, markersize=8, label=choice)
     ax.set_ylabel(tuning.criterion)
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     figure = ax.get_figure(root=True)
     assert figure is not None
     return figure
