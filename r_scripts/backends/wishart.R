@@ -17,7 +17,22 @@ sample_mcmcpack <- function(df, scale, draws, seed, inverse) {
   array(replicate(draws, draw(df, scale)), c(dim(scale), draws))
 }
 
-densities <- function(df, scale, points, inverse) {
+log_densities_mcmcpack <- function(df, scale, points, inverse) {
   density <- if (inverse) MCMCpack::diwish else MCMCpack::dwish
-  vapply(points, function(point) density(point, df, scale), 0)
+  log(vapply(points, function(point) density(point, df, scale), 0))
+}
+
+# stats has no Wishart density: this is that of Bartlett's factor, with the Jacobians.
+log_densities_stats <- function(df, scale, points, inverse) {
+  p <- nrow(scale)
+  root <- chol(if (inverse) chol2inv(chol(scale)) else scale)
+  vapply(points, function(point) {
+    upper <- chol(if (inverse) chol2inv(chol(point)) else point)
+    factor <- backsolve(root, t(upper), transpose = TRUE)
+    sum(dchisq(diag(factor)^2, df - 1:p + 1, log = TRUE)) +
+      sum(dnorm(factor[lower.tri(factor)], log = TRUE)) -
+      sum((p - 1:p) * log(diag(factor))) -
+      (p + 1) * sum(log(diag(root))) +
+      inverse * 2 * (p + 1) * sum(log(diag(upper)))
+  }, 0)
 }

@@ -4,25 +4,25 @@ from workbench.arrays import Array, Matrix, Vector
 from workbench.r.calls import RScript
 
 _PATH = "backends/wishart"
-_MCMCPACK = RScript(_PATH, ("MCMCpack",))
-_SAMPLERS = {"mcmcpack": _MCMCPACK, "stats": RScript(_PATH)}
+_SCRIPTS = {"mcmcpack": RScript(_PATH, ("MCMCpack",)), "stats": RScript(_PATH)}
 
-BACKENDS = tuple(_SAMPLERS)
+BACKENDS = tuple(_SCRIPTS)
 
 
 def sample(
     backend: str, df: float, scale: Matrix, draws: int, seed: int, *, inverse: bool
 ) -> Array:
-    values: Array = _SAMPLERS[backend].call(
+    values: Array = _SCRIPTS[backend].call(
         f"sample_{backend}", df=df, scale=scale, draws=draws, seed=seed, inverse=inverse
     )
     stack = values.reshape(*scale.shape, draws).transpose(2, 0, 1)
     return (stack + stack.mT) / 2
 
 
-def densities(df: float, scale: Matrix, points: Array, *, inverse: bool) -> Vector:
-    """MCMCpack's, which has no logarithmic form."""
-    values: Vector = _MCMCPACK.call(
-        "densities", df=df, scale=scale, points=list(points), inverse=inverse
+def log_densities(
+    backend: str, df: float, scale: Matrix, points: Array, *, inverse: bool
+) -> Vector:
+    values: Vector = _SCRIPTS[backend].call(
+        f"log_densities_{backend}", df=df, scale=scale, points=list(points), inverse=inverse
     )
     return values

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from workbench.data.base import Data
 from workbench.data.square import aligned, as_square_table
 from workbench.models.base import Estimator, backend
-from workbench.r import sample_covariance as r_sample
+from workbench.r import classical as r
 from workbench.results.base import NATIVE
 from workbench.results.covariance import CovarianceFit
 
@@ -32,5 +32,5 @@ class SampleCovariance(Estimator[CovarianceFit]):
 
     @backend("stats")
     def _stats(self, data: Data, seed: int) -> CovarianceFit:
-        rows = r_sample.rows_for("cov.wt", data, "a given covariance is its own estimate")
-        return CovarianceFit(data=data, covariance=r_sample.maximum_likelihood(rows))
+        rows = r.rows_for("cov.wt", data, "a given covariance is its own estimate")
+        return CovarianceFit(data=data, covariance=r.sample_covariance(rows))

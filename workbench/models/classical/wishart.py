@@ -13,9 +13,10 @@ from workbench.data.factors import cholesky_root, root_or_none
 from workbench.data.square import MatrixSetting, asymmetric_cells
 from workbench.errors import InputError, UnsupportedError
 from workbench.models.base import call_text, resolve_seed
-from workbench.native.covariance import wishart
+from workbench.native.covariance import conjugate, wishart
 from workbench.r import wishart as r_wishart
 from workbench.results.base import NATIVE
+from workbench.results.conjugate import Bounds
 from workbench.results.inverse import inverse
 from workbench.runtime.memory import require_memory
 from workbench.runtime.settings import require_choice, require_count, require_number
@@ -183,6 +184,13 @@ class InverseWishart(MatrixLaw):
     @property
     def mode(self) -> Matrix:
         return self.scale_matrix / self.press_index
+
+    def interval(self, level: float = 0.95) -> Bounds:
+        """Equal-tailed intervals for each entry, by quadrature."""
+        level = require_number("level", level, above=0, at_most=1 - 1e-6)
+        if self.df < self.p:
+            raise InputError(f"intervals need df >= p = {self.p}, got df={self.df:g}")
+        return Bounds(*conjugate.entry_interval(self.df, self.scale_matrix, level))
 
     def inverse(self) -> Wishart:
         """The law of a draw's inverse."""

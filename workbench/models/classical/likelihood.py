@@ -1,0 +1,42 @@
+"""The Gaussian log-likelihood."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from workbench.data.factors import cholesky_root
+from workbench.data.inputs import as_data, require_rows
+from workbench.data.observations import Observations
+from workbench.data.square import MatrixSetting
+from workbench.errors import InputError
+from workbench.native.covariance.wishart import log_determinant
+from workbench.results.base import Fit
+
+
+def log_likelihood(data: object, covariance: object, *, mean: ArrayLike | None = None) -> float:
+    """The log density of independent N(mean, covariance) rows.
+
+    `covariance` is a matrix or a fit that has one. `mean` is by default the data's known mean, or
+    else their sample mean, which maximises the likelihood. To score new rows, pass the mean of the
+    rows that were fitted.
+    """
+    from scipy.linalg import cho_solve
+
+    checked, purpose = as_data(data), "the log-likelihood"
+    if isinstance(checked, Observations) or mean is not None:
+        rows = require_rows(checked, "a likelihood at a mean", "pass wb.Covariance and no mean")
+        if mean is not None:
+            checked = Observations(rows.values, names=rows.names, mean=mean)
+    n = checked.require_n(purpose)
+    matrix = MatrixSetting(_labelled(covariance), "the covariance").over(checked.names)
+    root = cholesky_root(matrix, "the covariance", "wb.LedoitWolf() gives an invertible estimate")
+    trace = np.trace(cho_solve((root, True), checked.covariance))
+    return float(-n / 2 * (checked.p * np.log(2 * np.pi) + log_determinant(root) + trace))
+
+
+def _labelled(covariance: object) -> object:
+    if not isinstance(covariance, Fit):
+        return covariance
+    if (matrix := getattr(covariance, "covariance", None)) is None:
+        raise InputError(f"{covariance.model!r} does not estimate a covariance")
+    return pd.DataFrame(matrix, columns=list(covariance.names))
