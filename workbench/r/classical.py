@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from workbench.arrays import Matrix
+from workbench.arrays import Mask, Matrix
 from workbench.data.base import Data
 from workbench.data.observations import Observations
 from workbench.errors import UnsupportedError
@@ -13,10 +13,6 @@ def ask(script: str, function: str, package: str | None = None, /, **arguments: 
     """Call a function of `r_scripts/backends/<script>.R` that needs at most one package."""
     packages = () if package is None else (package,)
     return RScript(f"backends/{script}", packages).call(function, **arguments)
-
-
-def has_rows(data: Data) -> bool:
-    return isinstance(data, Observations) and not data.has_gaps
 
 
 def rows_for(function: str, data: Data, advice: str) -> Observations:
@@ -36,7 +32,7 @@ def sample_covariance(data: Data) -> Matrix:
     return covariance
 
 
-def concentration_graph(correlation: Matrix, graph: Matrix, n: int, tol: float) -> Any:
+def concentration_graph(correlation: Matrix, graph: Mask, n: int, tol: float) -> Any:
     """ggm's fit: its `covariance`, `deviance` and `df`."""
     # ggm sums the changes of all entries and has no iteration limit, so stay above rounding.
     threshold = max(tol * 1e-3, 1e-14 * correlation.size)

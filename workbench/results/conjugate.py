@@ -10,15 +10,11 @@ from workbench.arrays import Array, Matrix, Vector
 from workbench.errors import InputError
 from workbench.results.covariance import CovarianceFit
 from workbench.results.inverse import inverse
+from workbench.results.posterior import Interval
 from workbench.runtime.settings import require_choice, require_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-class Bounds(NamedTuple):
-    lower: Array
-    upper: Array
 
 
 class Draws(NamedTuple):
@@ -34,7 +30,7 @@ class CovarianceLaw(Protocol):
     @property
     def scale_matrix(self) -> Matrix: ...
     def sample(self, draws: int, *, seed: int | None = None) -> Array: ...
-    def interval(self, level: float) -> Bounds: ...
+    def interval(self, level: float) -> Interval: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -74,7 +70,7 @@ class ConjugateFit(CovarianceFit):
         shifts = (np.linalg.cholesky(covariances) @ noise)[..., 0] / np.sqrt(self.count)
         return Draws(covariances, self.mean + shifts)
 
-    def interval(self, level: float = 0.95, *, quantity: str = "covariance") -> Bounds:
+    def interval(self, quantity: str = "covariance", *, level: float = 0.95) -> Interval:
         """Equal-tailed credible intervals for each entry of the "covariance" or the "mean"."""
         from scipy.special import stdtrit
 
@@ -88,7 +84,7 @@ class ConjugateFit(CovarianceFit):
             )
         level, df = require_number("level", level, above=0, below=1), self.df - self.data.p + 1
         reach = stdtrit(df, (1 + level) / 2) * np.sqrt(np.diag(self.scale) / (self.count * df))
-        return Bounds(self.mean - reach, self.mean + reach)
+        return Interval(self.mean - reach, self.mean + reach)
 
     def facts(self) -> dict[str, object]:
         evidence = {} if self.log_evidence is None else {"log evidence": self.log_evidence}
@@ -103,5 +99,5 @@ class ConjugateFit(CovarianceFit):
         """The posterior mean, between the ends of its credible intervals."""
         from workbench.report.plots.classical import plot_bounds
 
-        lower, upper = (self._labelled("covariance", end) for end in self.interval(level))
+        lower, upper = (self._labelled("covariance", end) for end in self.interval(level=level))
         return plot_bounds(lower, self.to_frame("covariance"), upper, level, repr(self.model))

@@ -83,7 +83,10 @@ class DiscriminantFit(UseFit):
         return {**super().facts(), "training error": self.training_error}
 
     def highlights(self) -> dict[str, pd.DataFrame]:
-        tables = {"True class by predicted class": self.confusion(), "Means": self.to_frame("means")}
+        tables = {
+            "True class by predicted class": self.confusion(),
+            "Means": self.to_frame("means"),
+        }
         if self.directions is not None:
             tables["Directions"] = self.to_frame("directions")
         return tables

@@ -42,7 +42,9 @@ def _use(model: Use[Any], data: object, backends: list[str] | None, seed: int | 
 
 
 @crosscheck_subject.register(UseFit)
-def _with_estimates(fit: UseFit, data: object, backends: list[str] | None, seed: int | None) -> Report:
+def _with_estimates(
+    fit: UseFit, data: object, backends: list[str] | None, seed: int | None
+) -> Report:
     """R's script starts from the native estimate, so that must pass a cross-check of its own."""
     report: Report = crosscheck_subject.dispatch(Fit)(fit, data, backends, seed)
     if cast(Use[Any], fit.model).is_plain:
@@ -101,8 +103,12 @@ class ComponentsCheck(Check[PCA, ComponentsFit]):
         rotation = alignment(ours.loadings, theirs.loadings, gaps[: kept - 1])
         found = [
             Difference.between("loadings", ours.loadings, theirs.loadings @ rotation, angle),
-            Difference.between("variances", ours.variances, theirs.variances, relative * ours.variances),
-            Difference.between("explained", ours.explained, theirs.explained, relative * ours.explained),
+            Difference.between(
+                "variances", ours.variances, theirs.variances, relative * ours.variances
+            ),
+            Difference.between(
+                "explained", ours.explained, theirs.explained, relative * ours.explained
+            ),
         ]
         if ours.scores is not None:
             others = np.nan if theirs.scores is None else theirs.scores @ rotation
@@ -133,9 +139,14 @@ class CanonicalCheck(Check[CCA, CanonicalFit]):
         relative = rounding_tolerance(amplification)
         return [
             Difference.between("correlations", ours.correlations, theirs.correlations, relative),
-            Difference.relative("coefficients", first, second @ alignment(first, second, gaps[:-1]), angle),
+            Difference.relative(
+                "coefficients", first, second @ alignment(first, second, gaps[:-1]), angle
+            ),
             Difference.between(
-                "covariance of the variates", _variates(ours, joint), _variates(theirs, joint), relative
+                "covariance of the variates",
+                _variates(ours, joint),
+                _variates(theirs, joint),
+                relative,
             ),
         ]
 
@@ -164,13 +175,18 @@ class DiscriminantCheck(Check[Discriminant, DiscriminantFit]):
         )
         sizes = np.maximum(np.abs(ours.means), units)
         found = [
-            Difference.between("log posterior", first, second, relative * (ours.data.p - first.min())),
+            Difference.between(
+                "log posterior", first, second, relative * (ours.data.p - first.min())
+            ),
             Difference.relative("priors", ours.priors, theirs.priors, CLOSED_FORM_TOLERANCE),
             Difference.between("means", ours.means, theirs.means, CLOSED_FORM_TOLERANCE * sizes),
         ]
         if ours.directions is None or ours.separation is None:
             allowed = relative * units[:, :, None] * units[:, None, :]
-            return [*found, Difference.between("covariances", ours.covariances, theirs.covariances, allowed)]
+            return [
+                *found,
+                Difference.between("covariances", ours.covariances, theirs.covariances, allowed),
+            ]
         assert theirs.directions is not None
         assert theirs.separation is not None
         roots = np.sqrt(ours.separation)
@@ -179,6 +195,8 @@ class DiscriminantCheck(Check[Discriminant, DiscriminantFit]):
         angle = rounding_tolerance(amplification / _narrowest(gaps))
         return [
             *found,
-            Difference.relative("directions", first, second @ alignment(first, second, gaps[:-1]), angle),
+            Difference.relative(
+                "directions", first, second @ alignment(first, second, gaps[:-1]), angle
+            ),
             Difference.relative("separation", ours.separation, theirs.separation, relative),
         ]

@@ -73,7 +73,9 @@ class _LawCheck:
         moments = Difference.monte_carlo("whitened mean", means[0], means[1], error)
 
         def explain() -> Cause | None:
-            return self._overflow(ours, theirs) if moments.within and theirs.sampler.passed else None
+            return (
+                self._overflow(ours, theirs) if moments.within and theirs.sampler.passed else None
+            )
 
         differences = [self._apart(ours.log_densities, theirs.log_densities), moments]
         return decide(ours.side, theirs.side, differences, explain)

@@ -63,7 +63,11 @@ class Use(Estimator[F]):
         values = np.linalg.eigvalsh(to_correlation(part))
         if values[0] <= _SINGULAR * values[-1]:
             few = data.n is not None and data.n <= len(part)
-            cause = f"{data.n} rows for {len(part)} variables" if few else "too few independent rows or columns"
+            cause = (
+                f"{data.n} rows for {len(part)} variables"
+                if few
+                else "too few independent rows or columns"
+            )
             raise InputError(
                 f"{type(self).__name__} needs to invert {what}, which is singular ({cause}); "
                 "estimator=wb.LedoitWolf() gives an invertible one"

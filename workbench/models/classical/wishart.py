@@ -16,8 +16,8 @@ from workbench.models.base import call_text, resolve_seed
 from workbench.native.covariance import conjugate, wishart
 from workbench.r import wishart as r_wishart
 from workbench.results.base import NATIVE
-from workbench.results.conjugate import Bounds
 from workbench.results.inverse import inverse
+from workbench.results.posterior import Interval
 from workbench.runtime.memory import require_memory
 from workbench.runtime.settings import require_choice, require_count, require_number
 
@@ -185,12 +185,12 @@ class InverseWishart(MatrixLaw):
     def mode(self) -> Matrix:
         return self.scale_matrix / self.press_index
 
-    def interval(self, level: float = 0.95) -> Bounds:
+    def interval(self, level: float = 0.95) -> Interval:
         """Equal-tailed intervals for each entry, by quadrature."""
         level = require_number("level", level, above=0, at_most=1 - 1e-6)
         if self.df < self.p:
             raise InputError(f"intervals need df >= p = {self.p}, got df={self.df:g}")
-        return Bounds(*conjugate.entry_interval(self.df, self.scale_matrix, level))
+        return Interval(*conjugate.entry_interval(self.df, self.scale_matrix, level))
 
     def inverse(self) -> Wishart:
         """The law of a draw's inverse."""

@@ -1,0 +1,189 @@
+"""Tests of independence and of conditional independence, pair by pair."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar, get_args
+
+import numpy as np
+
+from workbench.arrays import Indices, Matrix, Vector
+from workbench.data.base import Data
+from workbench.data.inputs import require_rows
+from workbench.data.observations import Observations
+from workbench.data.selection import Columns, as_columns, positions
+from workbench.data.tables import listed
+from workbench.errors import InputError, UnsupportedError
+from workbench.models.base import backend
+from workbench.models.classical.use import Use
+from workbench.native.covariance import independence
+from workbench.r import classical as r
+from workbench.results.base import NATIVE, Fit
+from workbench.results.independence import PairTestsFit
+from workbench.results.inverse import inverse, partial_correlation
+from workbench.runtime.settings import require_choice
+
+F = TypeVar("F", bound=Fit, covariant=True)
+Adjustment = Literal["holm", "bonferroni", "bh", "none"]
+
+_SINGULAR = 1e-12
+
+
+@dataclass(frozen=True, repr=False)
+class GaussianTest(Use[F]):
+    """A test whose null law holds for the sample covariance of independent Gaussian rows."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.is_plain:
+            raise InputError(
+                f"this test is calibrated only for the sample covariance: {self.estimator!r} "
+                "would make its p-values wrong"
+            )
+
+    def _scatter_df(self, data: Data, variables: int) -> int:
+        """That of n S, which must suffice for a statistic of so many `variables` at once."""
+        name = type(self).__name__
+        if isinstance(data, Observations):
+            require_rows(data, name, "drop the columns with gaps")
+        if data.repair is not None:
+            raise InputError(f"{name} is not calibrated for a repaired matrix")
+        if data.p < 2:
+            raise InputError(f"{name} needs at least 2 variables")
+        if (df := data.degrees_of_freedom(name)) < variables:
+            raise InputError(
+                f"{name} needs n >= {variables + (not data.mean_known)}, got n={data.n}; "
+                "wb.IndependenceTest() needs 3 rows, and wb.GraphicalLasso() selects a graph"
+            )
+        return df
+
+    def _require_independent(self, data: Data, columns: Indices) -> None:
+        values, vectors = np.linalg.eigh(data.correlation[np.ix_(columns, columns)])
+        if values.size and values[0] <= _SINGULAR * values[-1]:
+            names = listed(data.names[at] for at in columns[np.abs(vectors[:, 0]) > 1e-4])
+            raise InputError(
+                f"columns {names} are linearly dependent, so there is no test; drop one"
+            )
+
+
+@dataclass(frozen=True, repr=False)
+class PairTest(GaussianTest[PairTestsFit]):
+    adjust: Adjustment = field(default="holm", kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice("adjust", self.adjust, get_args(Adjustment))
+
+    def columns(self, data: Data) -> tuple[Indices, Indices | None]:
+        """Those tested and those given; None stands for all but each pair."""
+        return np.arange(data.p), np.empty(0, np.int64)
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> PairTestsFit:
+        from scipy.special import stdtr
+
+        tested, df, correlation = self._correlations(data)
+        statistic = correlation * np.sqrt(df / (1 - correlation**2))
+        p_value = 2 * stdtr(df, -np.abs(statistic))
+        adjusted = independence.adjusted(p_value, self.adjust)
+        return _as_fit(data, tested, df, correlation, statistic, p_value, adjusted)
+
+    @backend("ggm")
+    def _ggm(self, data: Data, seed: int) -> PairTestsFit:
+        self._correlations(data)  # refuses what has no answer
+        tested, given = self.columns(data)
+        answer = r.ask(
+            "independence", "pairs_ggm", "ggm", covariance=r.sample_covariance(data),
+            n=data.degrees_of_freedom("the test") + 1, tested=tested + 1,
+            given=None if given is None else given + 1, adjust=self.adjust,
+        )  # fmt: skip
+        return _from_r(data, tested, answer)
+
+    def _correlations(self, data: Data) -> tuple[Indices, int, Vector]:
+        """The columns tested, the degrees of freedom, and the upper triangle of correlations."""
+        tested, given = self.columns(data)
+        at_once = data.p if given is None else len(given) + 2
+        df = self._scatter_df(data, at_once) - at_once + 1
+        if len(tested) < 2:
+            raise InputError("given must leave at least 2 variables to test")
+        first, second = np.triu_indices(len(tested), 1)
+        if given is None:
+            self._require_independent(data, tested)
+            return tested, df, partial_correlation(inverse(data.correlation))[first, second]
+        for column in tested if given.size else ():
+            self._require_independent(data, np.append(given, column))
+        found = independence.correlation_given(data.correlation, tested, given)[first, second]
+        strongest = np.abs(found).argmax()
+        pair = tested[[first[strongest], second[strongest]]]
+        self._require_independent(data, np.append(given, pair))
+        return tested, df, found
+
+
+@dataclass(frozen=True, repr=False)
+class IndependenceTest(PairTest):
+    """Test each pair of variables for zero correlation.
+
+    r sqrt((n - 2) / (1 - r^2)) is t with n - 2 degrees of freedom, or n - 1 with a known mean.
+    `adjust` corrects for the number of pairs: "holm", "bonferroni", "bh" (the false discovery rate)
+    or "none".
+    """
+
+    @backend("stats")
+    def _stats(self, data: Data, seed: int) -> PairTestsFit:
+        rows = r.rows_for("cor.test", data, "backend 'ggm' does not")
+        if rows.mean_known:
+            raise UnsupportedError("cor.test estimates the mean; backend 'ggm' need not")
+        tested, _, _ = self._correlations(data)
+        answer = r.ask("independence", "pairs_stats", rows=rows.values, adjust=self.adjust)
+        return _from_r(data, tested, answer)
+
+
+@dataclass(frozen=True, repr=False)
+class ConditionalIndependenceTest(PairTest):
+    """Test each pair of variables for zero partial correlation.
+
+    Each pair is conditioned on all the other variables, or on the columns in `given`, which are
+    then not tested. Given q variables, r sqrt((n - 2 - q) / (1 - r^2)) is t with n - 2 - q degrees
+    of freedom. `adjust` is "holm", "bonferroni", "bh" (the false discovery rate) or "none".
+    """
+
+    given: Columns | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.given is not None:
+            self.normalize(given=as_columns(self.given, "given"))
+
+    def columns(self, data: Data) -> tuple[Indices, Indices | None]:
+        if self.given is None:
+            return np.arange(data.p), None
+        given = positions(self.given, data.names, "given")
+        return np.setdiff1d(np.arange(data.p), given), given
+
+
+def _from_r(data: Data, tested: Indices, answer: dict[str, Any]) -> PairTestsFit:
+    return _as_fit(data, tested, int(answer.pop("df").item()), **answer)
+
+
+def _as_fit(
+    data: Data,
+    tested: Indices,
+    df: int,
+    correlation: Vector,
+    statistic: Vector,
+    p_value: Vector,
+    adjusted_p_value: Vector,
+) -> PairTestsFit:
+    def square(upper: Vector, diagonal: float) -> Matrix:
+        matrix = np.full((len(tested),) * 2, diagonal)
+        first, second = np.triu_indices(len(tested), 1)
+        matrix[first, second] = matrix[second, first] = upper
+        return matrix
+
+    return PairTestsFit(
+        data=data,
+        tested=tuple(data.names[column] for column in tested),
+        correlation=square(correlation, 1.0),
+        statistic=square(statistic, 0.0),
+        p_value=square(p_value, 1.0),
+        adjusted_p_value=square(adjusted_p_value, 1.0),
+        df=df,
+    )
