@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,9 @@ Columns = tuple[str, ...] | Iterable[str | int] | int
 
 def as_columns(setting: object, what: str) -> tuple[str | int, ...]:
     """Names or positions; one may stand alone."""
-    many = isinstance(setting, Iterable) and not isinstance(setting, str)
-    items = list(setting) if many else [setting]  # type: ignore[call-overload]
+    items: list[Any] = [setting]
+    if isinstance(setting, Iterable) and not isinstance(setting, str):
+        items = list(setting)
     if not all(isinstance(x, str | int | np.integer) and not isinstance(x, bool) for x in items):
         raise InputError(f"{what} must be a list of column names or positions, got {setting!r}")
     return tuple(str(item) if isinstance(item, str) else int(item) for item in items)

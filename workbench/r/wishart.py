@@ -15,8 +15,9 @@ def sample(
     values: Array = _SCRIPTS[backend].call(
         f"sample_{backend}", df=df, scale=scale, draws=draws, seed=seed, inverse=inverse
     )
-    stack = values.reshape(*scale.shape, draws).transpose(2, 0, 1)
-    return (stack + stack.mT) / 2
+    stack: Array = values.reshape(*scale.shape, draws).transpose(2, 0, 1)
+    symmetric: Array = (stack + stack.mT) / 2
+    return symmetric
 
 
 def log_densities(

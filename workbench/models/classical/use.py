@@ -64,9 +64,7 @@ class Use(Estimator[F]):
         if values[0] <= _SINGULAR * values[-1]:
             few = data.n is not None and data.n <= len(part)
             cause = (
-                f"{data.n} rows for {len(part)} variables"
-                if few
-                else "too few independent rows or columns"
+                f"{data.n} rows for {len(part)} variables" if few else "dependent rows or columns"
             )
             raise InputError(
                 f"{type(self).__name__} needs to invert {what}, which is singular ({cause}); "
