@@ -1,0 +1,1 @@
+"""The graphical lasso against its peers, at equal accuracy."""
