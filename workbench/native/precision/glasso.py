@@ -22,8 +22,9 @@ from workbench.runtime.threads import thread_map
 # A component with this share of the nodes is solved in place with the rest, saving two copies.
 _DOMINANT = 0.85
 _WORTH_A_THREAD = 100
-# Making a warm start feasible costs more than it saves on smaller or quicker problems.
-_WORTH_A_WARM_START = 5
+# Small components are solved together up to this size, since each solve has a fixed cost.
+_BUNDLE = 40
+# Making a warm start feasible costs more than it saves on problems quicker than this.
 _MANY_SWEEPS = 10
 
 
@@ -116,8 +117,7 @@ def graphical_lasso(
         return _unpenalized(problem, tol)
 
     def solve(nodes: Indices) -> tuple[Indices, BlockSolution]:
-        worth_it = start is not None and start.slow and len(nodes) >= _WORTH_A_WARM_START
-        warm = start.start_for(nodes) if start and worth_it else None
+        warm = start.start_for(nodes) if start and start.slow else None
         return nodes, solve_block(problem.restricted(nodes), tol, max_sweeps, warm)
 
     components = _components(problem)
@@ -131,13 +131,18 @@ def graphical_lasso(
 
 
 def _components(problem: Problem) -> list[Indices]:
-    """Those with an edge, largest first."""
+    """Those with an edge, largest first, and the small ones in bundles."""
     labels = component_labels(problem.cov, problem.weights)
     sizes = np.bincount(labels)
     if sizes.max() >= max(2, _DOMINANT * len(labels)):
         return [np.arange(len(labels))]
-    roots = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1)]
-    return [np.flatnonzero(labels == root) for root in roots]
+    bundle_of, filled, count = np.full(len(sizes), -1), _BUNDLE, 0
+    for root in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1)].tolist():
+        if filled + sizes[root] > _BUNDLE:
+            filled, count = 0, count + 1
+        bundle_of[root], filled = count - 1, filled + sizes[root]
+    bundles = bundle_of[labels]
+    return [np.flatnonzero(bundles == bundle) for bundle in range(count)]
 
 
 def _unpenalized(problem: Problem, tol: float) -> Solution:

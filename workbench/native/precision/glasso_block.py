@@ -9,7 +9,12 @@ from scipy.linalg import lapack
 
 from workbench.arrays import Indices, Matrix, Vector
 from workbench.errors import ConvergenceError
-from workbench.native.precision.glasso_kernels import precision_entries, residual_bound, sweep
+from workbench.native.precision.glasso_kernels import (
+    precision_entries,
+    residual_bound,
+    soft_threshold,
+    sweep,
+)
 from workbench.native.precision.gram_lasso import workspace
 from workbench.runtime.threads import checkpoint
 
@@ -81,16 +86,20 @@ def solve_block(
     problem: Problem, tol: float, max_sweeps: int, start: WarmStart | None
 ) -> BlockSolution:
     """Warm starts and over-relaxation are quick but not sure: plain descent has the last word."""
-    nothing = SparseRows.empty(len(problem.cov))
     with contextlib.suppress(ConvergenceError):
         if start is not None and (dual := _feasible(problem, start.dual)) is not None:
             return _descend(problem, dual, start.coefficients, tol, max_sweeps, relax=True)
-        return _descend(problem, _cold_dual(problem), nothing, tol, max_sweeps, relax=True)
-    return _descend(problem, _cold_dual(problem), nothing, tol, max_sweeps, relax=False)
+        return _descend(problem, *_cold_start(problem), tol, max_sweeps, relax=True)
+    return _descend(problem, *_cold_start(problem), tol, max_sweeps, relax=False)
 
 
-def _cold_dual(problem: Problem) -> Dual:
-    """S shrunk towards its diagonal as far as the weights allow."""
+def _cold_start(problem: Problem) -> tuple[Dual, SparseRows]:
+    """S soft-thresholded if that is plainly definite, else shrunk as far as the weights allow."""
+    dual = np.empty_like(problem.cov)
+    starts, members, values, radius = soft_threshold(problem.cov, problem.weights, dual)
+    if radius < 1 + problem.diagonal_weights.min() - _SAFELY_DEFINITE:
+        np.fill_diagonal(dual, 1 + problem.diagonal_weights)
+        return Dual(dual, definite=True), SparseRows(starts, members, values)
     if len(problem.weights) == 1:
         shrinkage = min(1.0, float(problem.weights[0, 0]))
     else:
@@ -98,9 +107,10 @@ def _cold_dual(problem: Problem) -> Dual:
             room = problem.weights / np.abs(problem.cov)
         np.fill_diagonal(room, 1.0)
         shrinkage = float(np.nanmin(room))
-    dual = problem.cov * (1 - shrinkage)
+    np.multiply(problem.cov, 1 - shrinkage, out=dual)
     np.fill_diagonal(dual, 1 + problem.diagonal_weights)
-    return Dual(dual, shrinkage + problem.diagonal_weights.min() > _SAFELY_DEFINITE)
+    definite = shrinkage + problem.diagonal_weights.min() > _SAFELY_DEFINITE
+    return Dual(dual, definite), SparseRows.empty(len(dual))
 
 
 def _feasible(problem: Problem, earlier: Matrix) -> Dual | None:

@@ -54,6 +54,53 @@ def component_labels(cov: Matrix, weights: Matrix) -> Indices:
 
 
 @kernel
+def soft_threshold(
+    cov: Matrix, weights: Matrix, out: Matrix
+) -> tuple[Indices, Indices, Vector, float]:
+    """Write the off-diagonal part of S, shrunk by the weights, to `out`.
+
+    Returns its compressed rows and a bound on its spectral radius, infinite unless it is sparse.
+    """
+    p = len(cov)
+    starts, members, values = np.empty(p + 1, np.int64), np.empty(9 * p, np.int64), np.empty(9 * p)
+    starts[0] = used = 0
+    for j in range(p):
+        limits = weights[min(j, len(weights) - 1)]
+        for i in range(p):
+            out[j, i] = cov[j, i] - min(max(cov[j, i], -limits[i]), limits[i])
+        out[j, j] = 0.0
+        for first in range(0, p, 32):
+            part = out[j, first : first + 32]
+            found = 0
+            for i in range(len(part)):
+                found += part[i] != 0.0
+            for i in range(len(part) if found else 0):
+                if part[i] != 0.0:
+                    members[used], values[used] = first + i, part[i]
+                    used += 1
+        starts[j + 1] = used
+        if used > 8 * p:
+            return starts, members, values, np.inf
+
+    # For any positive x the largest (|A| x)_j / x_j is a bound; power steps tighten it.
+    x, radius = np.empty(p), np.inf
+    for j in range(p):
+        x[j] = 1.0
+    for _ in range(6):
+        radius = 0.0
+        for update in (True, False):
+            for j in range(p):
+                total = 0.0
+                for a in range(starts[j], starts[j + 1]):
+                    total += abs(values[a]) * x[members[a]]
+                if update:
+                    x[j] = 1.0 + total
+                else:
+                    radius = max(radius, total / x[j])
+    return starts, members, values, radius
+
+
+@kernel
 def sweep(
     cov: Matrix,
     weights: Matrix,
