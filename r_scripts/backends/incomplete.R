@@ -59,11 +59,7 @@ polychoric <- function(levels, largest, empty_cell) {
     b <- cuts[[j]]
     counts <- table(factor(levels[, i], seq_along(a[-1])), factor(levels[, j], seq_along(b[-1])))
     if (length(counts) == 4) counts[counts == 0] <- empty_cell
-    cells <- which(counts > 0, arr.ind = TRUE)
-    loglik <- function(rho) {
-      chance <- mapply(function(r, c) rectangle(a[r + 0:1], b[c + 0:1], rho), cells[, 1], cells[, 2])
-      sum(counts[cells] * log(pmax(chance, 1e-300))) / sum(counts)
-    }
+    loglik <- function(rho) sum(counts * log(pmax(rectangles(a, b, rho), 1e-300))) / sum(counts)
     best <- optimize(loglik, c(-largest, largest), maximum = TRUE, tol = 1e-7)
     end <- sign(best$maximum) * largest
     result[i, j] <- result[j, i] <- if (loglik(end) >= best$objective - 1e-12) end else best$maximum
@@ -71,17 +67,24 @@ polychoric <- function(levels, largest, empty_cell) {
   result
 }
 
-# P(X in x, Y in y), integrating over X. Upper tails are reflected to keep their digits.
-rectangle <- function(x, y, rho) {
+# Gauss-Legendre nodes and weights on (0, 1), from the Jacobi matrix.
+rule <- local({
+  k <- 1:15
+  jacobi <- matrix(0, 16, 16)
+  jacobi[cbind(k + 1, k)] <- k / sqrt(4 * k^2 - 1)
+  found <- eigen(jacobi, symmetric = TRUE)
+  list(nodes = (found$values + 1) / 2, weights = found$vectors[1, ]^2)
+})
+
+# The probability of every cell, integrating over X. Upper tails are reflected to keep their digits.
+rectangles <- function(a, b, rho) {
   s <- sqrt(1 - rho^2)
-  slice <- function(t) {
-    centre <- -abs(mean(y) - rho * t)
-    dnorm(t) * (pnorm((centre + diff(y) / 2) / s) - pnorm((centre - diff(y) / 2) / s))
-  }
-  steps <- if (abs(rho) > 0.95) outer(y / rho, c(-6, 0, 6) * s, "+")
-  ends <- sort(c(x, steps[steps > x[1] & steps < x[2]]))
-  piece <- function(from, to) {
-    integrate(slice, from, to, rel.tol = 1e-10, abs.tol = 0, stop.on.error = FALSE)$value
-  }
-  sum(mapply(piece, head(ends, -1), ends[-1]))
+  ends <- sort(unique(c(a, seq(-9, 9, by = s))))
+  width <- rep(diff(ends), each = 16)
+  start <- rep(head(ends, -1), each = 16)
+  x <- start + width * rule$nodes
+  centre <- -abs(outer(rho * x, b[-1] - diff(b) / 2, "-"))
+  half <- rep(diff(b) / 2, each = length(x))
+  given <- pnorm((centre + half) / s) - pnorm((centre - half) / s)
+  rowsum(given * dnorm(x) * width * rule$weights, findInterval(start, a))
 }

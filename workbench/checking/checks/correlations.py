@@ -65,7 +65,7 @@ class CorrelationCheck(Check[Correlation, CorrelationFit]):
             else "psych misses the maximum of the likelihood",
             f"for {ours.names[i]!r} and {ours.names[j]!r} it gives {_unrepaired(theirs)[i, j]:.5f} "
             f"where the maximum is at {_unrepaired(ours)[i, j]:.5f}; R's `optimize`, on the same "
-            "levels with cell probabilities from `integrate`, matches and passes.",
+            "levels with cell probabilities by quadrature, matches and passes.",
         )
 
 
