@@ -24,7 +24,7 @@ from workbench.results.inverse import inverse
 from workbench.runtime.settings import require_number
 
 _FEW_ROWS = (
-    "With fewer than twice as many rows as variables, the chi-squared approximation gives p-values "
+    "With fewer than three rows for each variable, the chi-squared approximation can give p-values "
     "that are too small."
 )
 
@@ -56,7 +56,7 @@ class RatioTest(GaussianTest[ChiSquaredFit]):
             p_value=float(chdtrc(df, statistic)),
             deviance=n * log_ratio,
             fitted=fitted,
-            notes=(_FEW_ROWS,) * (n < 2 * len(graph)),
+            notes=(_FEW_ROWS,) * (n < 3 * len(graph)),
         )
 
 
