@@ -43,10 +43,12 @@ class Lab:
         self.full: bool = settings.get("full", False)
         self._findings: dict[tuple[str, str], Finding] = {}
         _open_lab.close()
-        self._r = _run_r(self._source, self.full, settings.get("answers", "either"))
+        answers = settings.get("answers", "either")
+        self._r = _run_r(self._source, self.full, answers)
         self.inputs: dict[str, Any] = self._r.inputs
         self.seed: int = self._r.seeds[0] if self._r.seeds else 1
-        self.live: bool = not self._r.recorded
+        # Steps that need live R stay out of a record.
+        self.live: bool = not self._r.recorded and answers != "record"
 
     def result(
         self,
