@@ -54,6 +54,14 @@ def test_stars_runs_on_the_cluster(cluster, chain):
     assert str(there.tuning) == str(here.tuning)
 
 
+def test_the_command_line_takes_the_address(cluster, cli, chain, tmp_path):
+    chain.to_csv(tmp_path / "data.csv")
+    command = ["fit", tmp_path / "data.csv", "--penalty", "stars", "--seed", 1]
+    before = cluster.scheduler.n_tasks
+    assert cli(*command, "--workers", cluster.scheduler_address)[:2] == (0, cli(*command)[1])
+    assert cluster.scheduler.n_tasks > before
+
+
 @pytest.mark.needs_r
 def test_each_worker_has_one_r_and_follows_the_callers_time_limit(cluster, monkeypatch):
     def pids(_):

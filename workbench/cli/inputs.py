@@ -34,14 +34,20 @@ _OPTIONS = {
         "--observations", is_flag=True, help="FILE holds rows, even if it is symmetric."
     ),
     "missing": click.option(
-        "--missing", metavar="HOW", help="For empty cells: complete or pairwise."
+        "--missing", metavar="HOW", help="For empty cells: complete, pairwise or em."
+    ),
+    "transform": click.option(
+        "--transform", metavar="HOW", help="To normal margins: shrinkage, truncation or skeptic."
+    ),
+    "correlation": click.option(
+        "--correlation", metavar="KIND", help="pearson, kendall, spearman or polychoric."
     ),
     "mean": click.option("--mean", type=float, help="The known mean of every column."),
     "groups": click.option(
         "--groups", metavar="COLUMN", help="It holds the rows' classes, and is no variable."
     ),
 }
-_OF_OBSERVATIONS = ("missing", "mean")
+_OF_OBSERVATIONS = ("missing", "transform", "correlation", "mean")
 _OF_ROWS = ("observations", "groups", *_OF_OBSERVATIONS)
 
 _READING = {
@@ -73,6 +79,18 @@ _MATRIX_ENCODING = click.option(
 )
 
 
+def workers_option(command: Command) -> Command:
+    def engage(context: click.Context, _option: click.Parameter, where: str | None) -> None:
+        if where is not None:
+            context.with_resource(wb.workers(int(where) if where.isdecimal() else where))
+
+    purpose = "For resampling: a number of processes, or a Dask scheduler's address."
+    option = click.option(
+        "--workers", metavar="WHERE", callback=engage, expose_value=False, help=purpose
+    )
+    return option(command)
+
+
 def input_options(command: Command) -> Command:
     for option in reversed([*_OPTIONS.values(), *_READING.values(), _MATRIX_ENCODING]):
         command = option(command)
@@ -99,8 +117,9 @@ def load_input(file: Path | None, options: dict[str, Any]) -> tuple["Data", "pd.
         reading["keep"] = (*reading.get("keep", ()), chosen["groups"])
     table = _example(chosen["example"], reading) if file is None else wb.read_table(file, **reading)
     if chosen["covariance"]:
-        labels = [label for label in table.index if label in reading.get("drop", ())]
-        return wb.Covariance(table.drop(index=labels), chosen["n"], repair=chosen["repair"]), table
+        if "drop" in reading and set(table.columns) < set(table.index):
+            table = table.loc[table.index.isin(table.columns)]
+        return wb.Covariance(table, chosen["n"], repair=chosen["repair"]), table
     if chosen["groups"] is not None:
         table = _without_classes(table, chosen["groups"], chosen["missing"])
     settings = {name: chosen[name] for name in _OF_OBSERVATIONS if chosen[name] is not None}

@@ -12,6 +12,7 @@ import pandas as pd
 
 from workbench.checking.report import Report
 from workbench.data.reading.cells import guarded
+from workbench.report.graphml import graphml_bytes
 from workbench.results.base import Fit
 from workbench.results.graphs import GraphFit
 
@@ -71,8 +72,13 @@ def fit_files(fit: Fit, groups: Mapping[str, str] | None = None) -> dict[str, by
     from workbench.report.plots.canvas import png
 
     files = {f"{stem}.csv": to_csv(table) for stem, table in fit.tables().items()}
-    picture = "network" if isinstance(fit, GraphFit) else "plot"
-    return {**files, f"{picture}.png": png(fit.plot())}
+    if not isinstance(fit, GraphFit):
+        return {**files, "plot.png": png(fit.plot())}
+    return {
+        **files,
+        "network.png": png(fit.plot(groups=groups)),
+        "network.graphml": graphml_bytes(fit, groups=groups),
+    }
 
 
 def report_files(report: Report) -> dict[str, bytes]:

@@ -1,6 +1,7 @@
 """Independent replicates through joblib: on threads here, or wherever `workers` says."""
 
 import contextlib
+import contextvars
 import functools
 import os
 import threading
@@ -90,13 +91,18 @@ class _Job(Generic[Task, Outcome]):
     function: Callable[[Task], Outcome]
     origin: tuple[str, int] = field(default_factory=_this_process)
     settings: dict[str, str] = field(default_factory=_r_settings)
+    # Threads share the caller's context, and so its recording of R's answers.
+    context: contextvars.Context = field(default_factory=contextvars.copy_context)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Job, (self.function, self.origin, self.settings)
 
     def __call__(self, task: Task) -> Outcome:
         if self.origin != _this_process():
             os.environ.update({**_become_worker(), **self.settings})
         _inside.replicate = True
         try:
-            return self.function(task)
+            return self.context.copy().run(self.function, task)
         finally:
             _inside.replicate = False
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import workbench as wb
-from workbench.cli.inputs import FILE, input_options, load_input
+from workbench.cli.inputs import FILE, input_options, load_input, workers_option
 from workbench.cli.outputs import emit, output_options, r_options
 from workbench.cli.specifications import MethodCommand, build_model
 
@@ -19,6 +19,7 @@ from workbench.cli.specifications import MethodCommand, build_model
 @click.option("--seed", type=int, help="For random methods.")
 @input_options
 @r_options
+@workers_option
 @output_options
 def command(
     file: Path | None,

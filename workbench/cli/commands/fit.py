@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from workbench.cli.inputs import FILE, input_options, load_input
+from workbench.cli.inputs import FILE, input_options, load_input, workers_option
 from workbench.cli.outputs import emit, output_options, r_options
 from workbench.cli.specifications import MethodCommand, build_model
 
@@ -16,6 +16,7 @@ from workbench.cli.specifications import MethodCommand, build_model
 @click.option("--seed", type=int, help="For random methods.")
 @input_options
 @r_options
+@workers_option
 @output_options
 def command(
     file: Path | None,
