@@ -40,7 +40,9 @@ def test_ways_of_reading_reach_the_observations(fitted, chain, reading):
         chain.iloc[::4, 1] = np.nan
     ((name, value),) = reading.items()
     expected = wb.GraphicalLasso(0.1).fit(wb.Observations(chain, **reading))
-    assert np.allclose(fitted(chain, "--penalty", 0.1, f"--{name}", value)["precision"], expected.precision)
+    assert np.allclose(
+        fitted(chain, "--penalty", 0.1, f"--{name}", value)["precision"], expected.precision
+    )
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")

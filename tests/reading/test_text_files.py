@@ -129,6 +129,11 @@ def test_a_file_with_no_header_loses_no_row(read, first):
     assert table.to_numpy(float)[1:].tolist() == VALUES
 
 
+def test_a_first_row_that_lacks_its_label_is_not_taken_for_a_header(read):
+    with pytest.raises(wb.InputError, match="--header or --no-header"):
+        read(with_column("", "xyz", BODY))
+
+
 @pytest.mark.parametrize("first", ["2001,2002,2003", "x,2.5,1"])
 def test_numbers_as_names_need_a_word_from_the_user(read, first):
     with pytest.raises(wb.InputError, match="--header or --no-header"):

@@ -48,20 +48,20 @@ class Study:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        sizes = self.n if isinstance(self.n, Iterable) else [self.n]
+        sizes = self._sizes()
         backends = [self.backends] if isinstance(self.backends, str) else self.backends
         self.__dict__.update(
             designs=_labelled(self.designs, "design"),
             estimators=_labelled(self.estimators, "estimator"),
             metrics=_labelled(self.metrics, "metric"),
-            n=tuple(dict.fromkeys(require_count("n", size) for size in sizes)),
+            n=tuple(sizes),
             backends=tuple(dict.fromkeys(backends)),
             replicates=require_count("replicates", self.replicates),
             seed=resolve_seed(self.seed),
         )
         if not self.n:
             raise InputError("a study needs at least one n")
-        fits = len(self._plan().entrants) * len(self.designs) * len(self.n) * self.replicates  # type: ignore[arg-type]
+        fits = len(self._plan().entrants) * len(self.designs) * len(sizes) * self.replicates
         require_memory(_DOUBLES_PER_FIT * fits, f"a study of {fits:,} fits")
 
     def run(
@@ -123,8 +123,11 @@ class Study:
             kind: {label: identity(item) if identified else "" for label, item in items.items()}
             for kind, items in parts.items()
         }
-        sizes = list(self.n)  # type: ignore[arg-type]
-        return {**described, "n": sizes, "backends": list(self.backends), "seed": self.seed}
+        return {**described, "n": self._sizes(), "backends": list(self.backends), "seed": self.seed}
+
+    def _sizes(self) -> list[int]:
+        sizes = self.n if isinstance(self.n, Iterable) else [self.n]
+        return list(dict.fromkeys(require_count("n", size) for size in sizes))
 
 
 def _labelled(items: Any, kind: str) -> dict[str, Any]:

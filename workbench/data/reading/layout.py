@@ -33,7 +33,7 @@ def find_layout(head: list[Row], options: Options) -> Layout:
     header = options.header
     if header is None:
         header = _is_header(head[top], below, shape)
-        if not shape.wordy(cells) and shape.numeric and not (header and not cells[0].strip()):
+        if not shape.wordy(cells) and shape.numeric:
             role = "the header" if header else "data, as it holds no names"
             notes.append(f"read line {line} as {role} (--header or --no-header settles it)")
     if not header:
@@ -120,12 +120,19 @@ def _is_header(top: Row, below: list[list[str]], shape: _Shape) -> bool:
     line, cells = top
     if shape.wordy(cells) or not shape.numeric:
         return True
+    doubt = InputError(
+        f"line {line} may hold names or the first observation; say --header or --no-header"
+    )
     words, _ = shape.tally(cells)
     if below and (len(cells) == shape.width - 1 or not cells[0].strip()):
         labels = [row[0].strip() for row in below]
         names = [cell.strip() for cell in cells[len(cells) - shape.width + 1 :]]
         counted = labels in ([str(k + start) for k in range(len(labels))] for start in (0, 1))
-        if 0 not in shape.numeric or labels == names[: len(labels)] or (counted and below[2:]):
+        if 0 not in shape.numeric or (counted and below[2:]):
+            if all(map(is_whole, names)) or labels == names[: len(labels)]:
+                return True
+            raise doubt
+        if labels == names[: len(labels)] and len(cells) < shape.width:
             return True
     numbers = [cells[index].strip() for index in shape.numeric if index < len(cells)]
     whole = all(map(is_whole, numbers))
@@ -139,9 +146,7 @@ def _is_header(top: Row, below: list[list[str]], shape: _Shape) -> bool:
         return True
     square = len(below) + 1 == shape.width
     if words or (not square and (unlike_data or _ascending(numbers, 3 if whole else 6))):
-        raise InputError(
-            f"line {line} may hold names or the first observation; say --header or --no-header"
-        )
+        raise doubt
     return False
 
 
