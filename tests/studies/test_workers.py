@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import time
 
 import numpy as np
 import pandas as pd
@@ -106,6 +107,20 @@ def test_killing_a_worker_changes_nothing(cluster, tmp_path):
     assert not trigger.exists()
     assert_same(result, study.run())
     assert len((tmp_path / "study.jsonl").read_text().splitlines()) == 31
+
+
+def test_losing_the_scheduler_is_an_error_and_no_hang():
+    settings = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=1, processes=False, silence_logs=50, **settings) as doomed,
+        Client(doomed, timeout=1, set_as_default=False) as client,
+        wb.workers(client),
+    ):
+        running = run_replicates(time.sleep, [0.05] * 400, "")
+        next(running)
+        doomed.close()
+        with pytest.raises(wb.WorkbenchError, match="cluster was lost"):
+            list(running)
 
 
 def test_an_address_with_no_scheduler_is_refused(monkeypatch):

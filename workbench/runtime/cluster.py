@@ -6,7 +6,7 @@ from typing import Any
 
 from joblib.parallel import AutoBatchingMixin, ParallelBackendBase
 
-from workbench.errors import InputError
+from workbench.errors import InputError, WorkbenchError
 
 _PATIENCE_SECONDS = 10
 
@@ -61,8 +61,15 @@ class _Cluster(AutoBatchingMixin, ParallelBackendBase):  # type: ignore[misc]
         return future
 
     def retrieve_result_callback(self, future: Any) -> Any:
+        from distributed import CancelledError, KilledWorker
+
         self._pending.discard(future)
-        return future.result()
+        try:
+            return future.result()
+        except KilledWorker as error:
+            raise WorkbenchError("a replicate killed every Dask worker that ran it") from error
+        except CancelledError as error:
+            raise WorkbenchError("the Dask cluster was lost, or cancelled the work") from error
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
         if self._client.status == "running":
