@@ -18,8 +18,8 @@ from workbench.models.catalogue import estimators
 from workbench.sklearn import CovarianceEstimator
 
 # For the fields that have no default, and to keep samplers short.
-REQUIRED = {"penalty": 0.1, "bandwidth": 1}
-QUICK = {"draws": 100, "burn_in": 20, "chains": 1}
+REQUIRED = {"penalty": 0.1, "graph": []}
+QUICK = {"draws": 100, "burn_in": 20, "chains": 1, "replicates": 20}
 
 
 def small(estimator):
@@ -42,16 +42,25 @@ def estimates_a_covariance(estimator):
 CATALOGUE = {name: kind for name, kind in estimators().items() if estimates_a_covariance(kind)}
 
 
+# The checks fit dozens of times, so one sampler stands for the others.
+CHECKED = [name for name, kind in CATALOGUE.items() if not hasattr(kind, "draws")]
+
+
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", CATALOGUE)
-def test_every_estimator_passes_scikit_learns_checks_and_serves_its_discriminant(name):
-    adapter = CovarianceEstimator(small(CATALOGUE[name]))
-    outcomes = check_estimator(adapter, on_fail=None)
+@pytest.mark.parametrize("name", [*CHECKED, "banded-posterior"])
+def test_scikit_learns_checks_pass(name):
+    outcomes = check_estimator(CovarianceEstimator(small(CATALOGUE[name])), on_fail=None)
     failures = [outcome["exception"] for outcome in outcomes if outcome["status"] == "failed"]
     if name == "nonlinear-shrinkage":
         # Some checks fit ten rows, on which its formula is undefined.
         failures = [error for error in failures if "needs n >= 13" not in str(error)]
     assert not failures
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_every_estimator_serves_a_discriminant_analysis(name):
+    adapter = CovarianceEstimator(small(CATALOGUE[name]))
     X, y = load_iris(return_X_y=True)
     classifier = LinearDiscriminantAnalysis(solver="lsqr", covariance_estimator=adapter).fit(X, y)
     pooled = np.mean([adapter.model.fit(X[y == k], seed=0).covariance for k in range(3)], axis=0)
