@@ -17,7 +17,7 @@ from workbench.models.tuning.search import Search
 from workbench.referee.ruling import Ruling
 from workbench.referee.tuning import gaussian_deviance, rightful_choice, rotated_products
 from workbench.results.base import NATIVE
-from workbench.results.graphs import PrecisionFit
+from workbench.results.graphs import PrecisionFit, standardized_precision
 from workbench.results.tuning import Tuning
 
 _TIGHTER = 1e-3
@@ -93,7 +93,7 @@ class TunedCheck(Check[Any, Any]):
                 return f"has a penalty of {fit.penalty:.4g} where its rotation gives {due:.4g}"
         gaussian = type(self.model).deviance is PenalizedEstimator.deviance
         if tuning.deviance is not None and gaussian and isinstance(fit, PrecisionFit):
-            precision, n = fit.precision * np.outer(data.scale, data.scale), data.n
+            precision, n = standardized_precision(fit), data.n
             due = gaussian_deviance(data.correlation, precision, n)
             stated = tuning.deviance[tuning.chosen]
             if not abs(due - stated) <= self._error * n * np.abs(precision).sum():

@@ -88,3 +88,9 @@ class PrecisionFit(PenalizedFit, GraphFit):
         if self.convergence.residual is not None:
             facts["optimality residual"] = f"at most {self.convergence.residual:.1e}"
         return facts
+
+
+def standardized_precision(fit: Any) -> Matrix:
+    """The precision of any fit that has one, on the correlation scale."""
+    precision: Matrix = fit.precision * np.outer(fit.data.scale, fit.data.scale)
+    return precision

@@ -5,7 +5,6 @@ import math
 
 import numpy as np
 
-from workbench.arrays import Matrix
 from workbench.checking.check import CLOSED_FORM_TOLERANCE, Check, check_of, checks_for
 from workbench.checking.compare import compare_fits
 from workbench.checking.comparison import Cause
@@ -17,7 +16,7 @@ from workbench.models.uncertainty.inner import fit_in_r
 from workbench.referee.glasso import sensitivity
 from workbench.referee.ruling import Ruling
 from workbench.referee.uncertainty import edge_p_values, percentile, rejected
-from workbench.results.graphs import GraphFit, PrecisionFit
+from workbench.results.graphs import GraphFit, PrecisionFit, standardized_precision
 from workbench.results.uncertainty import BootstrapFit, EdgeTestFit, edge_strength
 
 _ROUNDING = 1e-12
@@ -29,11 +28,6 @@ _RESAMPLED = 4
 
 def _tol(estimate: GraphFit) -> float:
     return float(getattr(estimate.model, "tol", CLOSED_FORM_TOLERANCE))
-
-
-def _standardized(fit: PrecisionFit) -> Matrix:
-    precision: Matrix = fit.precision * np.outer(fit.data.scale, fit.data.scale)
-    return precision
 
 
 def _estimate_differences(ours: GraphFit, theirs: GraphFit) -> list[Difference]:
@@ -123,7 +117,7 @@ class BootstrapCheck(Check[Bootstrap, BootstrapFit]):
         """Of an edge's strength in one resample. No percentile moves further than the draws do."""
         estimate, reach = ours.estimate, 10.0
         if isinstance(estimate, PrecisionFit):
-            precision = _standardized(estimate)
+            precision = standardized_precision(estimate)
             # A partial correlation moves with its entry and with two diagonal ones.
             reach = 2 * float(np.max(np.diag(sensitivity(precision)[0]) / np.diag(precision)))
         return 2 * _tol(estimate) * _RESAMPLED * reach
@@ -132,7 +126,7 @@ class BootstrapCheck(Check[Bootstrap, BootstrapFit]):
 @checks_for(EdgeTests)
 class EdgeTestsCheck(Check[EdgeTests, EdgeTestFit]):
     def differences(self, ours: EdgeTestFit, theirs: EdgeTestFit) -> list[Difference]:
-        data, precision = ours.data, _standardized(ours.estimate)
+        data, precision = ours.data, standardized_precision(ours.estimate)
         units, reach = np.outer(data.scale, data.scale), sensitivity(precision)[0]
         moved = 2 * _tol(ours.estimate) * reach
         # To first order, 2 K - K R K moves by dK (I - R K) and its transpose.
@@ -170,7 +164,9 @@ class EdgeTestsCheck(Check[EdgeTests, EdgeTestFit]):
         data, above = ours.data, np.triu_indices(ours.data.p, 1)
         if not np.isfinite(fit.estimate.precision).all():
             return "rests on an estimate that is not finite"
-        due = edge_p_values(data.correlation, _standardized(fit.estimate), data.require_n("a test"))
+        due = edge_p_values(
+            data.correlation, standardized_precision(fit.estimate), data.require_n("a test")
+        )
         if not np.allclose(fit.p_value[above], due, rtol=1e-6, atol=1e-14):
             return "has p-values that do not follow from its estimate"
         if rejected(fit.p_value[above], self.model.alpha, self.model.adjust) != fit.edge_count:

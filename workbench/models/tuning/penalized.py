@@ -30,7 +30,7 @@ from workbench.models.tuning.rules import (
 )
 from workbench.models.tuning.search import Search, choose_penalty
 from workbench.results.base import NATIVE
-from workbench.results.graphs import GraphFit
+from workbench.results.graphs import GraphFit, standardized_precision
 from workbench.results.path import PenaltyPath
 from workbench.results.tuning import PenalizedFit, Tuning
 from workbench.runtime.memory import require_memory
@@ -109,7 +109,7 @@ class PenalizedEstimator(Estimator[F]):
 
     def deviance(self, fit: F) -> float:
         """-2 log-likelihood of the standardised data, up to a constant; for EBIC and BIC."""
-        precision = _standardized_precision(fit)
+        precision = standardized_precision(fit)
         loss = np.vdot(fit.data.correlation, precision) - _log_determinant(precision)
         return fit.data.require_n("an information criterion") * float(loss)
 
@@ -128,7 +128,7 @@ class PenalizedEstimator(Estimator[F]):
 
     def held_out_loss(self, fit: F, rows: Matrix) -> float:
         """The mean loss of `rows`, which are centred and scaled as `fit.data.standardized()` is."""
-        precision = _standardized_precision(fit)
+        precision = standardized_precision(fit)
         return float(np.vdot(rows @ precision, rows)) / len(rows) - _log_determinant(precision)
 
     def package_curve(self, search: Search, grid: Vector) -> Tuning | None:
@@ -185,11 +185,6 @@ class PenalizedGraphEstimator(PenalizedEstimator[F]):
         positions = np.flatnonzero(fit.adjacency)
         above: Indices = positions[positions // fit.data.p < positions % fit.data.p]
         return above
-
-
-def _standardized_precision(fit: Any) -> Matrix:
-    precision: Matrix = fit.precision * np.outer(fit.data.scale, fit.data.scale)
-    return precision
 
 
 def _log_determinant(precision: Matrix) -> float:

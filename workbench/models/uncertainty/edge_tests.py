@@ -17,7 +17,7 @@ from workbench.models.uncertainty.inner import fit_in_r, require_estimator, symm
 from workbench.native.precision.debiased import adjusted_p_values, debiased
 from workbench.r import uncertainty as r_uncertainty
 from workbench.results.base import NATIVE
-from workbench.results.graphs import PrecisionFit
+from workbench.results.graphs import PrecisionFit, standardized_precision
 from workbench.results.uncertainty import EdgeTestFit
 from workbench.runtime.memory import require_memory
 from workbench.runtime.settings import require_choice, require_number
@@ -132,5 +132,4 @@ def _standardized(pilot: object) -> Matrix:
             f"{_PURPOSE} needs an estimator of a sparse precision matrix, such as "
             f"wb.GraphicalLasso(0.1); this one gives a {type(pilot).__name__}"
         )
-    precision: Matrix = pilot.precision * np.outer(pilot.data.scale, pilot.data.scale)
-    return precision
+    return standardized_precision(pilot)
