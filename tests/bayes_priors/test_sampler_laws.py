@@ -84,7 +84,7 @@ def test_disjoint_cliques_are_inverse_wisharts(delta, passes):
 
 
 class JointChain:
-    """Geweke's (2004) test: redraw the data given the matrix, then sweep. The prior is stationary."""
+    """Geweke's (2004) test: redraw the data, then sweep. The prior must be stationary."""
 
     def __init__(self, rng, make, quantity, n):
         self.rng, self.quantity, self.n = rng, quantity, n

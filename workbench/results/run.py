@@ -13,6 +13,7 @@ import pandas as pd
 from workbench.arrays import Array, Indices, locked
 from workbench.results.base import Result
 from workbench.results.summary import Summary
+from workbench.runtime.clock import work_clock
 
 # The limits of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021).
 LARGEST_RHAT = 1.01
@@ -157,8 +158,12 @@ class Run(Result):
 
 
 def _diagnose(trace: Array) -> tuple[float, float, float, float]:
-    from arviz_stats.base import array_stats
-
+    # Loading ArviZ takes longer than most runs, and is no part of one.
+    work_clock.pause()
+    try:
+        from arviz_stats.base import array_stats
+    finally:
+        work_clock.resume()
     if trace.shape[1] < _FEWEST_DIAGNOSED or not np.isfinite(trace).all():
         return trace.mean(), math.nan, math.nan, math.nan
     # A count that the posterior fixes, such as the edges of one variable, says nothing of mixing.
