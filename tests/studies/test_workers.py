@@ -12,6 +12,14 @@ import workbench as wb
 from workbench.runtime import cluster as cluster_module
 from workbench.runtime.replicates import run_replicates
 
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "protocol": "tcp://",
+    "dashboard_address": None,
+    # Even without a dashboard the scheduler serves HTTP, by default on a fixed port.
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    "silence_logs": 50,
+}
 # The second estimator has replicates of its own.
 STUDY = wb.Study(
     wb.RandomGraphDesign(6),
@@ -23,8 +31,7 @@ STUDY = wb.Study(
 
 @pytest.fixture(scope="module")
 def cluster():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with LocalCluster(n_workers=2, threads_per_worker=2, **settings) as running:
+    with LocalCluster(n_workers=2, threads_per_worker=2, **LOOPBACK) as running:
         yield running
 
 
@@ -110,9 +117,8 @@ def test_killing_a_worker_changes_nothing(cluster, tmp_path):
 
 
 def test_losing_the_scheduler_is_an_error_and_no_hang():
-    settings = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
     with (
-        LocalCluster(n_workers=1, processes=False, silence_logs=50, **settings) as doomed,
+        LocalCluster(n_workers=1, processes=False, **LOOPBACK) as doomed,
         Client(doomed, timeout=1, set_as_default=False) as client,
         wb.workers(client),
     ):
