@@ -96,12 +96,12 @@ def solve_node(
         for a in range(size):
             k = work.members[a]
             variance -= work.coefficients[a] * (2 * target[k] - work.fitted[k])
-        residual = _violation(target, node, size, weights, work) / np.sqrt(guess)
+        residual = _violation(target, size, weights, work) / np.sqrt(guess)
         inexact = not residual <= 0.6 * stage.tol
         if stage.square_root or stage.reach < np.inf:
             deviation = np.sqrt(max(variance, EXACT_FIT / 4)) if stage.square_root else 1.0
             _set_weights(node, units, stage, deviation, pilot, size, weights, work)
-            residual = _violation(target, node, size, weights, work) / deviation
+            residual = _violation(target, size, weights, work) / deviation
         if residual <= 0.9 * stage.tol or (inexact and inner_tol < 1e-16):
             break
         if inexact:
@@ -150,6 +150,7 @@ def _set_weights(
         weights[k] = height / units[k]
     for k in range(len(pilot)):
         weights[k] = height / (units[node] * abs(pilot[k])) if pilot[k] != 0 else np.inf
+    weights[node] = np.inf
     if stage.reach < np.inf:
         for a in range(size):
             k = work.members[a]
@@ -158,7 +159,7 @@ def _set_weights(
 
 
 @kernel
-def _violation(target: Vector, node: int, size: int, weights: Vector, work: Workspace) -> float:
+def _violation(target: Vector, size: int, weights: Vector, work: Workspace) -> float:
     fitted, worst = work.fitted, 0.0
     for a in range(size):
         k = work.members[a]
@@ -166,8 +167,10 @@ def _violation(target: Vector, node: int, size: int, weights: Vector, work: Work
         error = abs(target[k] - fitted[k] - pull)
         if not error <= worst:
             worst = error
+    # A count vectorises where a maximum does not, and it is nearly always zero.
+    worse = 0
     for k in range(len(target)):
-        error = abs(target[k] - fitted[k]) - weights[k]
-        if error > worst and k != node:
-            worst = error
+        worse += abs(target[k] - fitted[k]) - weights[k] > worst
+    for k in range(len(target) if worse else 0):
+        worst = max(worst, abs(target[k] - fitted[k]) - weights[k])
     return worst
