@@ -1,20 +1,14 @@
 """Judging neighbourhood selection and TIGER, and the ways in which huge misses their optima."""
 
-import dataclasses
-from typing import Any
-
 import numpy as np
 
 from workbench.arrays import Indices, Matrix, Vector, support
 from workbench.checking.check import checks_for
 from workbench.checking.checks.regressions import RegressionsCheck
 from workbench.checking.comparison import Cause
-from workbench.checking.tuned import TunedCheck
 from workbench.data.base import Data
 from workbench.models.graphs.neighborhood_selection import NeighborhoodSelection
 from workbench.models.graphs.tiger import Tiger
-from workbench.models.tuning.rules import Rule
-from workbench.models.tuning.search import Search
 from workbench.r import graph_estimators as r
 from workbench.results.neighborhoods import NeighborhoodFit
 
@@ -25,18 +19,8 @@ _STOPS_EARLY = "huge stops before it converges"
 _SCREENS = ", and screens predictors as if the loss had no square root"
 
 
-class _TunedNeighborhoodCheck(TunedCheck):
-    def _search(self, ours: Any) -> Search:
-        return dataclasses.replace(super()._search(ours), rule=self.model.penalty)
-
-
 @checks_for(NeighborhoodSelection, Tiger)
 class NeighborhoodCheck(RegressionsCheck):
-    def __new__(cls, model: Any) -> Any:
-        """These models' `rule` joins the regressions, and their tuning rule is `penalty`."""
-        tuned = isinstance(model.penalty, Rule)
-        return _TunedNeighborhoodCheck(model) if tuned else object.__new__(cls)
-
     def responses(self, data: Data) -> Indices:
         return np.arange(data.p)
 

@@ -9,14 +9,11 @@ import numpy as np
 
 from workbench.arrays import Indices, Matrix, Vector
 from workbench.data.base import Data
-from workbench.data.inputs import as_data
 from workbench.data.observations import Observations
-from workbench.models.base import Estimator, backend, resolve_seed
+from workbench.models.base import backend
 from workbench.models.graphs.known_graph import KnownGraph
 from workbench.models.graphs.shaped import ShapedEstimator, is_invertible
 from workbench.models.tuning.penalized import PenalizedGraphEstimator
-from workbench.models.tuning.rules import RandomRule, Rule
-from workbench.models.tuning.search import Search
 from workbench.native.precision.glasso_block import SparseRows
 from workbench.native.regression import nodes, wide
 from workbench.native.regression.kernels import EXACT_FIT
@@ -37,18 +34,6 @@ class NodewiseEstimator(ShapedEstimator[F], PenalizedGraphEstimator[F]):
 
     if TYPE_CHECKING:
         rule: EdgeRule = "or"  # type: ignore[assignment]
-
-    # Here `rule` joins the regressions, so the next two read the tuning rule from `penalty`.
-
-    @property
-    def is_random(self) -> bool:
-        return isinstance(self.penalty, RandomRule) and self.penalty.random_state is None
-
-    def fit(self, data: object, *, backend: str = NATIVE, seed: int | None = None) -> F:
-        if not isinstance(self.penalty, Rule) or backend not in self.backends():
-            return Estimator.fit(self, data, backend=backend, seed=seed)
-        search = Search(self, self.penalty, as_data(data), backend, resolve_seed(seed))
-        return self.answered(lambda: self.tuned(search), backend, search.seed)
 
     def on_graph_of(self, fit: NeighborhoodFit) -> KnownGraph:
         return KnownGraph(fit)

@@ -27,7 +27,8 @@ def plot_coefficients(fit: RegressionFit) -> Figure:
     ax.set_yticks(range(len(shown)), [label(fit.names[at]) for at in shown], **plain_text())
     ax.invert_yaxis()
     ax.axvline(0, color="black", linewidth=0.6)
-    ax.set_xlabel(f"standardised coefficient ({len(shown)} of {len(fit.selected)} selected)")
+    cut = f" (the largest {len(shown)} of {len(fit.selected)})" * (len(shown) < len(fit.selected))
+    ax.set_xlabel("standardised coefficient" + cut)
     ax.set_title(wrapped(repr(fit.model)), size=10, **plain_text())
     return figure
 
