@@ -2,14 +2,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reproduce test lint setup
+.PHONY: reproduce test test-install sweep benchmark lint setup latest-r
 
 reproduce: setup
-	$(BIN)/rworkbench check --example stocks --penalty 0.3 --penalize-diagonal
+	$(BIN)/rworkbench reproduce
 
-test: lint
-	@scripts/setup-conda-r.sh latest r-base=4.5 r-huge=1.5 r-glasso
-	$(BIN)/pytest -q -n 2 --require-r
+# One BLAS thread for each of the two test processes.
+test: lint latest-r
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal --require-r
+
+test-install: setup
+	scripts/test-install.sh
+
+# `make benchmark COLON=path/to/colon.csv.gz` adds that case.
+benchmark: setup latest-r
+	@scripts/setup-conda-r.sh glassofast r-glassofast
+	@$(BIN)/pip show -q pyhuge 2>/dev/null || { echo "Installing the peer pyhuge into .venv"; $(BIN)/pip install -q pyhuge; }
+	$(BIN)/python -m benchmarks $(if $(COLON),--colon "$(COLON)")
 
 lint: setup
 	$(BIN)/ruff check .
@@ -19,3 +28,6 @@ lint: setup
 
 setup:
 	@PYTHON="$(PYTHON)" scripts/setup.sh
+
+latest-r:
+	@scripts/setup-conda-r.sh latest r-base=4.5 r-huge=1.5 r-glasso

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 python=${PYTHON:-python3}
-r_packages=(glasso huge BDgraph corpcor ggm glmnet Iso knitr MASS MCMCpack psych qgraph)
+r_packages=(glasso huge BDgraph corpcor ggm glmnet Iso knitr MASS Matrix MCMCpack psych qgraph)
 
 fail() {
   printf '%s\n' "$@" >&2

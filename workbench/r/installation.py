@@ -12,7 +12,7 @@ R_VARIABLE = "WORKBENCH_R"
 
 MAIN_PACKAGES = ("glasso", "huge", "BDgraph")
 REFERENCE_PACKAGES = (
-    "corpcor", "ggm", "glmnet", "Iso", "knitr", "MASS", "MCMCpack", "psych", "qgraph",
+    "corpcor", "ggm", "glmnet", "Iso", "knitr", "MASS", "Matrix", "MCMCpack", "psych", "qgraph",
 )  # fmt: skip
 
 GET_R = (
