@@ -35,9 +35,9 @@ def sample(graph: Mask, b: float, scale: Matrix, draws: int, seed: int) -> Array
     values = _SCRIPT.call(
         function, graph=graph * 1.0, b=b, scale=scale / units, draws=draws, seed=seed
     )
-    stack: Array = values.reshape(p, p, draws).transpose(2, 0, 1) / units
-    stack = (stack + stack.mT) / 2
-    return stack
+    stack = values.reshape(p, p, draws).transpose(2, 0, 1) / units
+    symmetric: Array = (stack + stack.mT) / 2
+    return symmetric
 
 
 def log_constants(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtr, chdtrc, logsumexp, ndtr, ndtri
 
-from workbench.arrays import Array, Mask, Matrix, Vector
+from workbench.arrays import Array, Mask, Matrix, Vector, to_correlation
 from workbench.referee.g_wishart_integrals import (
     completions,
     decomposable_integrals,
@@ -44,6 +44,15 @@ def traces(scale: Matrix, draws: Array) -> Vector:
 def trace_freedom(graph: Mask, b: float) -> float:
     """tr(D K) is chi-squared with p b + 2 edges degrees of freedom, on every graph."""
     return len(graph) * b + float(graph.sum())
+
+
+def completed_wishart_traces(graph: Mask, b: float, scale: Matrix, draws: int) -> Vector:
+    """tr(D K) under Lenkoski's direct sampler, which completes an inverse Wishart draw."""
+    from scipy.stats import invwishart
+
+    scale, p = to_correlation(scale), len(graph)
+    full = invwishart(b + p - 1, scale).rvs(draws, np.random.default_rng(0)).reshape(-1, p, p)
+    return traces(scale, np.linalg.inv(completions(graph, full, _ROUNDING)))
 
 
 def in_support(graph: Mask, draws: Array) -> bool:
@@ -134,14 +143,14 @@ def _fitness(statistics: Statistics, false_alarm_rate: float) -> Fitness:
     """Each chi-squared statistic becomes a normal score, whose mean and variance are tested."""
     found = []
     for name, values, freedom in statistics:
-        scores = _normal_scores(values, freedom)
-        spread = _normal_scores(np.sum(scores**2, keepdims=True), len(scores))[0]
+        scores = normal_scores(values, freedom)
+        spread = normal_scores(np.sum(scores**2, keepdims=True), len(scores))[0]
         found += [(abs(scores.sum()) / math.sqrt(len(scores)), name), (abs(spread), name)]
     departure, name = max(found, key=lambda test: np.nan_to_num(test[0], nan=np.inf))
     return Fitness(float(departure / -ndtri(false_alarm_rate / (2 * len(found)))), name)
 
 
-def _normal_scores(values: Vector, freedom: float) -> Vector:
+def normal_scores(values: Vector, freedom: float) -> Vector:
     smallest = ndtr(-37.0)
     below, above = (np.maximum(tail(freedom, values), smallest) for tail in (chdtr, chdtrc))
     scores: Vector = np.where(below < above, ndtri(below), -ndtri(above))

@@ -8,7 +8,7 @@ from scipy.special import gammaln, logsumexp
 
 from workbench.arrays import Array, Mask, Matrix, Vector
 
-_SWEEPS, _SETTLED = 40, 1e-3
+_MOST_SWEEPS = 300
 
 
 def triangulated(graph: Mask) -> tuple[list[int], Mask]:
@@ -45,12 +45,12 @@ def decomposable_integrals(graph: Mask, b: float, scales: Array) -> tuple[Vector
     return logs, means
 
 
-def completions(graph: Mask, scales: Array) -> Array:
+def completions(graph: Mask, scales: Array, tol: float = 1e-3) -> Array:
     """Scales that state the same laws, and whose inverses nearly vanish off the graph."""
     scales = scales.copy()
     units = np.sqrt(np.einsum("sii,sjj->sij", scales, scales))
     moving = np.arange(len(scales))
-    for _ in range(_SWEEPS):
+    for _ in range(_MOST_SWEEPS):
         part = scales[moving]
         for vertex, row in enumerate(graph):
             near, far = np.flatnonzero(row), np.flatnonzero(~row & (np.arange(len(row)) != vertex))
@@ -59,7 +59,7 @@ def completions(graph: Mask, scales: Array) -> Array:
             part[:, far, vertex] = part[:, vertex, far] = implied
         change = (np.abs(part - scales[moving]) / units[moving]).max(axis=(1, 2))
         scales[moving] = part
-        if not len(moving := moving[change > _SETTLED]):
+        if not len(moving := moving[change > tol]):
             break
     return scales
 

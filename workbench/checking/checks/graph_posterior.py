@@ -1,0 +1,198 @@
+"""Judging posteriors over graphs by enumeration, and the ways in which `bdgraph` misses them."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaln
+
+from workbench.arrays import Array
+from workbench.checking.check import check_of, checks_for
+from workbench.checking.compare import compare_fits
+from workbench.checking.comparison import Cause, Comparison, Side
+from workbench.checking.crosscheck import crosscheck_subject
+from workbench.checking.difference import Difference
+from workbench.checking.report import Report
+from workbench.checking.side_by_side import SideBySide
+from workbench.checking.stochastic import StochasticCheck, monte_carlo_differences
+from workbench.checking.verdict import Verdict
+from workbench.data.base import Data
+from workbench.models.base import Estimator
+from workbench.models.bayes.copula_graph import CopulaGraphPosterior
+from workbench.models.bayes.graph_posterior import GraphPosterior, StructureSampler
+from workbench.models.bayes.pseudo_likelihood import PseudoLikelihoodGraph
+from workbench.r import bdgraph
+from workbench.r.bdgraph import BDGRAPH
+from workbench.referee import graph_enumeration as referee
+from workbench.results.base import NATIVE, Fit, Provenance
+from workbench.results.graph_posterior import StructureFit
+from workbench.results.run import Run, entry_sizes
+
+M = TypeVar("M", bound=StructureSampler[Any])
+
+# The standard error allowed to the prediction of a rerun, which leaves rgwish's own error out.
+_PREDICTION_ERROR = 0.005
+_LONGER = 8
+
+
+@checks_for(StructureSampler)
+class StructureCheck(StochasticCheck[M, StructureFit]):
+    """With no referee, a difference has no confirmed cause."""
+
+
+@checks_for(GraphPosterior)
+class GraphPosteriorCheck(StructureCheck[GraphPosterior]):
+    def reference(self, ours: StructureFit) -> Run | None:
+        if ours.data.p > referee.MOST_VARIABLES:
+            return None
+        return _enumerated(self.model, ours.data).run.in_units(self.model.units(ours.data))
+
+    def explain(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
+        """Rerun R without waiting times, and hold it to the law that its prior ratio leads to."""
+        model, data, exact = self.model, ours.data, self.reference(ours)
+        assert exact is not None
+        truth = exact.means["edge_probability"]
+        predicted = referee.probabilities_under_ratio(
+            model.edge_priors(data),
+            _enumerated(model, data).log_posterior_constants,
+            lambda common: _bdgraph_log_ratio(model.b, common),
+        )
+        means = {**exact.means, "edge_probability": predicted}
+        errors = {name: _PREDICTION_ERROR * entry_sizes(name, means[name]) for name in means}
+        # One of its iterations tries one edge.
+        longer = dataclasses.replace(model, draws=2500 + 300 * data.p**2, burn_in=2500)
+        rerun = longer.ask_bdgraph(data, theirs.provenance.seed or 0, "rjmcmc")
+        found, blind = monte_carlo_differences(Run(means=means, errors=errors), rerun.run)
+        if not (all(difference.within for difference in found) and blind <= 2 * self.detectable):
+            return None
+        missed, shift, left = (
+            np.abs(first - second).max()
+            for first, second in (
+                (theirs.edge_probability, truth),
+                (predicted, truth),
+                (rerun.edge_probability, predicted),
+            )
+        )
+        return Cause(
+            "bdgraph does not sample the posterior",
+            f"its edge probabilities miss enumeration by up to {missed:.3f}. Its ratio of prior "
+            f"constants, a closed form with (b + common neighbours)/2 rounded down, moves them by "
+            f"up to {shift:.3f}. Any more is its birth-death chain's: given the same "
+            f"arguments, a longer run of its rjmcmc lands within {left:.3f} of what that ratio "
+            "predicts.",
+        )
+
+
+@checks_for(PseudoLikelihoodGraph)
+class PseudoLikelihoodCheck(StructureCheck[PseudoLikelihoodGraph]):
+    def reference(self, ours: StructureFit) -> Run | None:
+        model, data = self.model, ours.data
+        if data.p > referee.MOST_VARIABLES:
+            return None
+        return referee.pseudo_posterior(model.edge_priors(data), *model.stated_correlation(data))
+
+    def explain(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
+        longer = dataclasses.replace(self.model, draws=_LONGER * theirs.run.draws, burn_in=None)
+        if self.matches(ours, longer.fit(ours.data, backend=BDGRAPH, seed=theirs.provenance.seed)):
+            evidence = f"run {_LONGER} times as long, it matches and passes."
+            return Cause("bdgraph.mpl stopped early", evidence)
+        return None
+
+
+@checks_for(CopulaGraphPosterior)
+class CopulaCheck(StructureCheck[CopulaGraphPosterior]):
+    def differences(self, ours: StructureFit, theirs: StructureFit) -> list[Difference]:
+        """BDgraph averages precisions whose scale is not identified, which is another quantity."""
+        if theirs.provenance.backend == BDGRAPH:
+            means = {"edge_probability": theirs.run.means["edge_probability"]}
+            theirs = dataclasses.replace(theirs, run=dataclasses.replace(theirs.run, means=means))
+        return super().differences(ours, theirs)
+
+
+def compare_search(
+    ours: StructureFit,
+    answer: Mapping[str, Any],
+    origin: Provenance,
+    *,
+    iterations: int,
+    burn_in: int,
+    algorithm: bdgraph.Algorithm = "bdmcmc",
+) -> Comparison:
+    """Judge the `p_links` of one `bdgraph` or `bdgraph.mpl` object against a native fit.
+
+    R's own convention is `Observations(table, mean=0)` with `standardize=False`. One run reports no
+    error, so the call is repeated in R: the given run must be like those, and shares their cause.
+    """
+    model, data, seed = ours.model, ours.data, origin.seed or 0
+    assert isinstance(model, StructureSampler)
+    alike = dataclasses.replace(model, draws=iterations - burn_in, burn_in=burn_in)
+    reruns = alike.answered(lambda: alike.ask_bdgraph(data, seed, algorithm), BDGRAPH, seed)
+    given = bdgraph.run_of([{"p_links": answer["p_links"]}], iterations - burn_in, burn_in)
+    spread = reruns.run.errors["edge_probability"] * math.sqrt(reruns.run.chains)
+    run = dataclasses.replace(
+        given, errors={"edge_probability": spread}, freedom=reruns.run.freedom
+    )
+    theirs = StructureFit(data=data, run=run, algorithm=algorithm, model=alike, provenance=origin)
+    apart, _ = monte_carlo_differences(run, reruns.run)
+    if not all(difference.within for difference in apart):
+        reason = "The given run is unlike R's own answers to this question."
+        sides = Side(ours.provenance, None, ours), Side(origin, None, theirs)
+        return Comparison(Verdict.DISAGREE, reason, *sides, tuple(apart))
+    pooled = compare_fits(ours, reruns, fresh=True)
+    note = f"The verdict is that of {reruns.run.chains} reruns, among which the given run falls."
+    if pooled.verdict is Verdict.AGREE:
+        _, blind = monte_carlo_differences(ours.run, run)
+        if not blind <= StructureCheck.detectable:
+            reason = f"Reruns agree, but in this one run a difference of {blind:.2g} would pass."
+            return dataclasses.replace(pooled, verdict=Verdict.UNCHECKED, reason=reason)
+    return dataclasses.replace(pooled, notes=(*pooled.notes, note))
+
+
+@crosscheck_subject.register(StructureSampler)
+@crosscheck_subject.register(StructureFit)
+def _with_answers(
+    subject: object, data: object, backends: list[str] | None, seed: int | None
+) -> Report:
+    general = crosscheck_subject.dispatch(Fit if isinstance(subject, Fit) else Estimator)
+    report = general(subject, data, backends, seed)
+    pair = next(([c.ours.fit, c.theirs.fit] for c in report.comparisons.values()), [None, None])
+    ours, theirs = pair
+    if not (isinstance(ours, StructureFit) and isinstance(theirs, StructureFit)):
+        return report
+    check = check_of(ours.model)
+    assert isinstance(check, StructureCheck)
+    columns = {NATIVE: ours.edge_probability, BDGRAPH: theirs.edge_probability}
+    notes = []
+    if (exact := check.reference(ours)) is not None:
+        columns = {"exact": exact.means["edge_probability"], **columns}
+    else:
+        notes.append(
+            "No referee can say which side is right here: enumeration covers the Gaussian "
+            f"likelihood and pseudo-likelihood up to {referee.MOST_VARIABLES} variables. There "
+            "bdgraph's edge probabilities are often too high, and bdgraph.mpl's are right. The "
+            f"native answer is from {ours.algorithm}."
+        )
+    upper, names = np.triu_indices(ours.data.p, 1), np.array(ours.names, dtype=object)
+    table = pd.DataFrame({"source": names[upper[0]], "target": names[upper[1]]})
+    table = table.assign(**{name: matrix[upper] for name, matrix in columns.items()})
+    order = np.argsort(-np.abs(columns[NATIVE] - columns[BDGRAPH])[upper], kind="stable")
+    return SideBySide.of(report, table.iloc[order].reset_index(drop=True), *notes)
+
+
+@functools.lru_cache(maxsize=4)
+def _enumerated(model: GraphPosterior, data: Data) -> referee.Enumerated:
+    """The scatter is formed here again, so that a slip in the specification's would show."""
+    units = np.outer(data.scale, data.scale) if model.standardize else 1.0
+    n = data.require_n("enumeration")
+    scatter, freedom = n * data.covariance / units, n if data.mean_known else n - 1
+    return referee.gaussian_posterior(model.edge_priors(data), model.b, scatter, freedom)
+
+
+def _bdgraph_log_ratio(b: float, common: Array) -> Array:
+    half = (b + common) // 2
+    logs: Array = math.log(2 * math.sqrt(math.pi)) + gammaln(half + 0.5) - gammaln(half)
+    return logs
