@@ -110,7 +110,7 @@ def _parse(text: Any, hint: Any) -> Any:
     names = {getattr(kind, "__name__", "") for kind in kinds}
     if names & {"MatrixSetting", "GraphSetting"} and Path(text).is_file():
         return _read_setting(Path(text), graph="GraphSetting" in names)
-    if nested := _nested(text, kinds):
+    if nested := named_specification(text, kinds):
         return nested
     sequences = [kind for kind in kinds if typing.get_origin(kind) is tuple]
     if sequences and ("," in text or not names & {"int", "float"}):
@@ -126,7 +126,7 @@ def _parse(text: Any, hint: Any) -> Any:
     return text if hint is str else _WORDS.get(text.lower(), text)
 
 
-def _nested(text: str, kinds: tuple[Any, ...]) -> Any:
+def named_specification(text: str, kinds: tuple[Any, ...]) -> Any:
     name, _, settings = text.partition(":")
     bases = [typing.get_origin(kind) or kind for kind in kinds]
     ours = tuple(base for base in bases if getattr(base, "__module__", "").startswith("workbench."))

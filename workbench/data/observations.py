@@ -276,8 +276,6 @@ def _usable_rows(table: Table, missing: Missing) -> Matrix:
             f"{table.cell(gaps)} is missing ({gaps.sum()} missing in all); choose "
             f"wb.Observations(table, missing=...) or --missing: {choices}"
         )
-    # R's NA is a signalling NaN, on which arithmetic warns.
-    table.values[gaps] = np.nan
     unusable = gaps.any(axis=1) if missing == "complete" else gaps.all(axis=1)
     usable: Matrix = table.values[~unusable]
     return usable

@@ -17,14 +17,14 @@ def ask(script: str, function: str, package: str | None = None, /, **arguments: 
 
 def rows_for(function: str, data: Data, advice: str) -> Observations:
     """`data`, if it has the complete rows that R's `function` takes."""
-    if not isinstance(data, Observations) or data.has_gaps:
+    if not isinstance(data, Observations) or not data.has_plain_rows:
         raise UnsupportedError(f"{function} needs complete rows of observations; {advice}")
     return data
 
 
 def sample_covariance(data: Data) -> Matrix:
     """S by `cov.wt` where there are rows to compute it from, and otherwise as it was given."""
-    if not isinstance(data, Observations) or data.has_gaps:
+    if not isinstance(data, Observations) or not data.has_plain_rows:
         return data.covariance
     covariance: Matrix = ask(
         "sample_covariance", "maximum_likelihood", rows=data.values, mean=data.known_mean

@@ -17,7 +17,7 @@ _HUGE, _GLASSO, _GGM = (
 
 def standardized_rows(data: Data) -> Matrix:
     """Centred rows whose mean products are the correlations: the observations, if those will do."""
-    if isinstance(data, Observations) and not data.has_gaps and not data.mean_known:
+    if isinstance(data, Observations) and data.has_plain_rows and not data.mean_known:
         rows = data.standardized()
         if np.allclose(rows.T @ rows / data.n, data.correlation, rtol=0, atol=1e-12):
             return rows

@@ -57,4 +57,8 @@ def decoded(value: Any) -> Any:
         return value
     kind, shape, content = value
     array = np.frombuffer(content, _STORAGE[kind]).reshape(shape or -1, order="F")
-    return np.array(array, {"d": np.float64, "i": np.int64, "b": np.bool_}[kind], order="C")
+    values = np.array(array, {"d": np.float64, "i": np.int64, "b": np.bool_}[kind], order="C")
+    if kind == "d":
+        # R's NA is a signalling NaN, on which arithmetic warns.
+        values[np.isnan(values)] = np.nan
+    return values

@@ -72,6 +72,8 @@ def fit_files(fit: Fit, groups: Mapping[str, str] | None = None) -> dict[str, by
     from workbench.report.plots.canvas import png
 
     files = {f"{stem}.csv": to_csv(table) for stem, table in fit.tables().items()}
+    if (tuning := getattr(fit, "tuning", None)) is not None:
+        files["tuning.png"] = png(tuning.plot())
     if not isinstance(fit, GraphFit):
         return {**files, "plot.png": png(fit.plot())}
     return {

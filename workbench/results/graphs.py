@@ -11,6 +11,7 @@ import pandas as pd
 from workbench.arrays import Mask, Matrix, locked, support
 from workbench.results.base import Convergence, Fit
 from workbench.results.inverse import inverse, partial_correlation
+from workbench.results.networks import edge_table
 from workbench.results.tuning import PenalizedFit
 
 if TYPE_CHECKING:
@@ -31,12 +32,7 @@ class GraphFit(Fit):
 
     def edges(self) -> pd.DataFrame:
         """One row for each edge, strongest first: `source`, `target`, then the edge values."""
-        rows, columns = np.nonzero(np.triu(self.adjacency))
-        values = {name: matrix[rows, columns] for name, matrix in self.edge_values().items()}
-        order = np.argsort(-np.abs(next(iter(values.values()))), kind="stable")
-        names = np.array(self.names, dtype=object)
-        table = pd.DataFrame({"source": names[rows], "target": names[columns], **values})
-        return table.iloc[order].reset_index(drop=True)
+        return edge_table(self.names, self.adjacency, self.edge_values())
 
     @property
     def edge_count(self) -> int:

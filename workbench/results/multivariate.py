@@ -108,7 +108,7 @@ class CanonicalFit(UseFit):
     @property
     def scores(self) -> tuple[Matrix, Matrix] | None:
         """The variates of the fitted rows, if there are complete ones."""
-        complete = isinstance(self.data, Observations) and not self.data.has_gaps
+        complete = isinstance(self.data, Observations) and self.data.has_plain_rows
         return self.transform(self.data) if complete else None
 
     def highlights(self) -> dict[str, pd.DataFrame]:

@@ -14,7 +14,7 @@ import joblib
 
 from workbench.runtime.progress import track
 from workbench.runtime.settings import require_count
-from workbench.runtime.threads import set_threads, thread_count
+from workbench.runtime.threads import pooled_context, set_threads, thread_count
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -72,10 +72,14 @@ def _run(
     parallel = joblib.Parallel(
         configured_jobs or thread_count(), prefer="threads", return_as=return_as
     )
-    job = joblib.delayed(_Job(function))
+    cancelled = threading.Event()
+    job = joblib.delayed(_Job(function, context=pooled_context(cancelled)))
     # The last bits of a product can depend on how many threads share it.
     with _linear_algebra().limit(limits=1):
-        yield from track(parallel(map(job, tasks)), label, len(tasks))
+        try:
+            yield from track(parallel(map(job, tasks)), label, len(tasks))
+        finally:
+            cancelled.set()
 
 
 def _this_process() -> tuple[str, int]:

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context, ContextVar, copy_context
 from typing import TypeVar
 
 from workbench.runtime.settings import require_count
@@ -12,7 +13,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _VARIABLE = "WORKBENCH_THREADS"
-_pooled = threading.local()
+_cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
 
 
 class Cancelled(Exception):
@@ -25,7 +26,7 @@ def set_threads(count: int) -> None:
 
 
 def thread_count() -> int:
-    if hasattr(_pooled, "cancelled"):
+    if _cancellation.get() is not None:
         return 1
     if setting := os.environ.get(_VARIABLE):
         return require_count(_VARIABLE, int(setting) if setting.isdecimal() else setting)
@@ -34,8 +35,16 @@ def thread_count() -> int:
 
 def checkpoint() -> None:
     """Call between kernel runs, so that Ctrl-C also stops the tasks of `thread_map`."""
-    if hasattr(_pooled, "cancelled") and _pooled.cancelled.is_set():
+    if (cancelled := _cancellation.get()) is not None and cancelled.is_set():
         raise Cancelled
+
+
+def pooled_context(cancelled: threading.Event) -> Context:
+    """The caller's context for tasks on other threads, which start no threads of their own."""
+    context = copy_context()
+    if _cancellation.get() is None:
+        context.run(_cancellation.set, cancelled)
+    return context
 
 
 def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
@@ -45,11 +54,9 @@ def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> li
     if workers <= 1:
         return [function(task) for task in tasks]
     cancelled = threading.Event()
-    pool = ThreadPoolExecutor(
-        workers, initializer=setattr, initargs=(_pooled, "cancelled", cancelled)
-    )
+    context, pool = pooled_context(cancelled), ThreadPoolExecutor(workers)
     try:
-        return list(pool.map(function, tasks))
+        return list(pool.map(lambda task: context.copy().run(function, task), tasks))
     finally:
         cancelled.set()
         pool.shutdown(cancel_futures=True)

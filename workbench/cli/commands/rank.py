@@ -8,7 +8,7 @@ import click
 import workbench as wb
 from workbench.cli.inputs import FILE, input_options, load_input
 from workbench.cli.outputs import emit, output_options
-from workbench.cli.specifications import _nested
+from workbench.cli.specifications import named_specification
 
 
 @click.command("rank")
@@ -62,7 +62,7 @@ def command(
 
 
 def _estimator(text: str) -> "wb.Estimator[Any]":
-    model: wb.Estimator[Any] | None = _nested(text, (wb.Estimator,))
+    model: wb.Estimator[Any] | None = named_specification(text, (wb.Estimator,))
     if model is None:
         raise wb.InputError(f"there is no method {text!r}; `rworkbench methods` lists them")
     return model

@@ -153,7 +153,7 @@ class LassoCholesky(PenalizedEstimator[CholeskyFit]):
 
 def _standardized_rows(data: Data) -> Matrix:
     """The data's, or else any with the same correlation matrix and a mean of zero."""
-    if isinstance(data, Observations) and not data.has_gaps and not data.mean_known:
+    if isinstance(data, Observations) and data.has_plain_rows and not data.mean_known:
         return data.standardized()
     root = square_root(data.correlation).T
     rows: Matrix = np.vstack([root, -root]) * np.sqrt(len(root))

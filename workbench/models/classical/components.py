@@ -152,7 +152,7 @@ class CCA(Use[CanonicalFit]):
 
 
 def _centred(data: Data) -> Matrix | None:
-    return data.centred() if isinstance(data, Observations) and not data.has_gaps else None
+    return data.centred() if isinstance(data, Observations) and data.has_plain_rows else None
 
 
 def _ask(function: str, blocks: tuple[Indices, Indices], **arguments: object) -> Any:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from workbench.models.base import Estimator
+from workbench.models.classical.cholesky import BandedCholesky, LassoCholesky
 from workbench.models.classical.sample_covariance import SampleCovariance
 from workbench.models.covariance.banding import Banding, Tapering
 from workbench.models.covariance.eigenvalue_shrinkage import NonlinearShrinkage, Stein
@@ -30,6 +31,8 @@ _CANDIDATES: tuple[tuple[Estimator[Any], float], ...] = (
     (Thresholding(floor=_FLOOR, soft=True), 500),
     (Banding(floor=_FLOOR), 500),
     (Tapering(floor=_FLOOR), 500),
+    (BandedCholesky(), 100),
+    (LassoCholesky(), 50),
     (PenalizedCovariance(), 30),
     (GraphicalLasso(CrossValidation()), 100),
 )

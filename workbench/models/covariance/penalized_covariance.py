@@ -63,7 +63,7 @@ class PenalizedCovariance(
         )
 
     def adopt(self, result: object, data: Data) -> SparseCovarianceFit:
-        if self.rule is not None:
+        if self.tuning_rule is not None:
             raise InputError("a bare matrix can only be judged at a numeric penalty")
         return SparseCovarianceFit(data=data, estimate=adopted(result, data), penalty=self._number)
 

@@ -152,6 +152,6 @@ def require_optimum(data: Data, penalty: float) -> None:
 
 
 def _wide_rows(data: Data) -> Matrix | None:
-    if isinstance(data, Observations) and data.p > max(WIDE, data.n) and not data.has_gaps:
+    if isinstance(data, Observations) and data.p > max(WIDE, data.n) and data.has_plain_rows:
         return data.standardized()
     return None

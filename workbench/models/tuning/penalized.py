@@ -50,11 +50,6 @@ class PenalizedEstimator(Estimator[F]):
     rules: ClassVar[tuple[type[Rule], ...]] = (EBIC, CrossValidation)
 
     @property
-    def rule(self) -> Rule | None:
-        """The tuning rule, unless a subclass has a field of this name."""
-        return self.tuning_rule
-
-    @property
     def tuning_rule(self) -> Rule | None:
         penalty = getattr(self, "penalty", None)
         return penalty if isinstance(penalty, Rule) else None

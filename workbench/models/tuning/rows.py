@@ -10,14 +10,9 @@ from workbench.data.observations import Observations
 from workbench.errors import UnsupportedError
 
 
-def is_plain(data: Observations) -> bool:
-    """Whether the correlation matrix is simply that of the rows."""
-    return not (data.has_gaps or data.is_latent)
-
-
 def held_out_rows(data: Observations, training: Observations, held_out: Indices) -> Matrix:
     """A fold, centred and scaled as the training rows are."""
-    if is_plain(data):
+    if data.has_plain_rows:
         rows: Matrix = (data.values[held_out] - training.mean) / training.scale
         return rows
     # Any rows with the fold's second moments have its loss.
@@ -29,7 +24,12 @@ def held_out_rows(data: Observations, training: Observations, held_out: Indices)
 
 
 def rows_for_huge(data: Data) -> Matrix:
-    if not isinstance(data, Observations) or not is_plain(data) or data.mean_known or data.p < 2:
+    if (
+        not isinstance(data, Observations)
+        or not data.has_plain_rows
+        or data.mean_known
+        or data.p < 2
+    ):
         raise UnsupportedError(
             "huge needs complete rows of at least 2 variables here, and takes their Pearson "
             "correlations about the sample mean"

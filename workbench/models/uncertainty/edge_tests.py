@@ -12,7 +12,6 @@ from workbench.data.observations import Observations
 from workbench.errors import InputError, UnsupportedError
 from workbench.models.base import Estimator, backend
 from workbench.models.graphs.graphical_lasso import GraphicalLasso
-from workbench.models.tuning.rows import is_plain
 from workbench.models.uncertainty.inner import fit_in_r, require_estimator, symmetric
 from workbench.native.precision.debiased import adjusted_p_values, debiased
 from workbench.r import uncertainty as r_uncertainty
@@ -78,7 +77,7 @@ class EdgeTests(Estimator[EdgeTestFit]):
         n = data.require_n(_PURPOSE)
         if data.p < 2:
             raise InputError(f"{_PURPOSE} needs at least 2 variables")
-        if isinstance(data, Observations) and not is_plain(data):
+        if isinstance(data, Observations) and not data.has_plain_rows:
             raise InputError(
                 f"{_PURPOSE} needs Pearson correlations of complete rows, or its standard errors "
                 "are too small; wb.Bootstrap() does not"
