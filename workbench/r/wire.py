@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.arrays import Array
 from workbench.errors import InputError
 
 _INTEGER_LIMIT = 2**31
@@ -57,7 +58,9 @@ def decoded(value: Any) -> Any:
         return value
     kind, shape, content = value
     array = np.frombuffer(content, _STORAGE[kind]).reshape(shape or -1, order="F")
-    values = np.array(array, {"d": np.float64, "i": np.int64, "b": np.bool_}[kind], order="C")
+    values: Array = np.array(
+        array, {"d": np.float64, "i": np.int64, "b": np.bool_}[kind], order="C"
+    )
     if kind == "d":
         # R's NA is a signalling NaN, on which arithmetic warns.
         values[np.isnan(values)] = np.nan

@@ -33,7 +33,7 @@ class NodewiseEstimator(ShapedEstimator[F], PenalizedGraphEstimator[F]):
     result_type: ClassVar[type[NeighborhoodFit]] = NeighborhoodFit
 
     if TYPE_CHECKING:
-        rule: EdgeRule = "or"  # type: ignore[assignment]
+        rule: EdgeRule = "or"
 
     def on_graph_of(self, fit: NeighborhoodFit) -> KnownGraph:
         return KnownGraph(fit)
