@@ -53,6 +53,11 @@ class Check(Generic[M, F]):
         """
         return None
 
+    def tol_of(self, fit: Fit) -> float:
+        """Another answer to this question is held to the accuracy that was asked of it."""
+        model: Any = self.model
+        return float((fit.model if model.asks_the_same_as(fit.model) else model).tol)
+
     def matches(self, ours: F, other: F) -> bool:
         """Whether `other` would agree: the test of a rerun."""
         ruling = self.judge(other, ours)

@@ -39,13 +39,13 @@ def precision_differences(ours: PrecisionFit, theirs: PrecisionFit, tol: float) 
 @checks_for(GraphicalLasso)
 class GraphicalLassoCheck(PenalizedCheck[GraphicalLasso, PrecisionFit]):
     def differences(self, ours: PrecisionFit, theirs: PrecisionFit) -> list[Difference]:
-        return precision_differences(ours, theirs, (self.model.tol + self._tol_of(theirs)) / 2)
+        return precision_differences(ours, theirs, (self.model.tol + self.tol_of(theirs)) / 2)
 
     def judge(self, fit: PrecisionFit, ours: PrecisionFit) -> Ruling:
         model, data = self.model, ours.data
         stated = fit.precision * model.stated_units(data)
         return judge_precision(
-            model.stated_matrix(data), stated, model.weights(data), self._tol_of(fit)
+            model.stated_matrix(data), stated, model.weights(data), self.tol_of(fit)
         )
 
     def explain(self, ours: PrecisionFit, theirs: PrecisionFit) -> Cause | None:
@@ -53,14 +53,9 @@ class GraphicalLassoCheck(PenalizedCheck[GraphicalLasso, PrecisionFit]):
             return self._explain_huge(ours, theirs)
         return self._explain_glasso(ours, theirs)
 
-    def _tol_of(self, fit: PrecisionFit) -> float:
-        """Another answer to this question is held to the accuracy that was asked of it."""
-        same = isinstance(fit.model, GraphicalLasso) and self.model.asks_the_same_as(fit.model)
-        return fit.model.tol if same else self.model.tol  # type: ignore[attr-defined]
-
     def _explain_glasso(self, ours: PrecisionFit, theirs: PrecisionFit) -> Cause | None:
         model, data = self.model, ours.data
-        tol = min(model.tol, self._tol_of(theirs)) * _TIGHTER
+        tol = min(model.tol, self.tol_of(theirs)) * _TIGHTER
         if self._glasso_matches(ours, model.stated_matrix(data), model.weights(data), tol):
             return Cause(
                 "glasso stopped early",

@@ -1,7 +1,6 @@
 """Judging concave and adaptive likelihoods, the interior-point solver and the known-graph fit."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 
@@ -24,15 +23,10 @@ from workbench.results.graphs import PrecisionFit
 _TIGHTER = 1e-4
 
 
-def _tol_of(fit: Any, model: Any) -> float:
-    """Another answer to this question is held to the accuracy that was asked of it."""
-    return float((fit.model if model.asks_the_same_as(fit.model) else model).tol)
-
-
 @checks_for(PenalizedPrecision)
 class PenalizedPrecisionCheck(PenalizedCheck[PenalizedPrecision, ReweightedFit]):
     def differences(self, ours: ReweightedFit, theirs: ReweightedFit) -> list[Difference]:
-        tol = (self.model.tol + _tol_of(theirs, self.model)) / 2
+        tol = (self.model.tol + self.tol_of(theirs)) / 2
         return precision_differences(ours, theirs, tol)
 
     def judge(self, fit: ReweightedFit, ours: ReweightedFit) -> Ruling:
@@ -40,7 +34,7 @@ class PenalizedPrecisionCheck(PenalizedCheck[PenalizedPrecision, ReweightedFit])
         model, data = self.model, ours.data
         units = np.outer(data.scale, data.scale)
         cov, stated = (data.correlation, units) if model.standardize else (data.covariance, 1.0)
-        penalty, tol = model.penalty_on(data), _tol_of(fit, model)
+        penalty, tol = model.penalty_on(data), self.tol_of(fit)
         pilot: Matrix | None = None
         off_diagonal = ~np.eye(data.p, dtype=bool)
         if model.has_plain_pilot(data):
@@ -84,13 +78,13 @@ class MaxDetCheck(PenalizedCheck[MaxDet, PrecisionFit]):
 @checks_for(KnownGraph)
 class KnownGraphCheck(Check[KnownGraph, KnownGraphFit]):
     def differences(self, ours: KnownGraphFit, theirs: KnownGraphFit) -> list[Difference]:
-        tol = (self.model.tol + _tol_of(theirs, self.model)) / 2
+        tol = (self.model.tol + self.tol_of(theirs)) / 2
         return precision_differences(ours, theirs, tol)
 
     def judge(self, fit: KnownGraphFit, ours: KnownGraphFit) -> Ruling:
         data = ours.data
         precision = fit.precision * np.outer(data.scale, data.scale)
-        weights, tol = self.model.weights(data), _tol_of(fit, self.model)
+        weights, tol = self.model.weights(data), self.tol_of(fit)
         ruling = judge_precision(data.correlation, precision, weights, tol)
         if precision[np.isinf(weights)].any():
             return dataclasses.replace(ruling, remark="is not zero off the graph")

@@ -97,10 +97,6 @@ class RegressionsCheck(PenalizedCheck[Any, Any], ABC):
         allowed = np.clip(tol * reach, 1e-12, math.sqrt(tol))
         return Difference.between("coefficients", own, values, allowed)
 
-    def tol_of(self, fit: Any) -> float:
-        """Another answer to this question is held to the accuracy that was asked of it."""
-        return float((fit.model if self.model.asks_the_same_as(fit.model) else self.model).tol)
-
     def problem(self, data: Data) -> Regressions:
         model = self.model
         return Regressions(
