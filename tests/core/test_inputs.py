@@ -83,3 +83,11 @@ def test_real_asymmetry_names_the_cell(chain):
     matrix.loc["x1", "x3"] += 0.01
     with pytest.raises(wb.InputError, match=r"not symmetric: row 1 .*column 'x3'"):
         wb.Covariance(matrix)
+
+
+def test_a_small_n_is_no_excuse_for_an_indefinite_matrix():
+    matrix = np.corrcoef(np.random.default_rng(0).normal(size=(100, 5)))
+    assert wb.Covariance(matrix, n=5).p == 100
+    matrix[0, 99] = matrix[99, 0] = matrix[0, 99] + 1e-4
+    with pytest.raises(wb.InputError, match="not positive semidefinite"):
+        wb.Covariance(matrix, n=5)

@@ -45,7 +45,7 @@ class Covariance(Data):
         self._repair = None
         if repair:
             correlation, self._repair = repaired(correlation)
-        elif not is_semidefinite(correlation):
+        elif not is_semidefinite(correlation, self.n):
             raise InputError(
                 "the covariance matrix is not positive semidefinite: its smallest eigenvalue is "
                 f"{np.linalg.eigvalsh(self._given)[0]:.3g}; wb.Covariance(S, repair=True) or "

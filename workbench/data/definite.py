@@ -12,6 +12,7 @@ from workbench.runtime.threads import checkpoint
 ROUNDING = 1e-8
 REPAIRED_FLOOR = 1e-6
 _MOST_STEPS = 200
+_STRIP = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +32,29 @@ class Repair:
         )
 
 
-def is_semidefinite(correlation: Matrix) -> bool:
+def is_semidefinite(correlation: Matrix, likely_rank: int | None = None) -> bool:
+    """`likely_rank` only makes the answer quicker."""
     from scipy.linalg.lapack import dpotrf
 
+    if likely_rank and 8 * likely_rank < len(correlation) and _is_gram(correlation, likely_rank):
+        return True
     shifted = correlation.copy()
     shifted.flat[:: len(shifted) + 1] += ROUNDING
     return bool(dpotrf(shifted.T, lower=True, overwrite_a=True, clean=False)[1] == 0)
+
+
+def _is_gram(correlation: Matrix, rank: int) -> bool:
+    """Whether `rank` steps of pivoted Cholesky leave only rounding."""
+    factor, left = np.zeros((rank, len(correlation))), np.ones(len(correlation))
+    for step in range(rank):
+        if left[pivot := left.argmax()] < ROUNDING:
+            break
+        factor[step] = (correlation[pivot] - factor[:, pivot] @ factor) / np.sqrt(left[pivot])
+        left -= factor[step] ** 2
+    # By symmetry one triangle will do.
+    strips = (slice(first, first + _STRIP) for first in range(0, len(correlation), _STRIP))
+    gaps = (correlation[s, : s.stop] - factor[:, s].T @ factor[:, : s.stop] for s in strips)
+    return bool(2 * sum(np.vdot(gap, gap) for gap in gaps) <= ROUNDING**2)
 
 
 def repaired(correlation: Matrix) -> tuple[Matrix, Repair | None]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.arrays import Mask, Matrix, locked, support, symmetrized
-from workbench.data.tables import Table, as_table, listed
+from workbench.data.tables import Table, as_table, listed, placeholder_names
 from workbench.errors import InputError
 from workbench.runtime.hashing import fingerprint
 
@@ -73,13 +73,9 @@ def aligned(table: Table, names: tuple[str, ...], what: str) -> Matrix:
     if position.keys() == set(names):
         order = [position[name] for name in names]
         return table.values[np.ix_(order, order)]
-    if any(_are_placeholders(labels) for labels in (names, table.names)):
+    if any(labels == placeholder_names(len(labels)) for labels in (names, table.names)):
         return table.values
     raise InputError(f"{what} has no column {listed(n for n in names if n not in position)}")
-
-
-def _are_placeholders(names: tuple[str, ...]) -> bool:
-    return all(name == f"V{index + 1}" for index, name in enumerate(names))
 
 
 class MatrixSetting:

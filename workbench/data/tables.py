@@ -1,5 +1,6 @@
 """Turning a user's array or DataFrame into numbers with labels."""
 
+import functools
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -70,12 +71,17 @@ def _frame_of(source: object) -> pd.DataFrame:
 
 def _labels(names: Iterable[object] | None, count: int) -> tuple[str, ...]:
     if names is None:
-        return tuple(f"V{column + 1}" for column in range(count))
+        return placeholder_names(count)
     labels = tuple(map(str, names))
     if len(labels) != count:
         raise InputError(f"got {len(labels)} names for {count} columns")
     require_distinct(labels)
     return labels
+
+
+@functools.lru_cache(maxsize=8)
+def placeholder_names(count: int) -> tuple[str, ...]:
+    return tuple(f"V{column + 1}" for column in range(count))
 
 
 def require_distinct(names: Sequence[str]) -> None:

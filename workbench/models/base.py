@@ -114,7 +114,7 @@ class Estimator(Generic[F]):
 def call_text(specification: Any) -> str:
     """The call that builds a dataclass, without the settings left at their defaults."""
     settings = []
-    for field in dataclasses.fields(specification):
+    for field in sorted(dataclasses.fields(specification), key=lambda f: f.kw_only is True):
         value, factory = getattr(specification, field.name), field.default_factory
         if value != (field.default if factory is dataclasses.MISSING else factory()):
             settings.append(f"{field.name}={value!r}")

@@ -172,20 +172,20 @@ def drop_zeros(size: int, work: Workspace) -> int:
 def combine_rows(matrix: Matrix, rows: Indices, factors: Vector, size: int, out: Vector) -> None:
     """out = sum of factors[a] * matrix[rows[a]], four rows for each pass over `out`."""
     p = len(out)
-    for i in range(p):
-        out[i] = 0.0
-    whole = size - size % 4
-    for a in range(0, whole, 4):
-        r0, r1, r2, r3 = rows[a], rows[a + 1], rows[a + 2], rows[a + 3]
-        f0, f1, f2, f3 = factors[a], factors[a + 1], factors[a + 2], factors[a + 3]
+    if size == 0:
         for i in range(p):
-            out[i] += (
+            out[i] = 0.0
+    for a in range(0, size, 4):
+        # A short last group repeats its first row with a factor of zero.
+        r0, f0 = rows[a], factors[a]
+        r1, f1 = (rows[a + 1], factors[a + 1]) if a + 1 < size else (r0, 0.0)
+        r2, f2 = (rows[a + 2], factors[a + 2]) if a + 2 < size else (r0, 0.0)
+        r3, f3 = (rows[a + 3], factors[a + 3]) if a + 3 < size else (r0, 0.0)
+        for i in range(p):
+            total = (
                 f0 * matrix[r0, i] + f1 * matrix[r1, i] + f2 * matrix[r2, i] + f3 * matrix[r3, i]
             )
-    for a in range(whole, size):
-        row, factor = rows[a], factors[a]
-        for i in range(p):
-            out[i] += factor * matrix[row, i]
+            out[i] = total + out[i] if a else total
 
 
 @kernel
