@@ -175,6 +175,24 @@ def test_command_line(cli, tmp_path):
         assert np.array_equal(json.loads(out)["adjacency"], np.eye(4, k=1) + np.eye(4, k=-1))
 
 
+@pytest.mark.needs_r
+@pytest.mark.parametrize("method", [wb.GraphPosterior, wb.PseudoLikelihoodGraph])
+@pytest.mark.parametrize("p", [1, 2, 3])
+def test_agrees_with_plain_r_enumeration(method, p):
+    assert_agrees(
+        method(), mixed_scales(chain_table(15, p)), backends="script", seed=1, strict=True
+    )
+
+
+@pytest.mark.needs_r
+def test_a_prior_one_percent_off_disagrees():
+    ours = wb.GraphPosterior(0.5).fit(chain_table(15, 3), seed=1)
+    assert (
+        wb.compare(ours, wb.GraphPosterior(0.505).fit(ours.data, backend="script")).verdict
+        == "disagree"
+    )
+
+
 @pytest.mark.needs_r("BDgraph")
 class TestAgainstBDgraph:
     def test_bdgraph_misses_enumeration(self):

@@ -54,7 +54,8 @@ class GraphPosteriorCheck(StructureCheck[GraphPosterior]):
     def explain(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
         """Rerun R without waiting times, and hold it to the law that its prior ratio leads to."""
         model, data, exact = self.model, ours.data, self.reference(ours)
-        assert exact is not None
+        if exact is None or theirs.provenance.backend != BDGRAPH:
+            return None
         truth = exact.means["edge_probability"]
         predicted = referee.probabilities_under_ratio(
             model.edge_priors(data),
@@ -83,7 +84,7 @@ class GraphPosteriorCheck(StructureCheck[GraphPosterior]):
             f"constants, a closed form with (b + common neighbours)/2 rounded down, moves them by "
             f"up to {shift:.3f}. Any more is its birth-death chain's: given the same "
             f"arguments, a longer run of its rjmcmc lands within {left:.3f} of what that ratio "
-            "predicts.",
+            "predicts, and near the exact mean precision.",
         )
 
 
@@ -96,6 +97,8 @@ class PseudoLikelihoodCheck(StructureCheck[PseudoLikelihoodGraph]):
         return referee.pseudo_posterior(model.edge_priors(data), *model.stated_correlation(data))
 
     def explain(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
+        if theirs.provenance.backend != BDGRAPH:
+            return None
         longer = dataclasses.replace(self.model, draws=_LONGER * theirs.run.draws, burn_in=None)
         if self.matches(ours, longer.fit(ours.data, backend=BDGRAPH, seed=theirs.provenance.seed)):
             evidence = f"run {_LONGER} times as long, it matches and passes."
@@ -165,7 +168,7 @@ def _with_answers(
         return report
     check = check_of(ours.model)
     assert isinstance(check, StructureCheck)
-    columns = {NATIVE: ours.edge_probability, BDGRAPH: theirs.edge_probability}
+    columns = {NATIVE: ours.edge_probability, theirs.provenance.backend: theirs.edge_probability}
     notes = []
     if (exact := check.reference(ours)) is not None:
         columns = {"exact": exact.means["edge_probability"], **columns}
@@ -179,7 +182,9 @@ def _with_answers(
     upper, names = np.triu_indices(ours.data.p, 1), np.array(ours.names, dtype=object)
     table = pd.DataFrame({"source": names[upper[0]], "target": names[upper[1]]})
     table = table.assign(**{name: matrix[upper] for name, matrix in columns.items()})
-    order = np.argsort(-np.abs(columns[NATIVE] - columns[BDGRAPH])[upper], kind="stable")
+    order = np.argsort(
+        -np.abs(ours.edge_probability - theirs.edge_probability)[upper], kind="stable"
+    )
     return SideBySide.of(report, table.iloc[order].reset_index(drop=True), *notes)
 
 

@@ -19,7 +19,8 @@ from workbench.native.bayes.graphs.structure import Constants, StructureChain
 from workbench.native.bayes.runner import Target
 from workbench.r import bdgraph
 from workbench.r.bdgraph import BDGRAPH
-from workbench.results.base import NATIVE
+from workbench.r.small_graphs import ENUMERATION, enumerate_graphs
+from workbench.results.base import NATIVE, OWN_SCRIPT
 from workbench.results.graph_posterior import GraphPosteriorFit, StructureFit
 from workbench.results.run import Run
 from workbench.runtime.settings import require_choice, require_flag, require_number
@@ -196,6 +197,14 @@ class GraphPosterior(GWishartStructureSampler[GraphPosteriorFit]):
         )
         return GraphPosteriorFit(
             data=data, run=run.in_units(self.units(data)), algorithm=f"bdgraph's {algorithm}"
+        )
+
+    @backend(OWN_SCRIPT)
+    def _script(self, data: Data, seed: int) -> GraphPosteriorFit:
+        scatter, freedom = self.stated_scatter(data)
+        run = enumerate_graphs("gaussian", scatter, self.edge_priors(data), n=freedom, b=self.b)
+        return GraphPosteriorFit(
+            data=data, run=run.in_units(self.units(data)), algorithm=ENUMERATION
         )
 
     def _posterior(self, data: Data) -> tuple[float, Matrix]:

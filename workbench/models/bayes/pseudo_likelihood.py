@@ -13,7 +13,8 @@ from workbench.models.bayes.graph_posterior import StructureSampler
 from workbench.native.bayes.graphs.pseudo_likelihood import SMALLEST_RESIDUAL, PseudoLikelihoodChain
 from workbench.native.bayes.runner import Target
 from workbench.r import bdgraph
-from workbench.results.base import NATIVE
+from workbench.r.small_graphs import ENUMERATION, enumerate_graphs
+from workbench.results.base import NATIVE, OWN_SCRIPT
 from workbench.results.graph_posterior import StructureFit
 
 _ADVICE = "drop one, or use GraphPosterior"
@@ -55,6 +56,12 @@ class PseudoLikelihoodGraph(StructureSampler[StructureFit]):
     def _native(self, data: Data, seed: int) -> StructureFit:
         algorithm = "MCMC on the marginal pseudo-likelihood (an approximation to the likelihood)"
         return StructureFit(data=data, run=self.sample(data, seed), algorithm=algorithm)
+
+    @backend(OWN_SCRIPT)
+    def _script(self, data: Data, seed: int) -> StructureFit:
+        correlation, freedom = self.stated_correlation(data)
+        run = enumerate_graphs("pseudo_likelihood", correlation, self.edge_priors(data), n=freedom)
+        return StructureFit(data=data, run=run, algorithm=ENUMERATION)
 
     def default_r_draws(self, data: Data) -> int:
         """One of BDgraph's iterations changes one edge."""

@@ -108,9 +108,10 @@ class FixedGraphChain:
         self._precision, self._covariance = diagonal_start(b, scale, rng)
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
-        state = (self._precision, self._covariance)
+        state = (self._rng, self._precision, self._covariance)
+        graph, free, b, scale = self._law
         totals = (sums["precision"], sums["covariance"])
-        fixed_graph_sweeps(self._rng, *state, *self._law, *totals, trace)
+        fixed_graph_sweeps(*state, graph, free, b, scale, *totals, trace)
 
     def current(self) -> Mapping[str, Array]:
         return {"precision": self._precision, "covariance": self._covariance}
