@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtr, chdtrc, logsumexp, ndtr, ndtri
 
-from workbench.arrays import Array, Mask, Matrix, Vector, to_correlation
+from workbench.arrays import Array, Mask, Matrix, Vector
 from workbench.referee.g_wishart_integrals import (
+    completed_wisharts,
     completions,
     decomposable_integrals,
     triangulated,
@@ -48,11 +49,8 @@ def trace_freedom(graph: Mask, b: float) -> float:
 
 def completed_wishart_traces(graph: Mask, b: float, scale: Matrix, draws: int) -> Vector:
     """tr(D K) under Lenkoski's direct sampler, which completes an inverse Wishart draw."""
-    from scipy.stats import invwishart
-
-    scale, p = to_correlation(scale), len(graph)
-    full = invwishart(b + p - 1, scale).rvs(draws, np.random.default_rng(0)).reshape(-1, p, p)
-    return traces(scale, np.linalg.inv(completions(graph, full, _ROUNDING)))
+    graphs = np.broadcast_to(graph, (draws, *graph.shape))
+    return traces(scale, completed_wisharts(graphs, b, scale, np.random.default_rng(0)))
 
 
 def in_support(graph: Mask, draws: Array) -> bool:

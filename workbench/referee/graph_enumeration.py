@@ -11,6 +11,7 @@ from scipy.special import expit, gammaln, logsumexp, softmax, xlogy
 
 from workbench.arrays import Array, Indices, Mask, Matrix, Vector
 from workbench.referee.g_wishart_integrals import (
+    completed_wisharts,
     completions,
     decomposable_integrals,
     triangulated,
@@ -24,13 +25,16 @@ MOST_VARIABLES = 6
 _REPLICATES, _BLOCK = 16, 2
 _POSTERIOR_BLOCKS, _PRIOR_DRAWS, _FEWEST_PRIOR_DRAWS = 8000, 20_000, 100
 _STATIONARY_SWEEPS = 300
+_DIRECT_GRAPHS, _DIRECT_DRAWS = 1000, 10
 
 
 class Enumerated(NamedTuple):
-    """`log_posterior_constants` holds each graph's, by code."""
+    """Each graph's posterior constant, by code, for the posterior's `b` and `scale`."""
 
     run: Run
     log_posterior_constants: Vector
+    b: float
+    scale: Matrix
 
 
 class _Shape(NamedTuple):
@@ -97,7 +101,7 @@ def gaussian_posterior(edge_prior: Matrix, b: float, scatter: Matrix, freedom: i
         for name, values in sums.items()
     }
     run = Run(means=pooled, errors=errors, freedom=_REPLICATES - 1)
-    return Enumerated(run, logsumexp(above, axis=1) - math.log(_REPLICATES))
+    return Enumerated(run, logsumexp(above, axis=1) - math.log(_REPLICATES), b + freedom, scale)
 
 
 def pseudo_posterior(edge_prior: Matrix, scatter: Matrix, n: int) -> Run:
@@ -119,9 +123,9 @@ def pseudo_posterior(edge_prior: Matrix, scatter: Matrix, n: int) -> Run:
     return Run(means={"edge_probability": np.tensordot(softmax(logs), graphs, 1)})
 
 
-def probabilities_under_ratio(
+def law_under_ratio(
     edge_prior: Matrix, log_posterior_constants: Vector, log_ratio: Callable[[Array], Array]
-) -> Matrix:
+) -> Vector:
     """Where a chain settles that takes `log_ratio(common neighbours)` for the prior's ratio.
 
     Such ratios belong to no posterior, so the chain's own law is found by iterating it.
@@ -133,13 +137,25 @@ def probabilities_under_ratio(
         gain -= log_ratio((graphs[without, i] & graphs[without, j]).sum(axis=1))
         gain += math.log(edge_prior[i, j] / (1 - edge_prior[i, j]))
         moves.append(expit(gain).reshape(-1, 1 << bit))
-    law = softmax(log_posterior_constants + _log_prior(edge_prior))
+    law: Vector = softmax(log_posterior_constants + _log_prior(edge_prior))
     for _ in range(_STATIONARY_SWEEPS):
         for chance in moves:
             pairs = law.reshape(len(chance), 2, -1)
             both = pairs[:, 0] + pairs[:, 1]
             pairs[:, 0], pairs[:, 1] = both * (1 - chance), both * chance
-    return np.tensordot(law, graphs, 1)
+    return law
+
+
+def means_under_direct_sampler(law: Vector, b: float, scale: Matrix) -> Run:
+    """If graphs follow `law`, and each precision comes from Lenkoski's sampler, as in BDgraph."""
+    graphs, rng = every_graph(len(scale)), np.random.default_rng(0)
+    drawn = graphs[rng.choice(len(law), _DIRECT_GRAPHS, p=law / law.sum())]
+    precisions = completed_wisharts(np.repeat(drawn, _DIRECT_DRAWS, axis=0), b, scale, rng)
+    by_graph = precisions.reshape(_DIRECT_GRAPHS, _DIRECT_DRAWS, *scale.shape).mean(axis=1)
+    return Run(
+        means={"edge_probability": np.tensordot(law, graphs, 1), "precision": by_graph.mean(0)},
+        errors={"precision": by_graph.std(axis=0) / math.sqrt(_DIRECT_GRAPHS)},
+    )
 
 
 def _log_prior(edge_prior: Matrix) -> Vector:

@@ -34,7 +34,8 @@ from workbench.results.run import Run, entry_sizes
 
 M = TypeVar("M", bound=StructureSampler[Any])
 
-# The standard error allowed to the prediction of a rerun, which leaves rgwish's own error out.
+# The standard error allowed to the prediction of a rerun, which leaves out how rgwish's
+# own error bears on the graphs.
 _PREDICTION_ERROR = 0.005
 _LONGER = 8
 
@@ -57,13 +58,16 @@ class GraphPosteriorCheck(StructureCheck[GraphPosterior]):
         if exact is None or theirs.provenance.backend != BDGRAPH:
             return None
         truth = exact.means["edge_probability"]
-        predicted = referee.probabilities_under_ratio(
-            model.edge_priors(data),
-            _enumerated(model, data).log_posterior_constants,
-            lambda common: _bdgraph_log_ratio(model.b, common),
+        _, constants, b, scale = _enumerated(model, data)
+        law = referee.law_under_ratio(
+            model.edge_priors(data), constants, lambda common: _bdgraph_log_ratio(model.b, common)
         )
-        means = {**exact.means, "edge_probability": predicted}
-        errors = {name: _PREDICTION_ERROR * entry_sizes(name, means[name]) for name in means}
+        expected = referee.means_under_direct_sampler(law, b, scale).in_units(model.units(data))
+        means, predicted = expected.means, expected.means["edge_probability"]
+        errors = {
+            name: np.hypot(expected.errors[name], _PREDICTION_ERROR * entry_sizes(name, mean))
+            for name, mean in means.items()
+        }
         # One of its iterations tries one edge.
         longer = dataclasses.replace(model, draws=2500 + 300 * data.p**2, burn_in=2500)
         rerun = longer.ask_bdgraph(data, theirs.provenance.seed or 0, "rjmcmc")
@@ -84,7 +88,7 @@ class GraphPosteriorCheck(StructureCheck[GraphPosterior]):
             f"constants, a closed form with (b + common neighbours)/2 rounded down, moves them by "
             f"up to {shift:.3f}. Any more is its birth-death chain's: given the same "
             f"arguments, a longer run of its rjmcmc lands within {left:.3f} of what that ratio "
-            "predicts, and near the exact mean precision.",
+            "predicts, with the mean precision that rgwish's algorithm gives.",
         )
 
 

@@ -1,5 +1,6 @@
 """Bayesian structure learning: posteriors over concentration graphs."""
 
+import functools
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeVar, get_args
@@ -34,6 +35,7 @@ _MOST_VARIABLES = 2000
 # BDgraph reports no error, so independent runs measure it. Few of them would measure it badly.
 _R_CHAINS, _MOST_FOR_R_CHAINS = 16, 20
 _R_DRAWS = 2500
+_WIDE_R_ERROR = 0.02
 
 _ALGORITHMS = {
     "exact": "MCMC with exact prior constants",
@@ -81,19 +83,25 @@ class StructureSampler(Sampler[S], ABC):
         return self.ask_bdgraph(data, seed, "bdmcmc")
 
     def search_in_r(
-        self, model: bdgraph.Model, handed: Matrix, data: Data, seed: int, **settings: object
+        self, model: bdgraph.Model, handed: Matrix, data: Data, seed: int, **settings: Any
     ) -> Run:
         draws = self.draws or self.default_r_draws(data)
-        return bdgraph.search(
+        search = functools.partial(
+            bdgraph.search,
             model,
             handed,
             self.edge_priors(data),
             draws=draws,
             burn_in=draws if self.burn_in is None else self.burn_in,
-            chains=max(self.chains, _R_CHAINS) if data.p <= _MOST_FOR_R_CHAINS else self.chains,
             seed=seed,
-            **settings,
         )
+        if data.p > _MOST_FOR_R_CHAINS:
+            return search(chains=self.chains, **settings)
+        run = search(chains=max(self.chains, _R_CHAINS), **settings)
+        # On correlated data some runs stick, and it takes more of them to tell anything.
+        if self.draws is None and run.errors["edge_probability"].max() > _WIDE_R_ERROR:
+            return search(chains=4 * run.chains, **settings)
+        return run
 
 
 @dataclass(frozen=True, repr=False)
