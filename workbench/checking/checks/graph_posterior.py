@@ -180,7 +180,7 @@ def _with_answers(
         notes.append(
             "No referee can say which side is right here: enumeration covers the Gaussian "
             f"likelihood and pseudo-likelihood up to {referee.MOST_VARIABLES} variables. There "
-            "bdgraph's edge probabilities are often too high, and bdgraph.mpl's are right. The "
+            "bdgraph's edge probabilities are often too high, and bdgraph.mpl's are close. The "
             f"native answer is from {ours.algorithm}."
         )
     upper, names = np.triu_indices(ours.data.p, 1), np.array(ours.names, dtype=object)
