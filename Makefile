@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reproduce test test-install sweep benchmark lint setup latest-r
+.PHONY: reproduce test test-install benchmark lint setup latest-r
 
 reproduce: setup
 	$(BIN)/rworkbench reproduce

@@ -69,7 +69,7 @@ def compare(name, table, iterations):
 
 
 if __name__ == "__main__":
-    iterations = int(sys.argv[1]) if len(sys.argv) > 1 else 5000
+    iterations = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
     print("R's BLAS:", *wb.run_r('unname(extSoftVersion()["BLAS"])'))
     scale_free = wb.ScaleFreeDesign(50).sample(200, seed=1).data
     compare("scale-free graph, p=50, n=200", scale_free, iterations)

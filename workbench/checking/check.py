@@ -56,7 +56,8 @@ class Check(Generic[M, F]):
     def tol_of(self, fit: Fit) -> float:
         """Another answer to this question is held to the accuracy that was asked of it."""
         model: Any = self.model
-        return float((fit.model if model.asks_the_same_as(fit.model) else model).tol)
+        asked: Any = fit.model if model.asks_the_same_as(fit.model) else model
+        return float(asked.tol)
 
     def matches(self, ours: F, other: F) -> bool:
         """Whether `other` would agree: the test of a rerun."""

@@ -87,6 +87,7 @@ class MatrixSetting:
             source._table if isinstance(source, MatrixSetting) else as_symmetric_table(source, what)
         )
         self.values: Matrix = locked(self._table.values)
+        self.names = self._table.names
         self.fingerprint = fingerprint(self.values, self._table.names)
 
     def over(self, names: tuple[str, ...]) -> Matrix:

@@ -51,7 +51,6 @@ class _Adjacency(MatrixSetting):
         graph = support(table.values)
         if not np.triu(graph).any() or not np.tril(graph).any():
             graph = graph | graph.T
-        self.names = table.names
         super().__init__(_frame(graph, table.names), "adjacency")
 
 
