@@ -14,13 +14,26 @@ described <- function(value) {
 
 read_saved <- function(path) described(readRDS(path))
 
-repeat_call <- function(path, changes) {
-  saved <- readRDS(path)
+rerun <- function(saved, changes = list()) {
   arguments <- saved$arguments
   arguments[names(changes)] <- changes
   assign(".Random.seed", saved$state, globalenv())
-  on.exit(RNGkind("default", "default", "default"))
+  on.exit(suppressWarnings(RNGkind("default", "default", "default")))
   pdf(NULL)
   on.exit(dev.off(), add = TRUE)
-  described(do.call(getExportedValue(saved$package, saved$name), arguments))
+  do.call(getExportedValue(saved$package, saved$name), arguments, quote = TRUE)
+}
+
+repeat_call <- function(path, changes) described(rerun(readRDS(path), changes))
+
+# The same selection from a path that huge solves again without its lossy screening.
+select_unscreened <- function(path) {
+  saved <- readRDS(path)
+  est <- saved$arguments$est
+  unscreened <- huge::huge(
+    est$data,
+    lambda = est$lambda, method = est$method, scr = FALSE, cov.output = isTRUE(est$cov.output),
+    sym = if (is.null(est$sym)) "or" else est$sym, verbose = FALSE
+  )
+  described(rerun(saved, list(est = unscreened)))
 }

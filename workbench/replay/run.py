@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from workbench.checking.check import Inconclusive
-from workbench.checking.verdict import Verdict, worst
+from workbench.checking.verdict import Verdict
 from workbench.errors import ConvergenceError, InputError, RError, RUnavailableError, RWarning
 from workbench.r.calls import observed
 from workbench.replay.capture import Place, capture, locate
 from workbench.replay.document import Document, read_document
 from workbench.replay.outcome import Replay, ReplayedCall
 from workbench.replay.saved_call import SavedCall, read_saved
-from workbench.replay.translation import Equivalent, translator_of
+from workbench.replay.translation import Equivalent, judge_call
 from workbench.runtime.progress import track
 from workbench.runtime.settings import require_number
 
@@ -59,26 +59,25 @@ def _replayed(document: Document, path: Path, versions: dict[str, str]) -> Repla
 
 
 def _judged(call: SavedCall, place: Place) -> ReplayedCall:
-    translator = translator_of(call.function)
-    if translator is None:
-        return ReplayedCall(
-            call.function, place, Verdict.UNCHECKED, "Replay does not translate it."
-        )
     python = Equivalent()
     try:
         with warnings.catch_warnings():
             # Repeats of the call would only repeat its warnings.
             warnings.simplefilter("ignore", RWarning)
-            comparisons = translator(call, python)
+            found = judge_call(call, python)
     except ConvergenceError as error:
         return ReplayedCall(
             call.function, place, Verdict.DISAGREE, f"The native solver failed: {error}"
         )
-    except (InputError, RError, Inconclusive) as error:
+    except (InputError, RError) as error:
         return ReplayedCall(call.function, place, Verdict.UNCHECKED, f"Not repeated: {error}")
-    verdict = worst(comparison.verdict for comparison in comparisons)
-    reasons = dict.fromkeys(c.reason for c in comparisons if c.verdict is verdict)
-    gaps = [gap.largest for comparison in comparisons for gap in comparison.differences]
+    except Inconclusive as error:
+        return ReplayedCall(
+            call.function, place, Verdict.UNCHECKED, str(error), python.code, python.arrays
+        )
+    gaps = [difference.largest for difference in found.differences]
     largest = float(np.max(gaps)) if gaps else None
-    reason = next(iter(reasons), "There was nothing to compare.")
-    return ReplayedCall(call.function, place, verdict, reason, python.code, python.arrays, largest)
+    reason = " ".join([found.reason, *found.notes])
+    return ReplayedCall(
+        call.function, place, found.verdict, reason, python.code, python.arrays, largest
+    )

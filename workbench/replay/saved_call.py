@@ -1,6 +1,7 @@
 """One call that a script made, as Python values."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ class RList(dict[str, Any]):
     classes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class SavedCall:
     """`arguments` holds only those that the script gave, under their full names.
 
@@ -61,6 +62,14 @@ class SavedCall:
         value = self.arguments.get(name)
         return default if value is None else value
 
+    def table(self, name: str) -> RMatrix:
+        """An argument that is a matrix, a data frame, or a simulation that holds one."""
+        value = self.get(name)
+        table = value.get("data") if isinstance(value, RList) else value
+        if not isinstance(table, RMatrix):
+            raise UnsupportedError(f"the argument {name} is not a table of numbers")
+        return table
+
     def require_only(self, *understood: str) -> None:
         """An argument that the translation does not account for leaves the call unchecked."""
         if others := [
@@ -76,8 +85,35 @@ class SavedCall:
 
     def repeated(self, **changes: object) -> Any:
         """What R gives for the same call and random state with some arguments changed."""
+        return self.ask("repeat_call", changes=changes)
+
+    def ask(self, function: str, **arguments: object) -> Any:
         script = RScript(_SCRIPT, (self.package,))
-        return _native(script.call("repeat_call", path=str(self.path), changes=changes))
+        return _native(script.call(function, path=str(self.path), **arguments))
+
+    @cached_property
+    def is_foreign(self) -> bool:
+        """Whether R's function gives the same answer every time, and the saved result is another.
+
+        Threads that share R's generator give a new answer each time, which proves nothing.
+        """
+        again = self.repeated()
+        return not alike(self.result, again) and alike(again, self.repeated())
+
+
+def alike(first: Any, second: Any) -> bool:
+    """Whether two of R's values are the same but for rounding."""
+    if isinstance(first, dict):
+        same_parts = isinstance(second, dict) and first.keys() == second.keys()
+        return same_parts and all(alike(part, second[name]) for name, part in first.items())
+    if isinstance(first, list):
+        same_length = isinstance(second, list) and len(first) == len(second)
+        return same_length and all(map(alike, first, second))
+    if first is None or isinstance(first, str):
+        return type(first) is type(second) and first == second
+    one, other = np.asarray(first, float), np.asarray(second, float)
+    noise = 1e-13 * np.abs(one[np.isfinite(one)]).max(initial=0.0)
+    return one.shape == other.shape and np.allclose(one, other, 1e-9, noise, equal_nan=True)
 
 
 def read_saved(path: Path) -> Any:

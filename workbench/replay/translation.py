@@ -1,10 +1,11 @@
 """What a translator works with: it repeats one saved call natively, and judges R's result."""
 
+import dataclasses
 import functools
 import importlib
 import pkgutil
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,8 @@ from numpy.typing import ArrayLike
 import workbench
 from workbench.arrays import Array
 from workbench.checking.comparison import Comparison
+from workbench.checking.verdict import Verdict
+from workbench.errors import UnsupportedError
 from workbench.replay import translators
 from workbench.replay.saved_call import SavedCall
 
@@ -24,6 +27,9 @@ class Equivalent:
         self.code = ""
         self.arrays: dict[str, Array] = {}
         self._scope: dict[str, Any] = {"np": np, "wb": workbench}
+
+    def __getitem__(self, name: str) -> Any:
+        return self._scope[name]
 
     def run(self, code: str, /, **arrays: ArrayLike) -> Any:
         """Run `code`, which sees `np`, `wb` and `arrays`, and return the name it last assigns.
@@ -40,8 +46,7 @@ class Equivalent:
         return self._scope[next(name for name in reversed(assigned) if name.isidentifier())]
 
 
-# A call's verdict is the worst of its comparisons, such as one for each penalty of a path.
-Translator = Callable[[SavedCall, Equivalent], Sequence[Comparison]]
+Translator = Callable[[SavedCall, Equivalent], Comparison]
 T = TypeVar("T", bound=Translator)
 
 _registered: dict[str, Translator] = {}
@@ -57,9 +62,20 @@ def translates(*functions: str) -> Callable[[T], T]:
     return register
 
 
-def translator_of(function: str) -> Translator | None:
+def judge_call(call: SavedCall, python: Equivalent) -> Comparison:
+    """Causes are confirmed on reruns, so they explain only a result that a rerun gives again."""
     _load()
-    return _registered.get(function)
+    if call.function not in _registered:
+        raise UnsupportedError("the workbench has no counterpart of this function")
+    found = _registered[call.function](call, python)
+    return unless_foreign(call, found) if found.verdict is Verdict.EXPLAINED else found
+
+
+def unless_foreign(call: SavedCall, found: Comparison) -> Comparison:
+    if not call.is_foreign:
+        return found
+    reason = f"The saved result is not what {call.name} gives for these arguments and random state."
+    return dataclasses.replace(found, verdict=Verdict.DISAGREE, reason=reason, cause=None, notes=())
 
 
 @functools.cache

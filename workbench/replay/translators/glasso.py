@@ -1,121 +1,128 @@
 """`glasso` and `glassopath`."""
 
-import dataclasses
-import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Array, symmetrized
+from workbench.arrays import Array
 from workbench.checking.check import check_of
-from workbench.checking.comparison import Cause, Comparison, Side, decide
+from workbench.checking.comparison import Cause, Comparison
 from workbench.checking.difference import Difference
 from workbench.errors import UnsupportedError
-from workbench.referee.glasso import sensitivity
+from workbench.replay.reading import (
+    STATED_ACCURACY,
+    Reading,
+    as_matrix,
+    by_definition,
+    conclude,
+    exactly,
+    noted,
+    read_precision,
+    read_regressions,
+)
 from workbench.replay.saved_call import SavedCall
 from workbench.replay.translation import Equivalent, translates
-from workbench.results.graphs import PrecisionFit
 
-# glasso's default. A looser `thr` is no licence to agree: such a call has to be explained.
-_LOOSEST_THRESHOLD = 1e-4
-_TIGHT = {"thr": 1e-11, "maxit": 10_000}
+TIGHT = {"thr": 1e-11, "maxit": 10_000}
 _SOLVER_SETTINGS = ("thr", "maxit", "approx", "penalize.diagonal", "w.init", "wi.init", "trace")
 
 
 @translates("glasso::glasso")
-def glasso(call: SavedCall, python: Equivalent) -> list[Comparison]:
+def glasso(call: SavedCall, python: Equivalent) -> Comparison:
     call.require_only("s", "rho", "nobs", "zero", "start", *_SOLVER_SETTINGS)
-    arrays, settings = _problem(call)
+    arrays: dict[str, Array] = {"S": as_matrix(call.get("s"))}
     rho = np.asarray(call.get("rho"), float)
-    penalty = (
-        repr(rho.item())
-        if rho.size == 1
-        else "rho"
-        if rho.ndim == 2
-        else "np.sqrt(np.outer(rho, rho))"
-    )
+    settings = [repr(rho.item()) if rho.size == 1 else "rho"]
     if rho.size > 1:
         arrays["rho"] = rho
+        settings = ["rho" if rho.ndim == 2 else "np.sqrt(np.outer(rho, rho))"]
     if call.get("zero") is not None:
         arrays["zeros"] = np.asarray(call.get("zero"), int).reshape(-1, 2) - 1
-        settings += ", zeros=zeros.tolist()"
-    fit = python.run(
-        f"fit = wb.GraphicalLasso({penalty}, {settings}).fit(wb.Covariance(S))", **arrays
-    )
-    return [_judged(call, fit, call.result, lambda: call.repeated(**_TIGHT, start="cold"))]
+        settings.append("zeros=zeros.tolist()")
+    if call.get("approx") and len(arrays) > 1:
+        raise UnsupportedError("neighbourhood selection takes one penalty, and no forced zeros")
+    fit = python.run(f"fit = {_model(call, *settings)}.fit(wb.Covariance(S))", **arrays)
+    comparison = _judged(call, [fit], lambda answer, _: answer, start="cold")
+    meaningless = call.get("approx") and call.get("nobs") is not None
+    note = "With approx=TRUE, loglik takes the coefficients for a precision; it is not compared."
+    return noted(comparison, note if meaningless else "")
 
 
 @translates("glasso::glassopath")
-def glassopath(call: SavedCall, python: Equivalent) -> list[Comparison]:
+def glassopath(call: SavedCall, python: Equivalent) -> Comparison:
     call.require_only("s", "rholist", *_SOLVER_SETTINGS)
-    arrays, settings = _problem(call)
-    largest = np.abs(arrays["S"]).max()
+    cov = as_matrix(call.get("s"))
+    largest = np.abs(cov).max()
     default = np.linspace(largest / 10, largest, 10)
     penalties = np.sort(np.asarray(call.get("rholist", default), float).ravel())
-    code = f"path = wb.GraphicalLasso({settings}).path(wb.Covariance(S), penalties)"
-    path = python.run(code, **arrays, penalties=penalties)
+    code = f"path = {_model(call)}.path(wb.Covariance(S), penalties)"
+    path = python.run(code, S=cov, penalties=penalties)
+    if not (grid := exactly("rholist", penalties, call.result["rholist"])).within:
+        return by_definition(call, grid)
 
-    def step(result: Any, index: int) -> dict[str, Array]:
+    def step(answer: Any, index: int) -> dict[str, Array]:
         return {
-            name: np.reshape(result[name], (path[0].data.p,) * 2 + (-1,))[..., index]
-            for name in ("w", "wi")
+            name: np.reshape(answer[name], (*cov.shape, -1))[..., index] for name in ("w", "wi")
         }
 
-    tight = functools.cache(lambda: call.repeated(**_TIGHT))
-    grid = Difference.relative("rholist", penalties, call.result["rholist"], 1e-12)
-    if not grid.within:
-        return [decide(Side(path[0].provenance), Side(call.provenance), [grid])]
-    return [
-        _judged(call, fit, step(call.result, index), lambda index=index: step(tight(), index))  # type: ignore[misc]
-        for index, fit in enumerate(path)
-    ]
+    return _judged(call, path.fits, step)
 
 
-def _problem(call: SavedCall) -> tuple[dict[str, Array], str]:
-    if call.get("approx", False):
-        raise UnsupportedError("replay does not translate approx=TRUE")
-    diagonal = bool(call.get("penalize.diagonal", True))
-    cov = np.atleast_2d(np.asarray(call.get("s"), float))
-    return {"S": cov}, f"penalize_diagonal={diagonal}, standardize=False"
+def held_to(call: SavedCall, fit: Any) -> float:
+    """A `thr` looser than the default is no licence to agree: such a call has to be explained."""
+    return float(max(fit.model.tol, min(call.get("thr", STATED_ACCURACY), STATED_ACCURACY)))
+
+
+def _model(call: SavedCall, *settings: str) -> str:
+    if call.get("approx"):
+        return f"wb.NeighborhoodSelection({', '.join([*settings, 'standardize=False'])})"
+    diagonal = f"penalize_diagonal={bool(call.get('penalize.diagonal', True))}"
+    return f"wb.GraphicalLasso({', '.join([*settings, diagonal, 'standardize=False'])})"
 
 
 def _judged(
-    call: SavedCall, ours: PrecisionFit, result: Any, tighter: Callable[[], Any]
+    call: SavedCall, fits: Sequence[Any], step: Callable[[Any, int], Any], **afresh: str
 ) -> Comparison:
-    check = check_of(ours.model)
-    native = Side(ours.provenance, check.judge(ours, ours), ours)
-    assert native.ruling is not None
-    objective, strict = native.ruling.measures.get("objective", np.nan), native.ruling.limit
-    units = np.outer(ours.data.scale, ours.data.scale)
-    precision_reach, covariance_reach = sensitivity(ours.precision * units)
+    read = _read_approximation if call.get("approx") else _read_exact
 
-    def against(answer: Any, tol: float) -> tuple[Side, list[Difference]]:
-        wi, w = (np.atleast_2d(np.asarray(answer[name], float)) for name in ("wi", "w"))
-        model = dataclasses.replace(ours.model, tol=tol)  # type: ignore[call-arg]
-        theirs = dataclasses.replace(
-            ours, precision=symmetrized(wi), model=model, provenance=call.provenance
-        )
-        both = tol + strict
-        differences = [
-            Difference.between("wi", ours.precision * units, wi * units, both * precision_reach),
-            Difference.between("w", ours.covariance / units, w / units, both * covariance_reach),
-        ]
-        if (nobs := call.get("nobs")) is not None:
-            # glasso's loglik is -nobs/2 times the penalised objective.
-            allowed = both * np.abs(ours.precision * units).sum()
-            differences.append(
-                Difference.between("loglik", objective, -2 * answer["loglik"] / nobs, allowed)
-            )
-        return Side(call.provenance, check.judge(theirs, ours), theirs), differences
+    def readings(answer: Any, tol: float) -> list[Reading]:
+        return [read(call, fit, step(answer, index), tol) for index, fit in enumerate(fits)]
 
     def explain() -> Cause | None:
-        side, differences = against(tighter(), strict)
-        if side.failed or not all(difference.within for difference in differences):
-            return None
-        return Cause(
-            "glasso stopped early", f"rerun with thr={_TIGHT['thr']:g}, it matches and passes."
-        )
+        tighter = readings(call.repeated(**TIGHT, **afresh), fits[0].model.tol)
+        rerun = f"rerun with thr={TIGHT['thr']:g}"
+        apart = [pair for pair in zip(fits, tighter, strict=True) if not pair[1].matches]
+        if not apart:
+            return Cause("glasso stopped early", f"{rerun}, it matches and passes.")
+        if call.get("approx") and all(
+            check_of(fit.model).equivalent(fit, reading.fit)  # type: ignore[attr-defined]
+            for fit, reading in apart
+        ):
+            return Cause("the optimum is not unique", f"{rerun}, it has the same fitted values.")
+        return None
 
-    stated = max(strict, min(call.get("thr", _LOOSEST_THRESHOLD), _LOOSEST_THRESHOLD))
-    return decide(native, *against(result, stated), explain)
+    return conclude(call, fits, readings(call.result, held_to(call, fits[0])), explain)
+
+
+def _read_exact(call: SavedCall, ours: Any, answer: Any, tol: float) -> Reading:
+    reading = read_precision(call, ours, tol, ("wi", answer["wi"]), ("w", answer["w"]))
+    if (nobs := call.get("nobs")) is None:
+        return reading
+    # glasso's loglik is -nobs/2 times the penalised objective.
+    ruling = check_of(ours.model).judge(ours, ours)
+    assert ruling is not None
+    standardized = ours.precision * np.outer(ours.data.scale, ours.data.scale)
+    allowed = (tol + ours.model.tol) * np.abs(standardized).sum()
+    objective = ruling.measures.get("objective", np.nan)
+    return reading.plus(
+        Difference.between("loglik", objective, -2 * answer["loglik"] / nobs, allowed)
+    )
+
+
+def _read_approximation(call: SavedCall, ours: Any, answer: Any, tol: float) -> Reading:
+    """Column j of `wi` holds variable j's coefficients, and `w` is zero."""
+    scale = ours.data.scale
+    coefficients = as_matrix(answer["wi"]).T * scale / scale[:, None]
+    zero = exactly("w", np.zeros(coefficients.shape), as_matrix(answer["w"]))
+    return read_regressions(call, ours, tol, coefficients).plus(zero)

@@ -1,0 +1,216 @@
+"""A path of huge's against native fits, and the tests of why they differ."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workbench.arrays import Matrix, Vector, support, symmetrized
+from workbench.checking.check import check_of
+from workbench.checking.comparison import Cause
+from workbench.checking.difference import Difference
+from workbench.r.calls import RScript
+from workbench.replay.reading import (
+    ROUNDING,
+    STATED_ACCURACY,
+    Reading,
+    as_matrix,
+    exactly,
+    read_precision,
+    read_regressions,
+)
+from workbench.replay.saved_call import SavedCall, alike
+
+# One penalty's share of huge's answer: its `path`, and what it has of the other parts.
+Step = dict[str, Any]
+
+_SCRIPT = RScript("replay/huge", ("huge",))
+_PARTS = ("path", "beta", "icov", "cov", "loglik")
+_FEWEST_REPEATS, _MOST_REPEATS, _MOST_ENTRIES = 3, 20, 10**7
+_SAME_PROBLEM = 1e-3
+
+
+def steps_of(answer: Mapping[str, Any]) -> list[Step]:
+    parts = {name: answer[name] for name in _PARTS if answer.get(name) is not None}
+    if "loglik" in parts:
+        parts["loglik"] = np.atleast_1d(parts["loglik"])
+    return [dict(zip(parts, step, strict=False)) for step in zip(*parts.values(), strict=False)]
+
+
+@dataclass(frozen=True)
+class HugePath:
+    """The problem that huge solved. `cov` is its S, and `settings` are those of its solver."""
+
+    call: SavedCall
+    method: str
+    cov: Matrix
+    penalties: Vector
+    settings: Mapping[str, Any]
+
+    @cached_property
+    def as_run(self) -> list[Step]:
+        return self._solved(self.penalties, 1, self.settings)
+
+    def reproduces(self, index: int, step: Step) -> bool:
+        return all(alike(part, self.as_run[index].get(name)) for name, part in step.items())
+
+    def completed(self, index: int, step: Step) -> Step:
+        """huge drops the coefficients from some results, so a rerun supplies them."""
+        if self.method in ("mb", "tiger") and "beta" not in step:
+            return {**step, "beta": self.as_run[index]["beta"]}
+        return step
+
+    def read(self, ours: Any, step: Step, *, mended: bool = False) -> Reading:
+        """`mended` first undoes the slips that `_slips` names."""
+        graph = as_matrix(step["path"])
+        if self.method == "ct":
+            level = np.abs(ours.data.correlation)
+            on_the_line = np.isclose(level, ours.penalty, rtol=4 * ROUNDING, atol=0)
+            return Reading([exactly("path", ours.adjacency[~on_the_line], graph[~on_the_line])])
+        if self.method == "glasso":
+            return self._read_precision(ours, step, mended).plus(
+                exactly("path", support(as_matrix(step["icov"])), graph)
+            )
+        reading = read_regressions(self.call, ours, STATED_ACCURACY, as_matrix(step["beta"]).T)
+        reading = reading.plus(exactly("path", reading.fit.adjacency, graph))
+        if self.method == "mb":
+            return reading
+        given = as_matrix(step["icov"])
+        given = np.tril(given) + np.tril(given, -1).T if mended else given
+        return reading.plus(_tiger_difference(reading.fit, given))
+
+    def causes(self, answers: Mapping[int, tuple[Any, Step]]) -> list[Cause] | None:
+        """The causes of every difference at these positions, or None if one is left over."""
+        causes = self._slips(list(answers.values()))
+        fits = {at: ours for at, (ours, _) in answers.items()}
+        apart = self._apart(fits, {at: step for at, (_, step) in answers.items()})
+        if not apart or self.method == "ct":
+            return None if apart else causes
+        unscreened = {
+            name: self.settings[name] for name in ("sym", "cov.output") if name in self.settings
+        }
+        if self.settings.get("scr"):
+            whole = dict(enumerate(self._solved(self.penalties, 1, unscreened)))
+            left = self._apart(fits, {at: whole[at] for at in apart})
+            if len(left) < len(apart) or _residual(left) < _residual(apart) / 2:
+                outcome = f"its residual falls to {_residual(left):.1e}" if left else "it matches"
+                causes.append(Cause("huge's screening is lossy", f"with scr=FALSE {outcome}."))
+            apart = left
+        if apart:
+            room = _MOST_ENTRIES // (len(apart) * self.cov.size)
+            repeats = int(np.clip(room, _FEWEST_REPEATS, _MOST_REPEATS))
+            resumed = self._solved(self.penalties[list(apart)], repeats, unscreened)
+            left = self._apart(fits, dict(zip(apart, resumed, strict=True)))
+            if settled := len(apart) - len(left):
+                evidence = (
+                    f"resumed {repeats - 1} times from its own answer, it matches and passes at "
+                    f"{settled} of the {len(apart)} penalties where it was off."
+                )
+                causes.append(Cause("huge stops before it converges", evidence))
+            apart = left
+        stubborn = self._stubborn(fits, apart, unscreened) if apart else []
+        return None if stubborn is None else causes + stubborn
+
+    def _apart(self, fits: Mapping[int, Any], steps: Mapping[int, Step]) -> dict[int, Reading]:
+        readings = {at: self.read(fits[at], step, mended=True) for at, step in steps.items()}
+        return {at: reading for at, reading in readings.items() if not reading.matches}
+
+    def _stubborn(
+        self, fits: Mapping[int, Any], apart: Mapping[int, Reading], settings: Mapping[str, Any]
+    ) -> list[Cause] | None:
+        """The estimator's own causes apply, if its huge backend asks what the call asked."""
+        at = min(apart, key=lambda index: self.penalties[index])
+        ours, (alone,) = fits[at], self._solved(self.penalties[[at]], 1, settings)
+        called, asked = self.read(ours, alone).fit, ours.model.fit(ours.data, backend="huge")
+        name = "precision" if self.method == "glasso" else "coefficients"
+        values = getattr(called, name), getattr(asked, name)
+        if not Difference.relative(name, *values, _SAME_PROBLEM).within:
+            return None
+        causes: dict[str, Cause] = {}
+        for at, reading in apart.items():
+            cause = check_of(fits[at].model).explain(fits[at], reading.fit)
+            if cause is None:
+                return None
+            where = f"at a penalty of {self.penalties[at]:.3g}, {cause.evidence}"
+            causes[cause.name] = Cause(cause.name, where)
+        return list(causes.values())
+
+    def _slips(self, answers: list[tuple[Any, Step]]) -> list[Cause]:
+        """Those that leave the solution alone, and spoil what huge derives from it."""
+        if self.method == "glasso":
+            excess = max(abs(self._isolation_excess(ours, step)) for ours, step in answers)
+            evidence = (
+                f"it counts -1 for each in place of its true term, an error of up to {excess:.4g}."
+            )
+            return [Cause("huge's likelihood is wrong at isolated nodes", evidence)] * (excess > 0)
+        if self.method != "tiger":
+            return []
+        lopsided = 0.0
+        for _, step in answers:
+            given = as_matrix(step["icov"])
+            own = -as_matrix(step["beta"]) * np.diag(given)
+            if np.allclose(np.triu(given, 1), np.triu(own + given.T, 1) / 2, rtol=1e-9, atol=1e-12):
+                lopsided = max(lopsided, np.abs(given - given.T).max())
+        evidence = (
+            "above the diagonal it averages an estimate with the mean of both, which leaves icov "
+            f"asymmetric by {lopsided:.2g}."
+        )
+        return [Cause("huge symmetrises TIGER's precision in place", evidence)] * bool(lopsided)
+
+    def _read_precision(self, ours: Any, step: Step, mended: bool) -> Reading:
+        covariance = [("cov", step["cov"])] if "cov" in step else []
+        reading = read_precision(
+            self.call, ours, STATED_ACCURACY, ("icov", step["icov"]), *covariance
+        )
+        if "loglik" not in step:
+            return reading
+        precision, units = ours.precision, np.outer(ours.data.scale, ours.data.scale)
+        # A residual E moves the precision by K E K, and the likelihood has the gradient W - S.
+        moved = np.abs(precision @ (ours.covariance - self.cov) @ precision) + np.abs(precision)
+        allowed = (STATED_ACCURACY + ours.model.tol) * np.sum(moved * units)
+        stated = step["loglik"] - (self._isolation_excess(ours, step) if mended else 0.0)
+        return reading.plus(Difference.between("loglik", self._loglik(precision), stated, allowed))
+
+    def _loglik(self, precision: Matrix) -> float:
+        return float(np.linalg.slogdet(precision)[1] - np.vdot(self.cov, precision))
+
+    def _isolation_excess(self, ours: Any, step: Step) -> float:
+        """At the top of a default grid, rounding decides whether the first pair is isolated."""
+        if "loglik" not in step:
+            return 0.0
+        variances = np.diag(self.cov)
+        terms = np.log(variances + ours.penalty) + variances / (variances + ours.penalty) - 1
+        candidates = [
+            float(terms[(np.abs(self.cov) > ours.penalty * (1 + nudge)).sum(axis=1) <= 1].sum())
+            for nudge in (ROUNDING, -ROUNDING)
+        ]
+        seen = step["loglik"] - self._loglik(symmetrized(as_matrix(step["icov"])))
+        return min(candidates, key=lambda excess: abs(excess - seen))
+
+    def _solved(self, penalties: Vector, repeats: int, settings: Mapping[str, Any]) -> list[Step]:
+        answer = _SCRIPT.call(
+            "solve_path",
+            path=str(self.call.path),
+            method=self.method,
+            penalties=penalties,
+            repeats=repeats,
+            settings=settings,
+        )
+        return steps_of(answer)
+
+
+def _tiger_difference(theirs: Any, given: Matrix) -> Difference:
+    """huge's precision follows from its coefficients, by their mean whatever `sym` is.
+
+    It standardises with divisor n - 1.
+    """
+    data = theirs.data
+    precision = dataclasses.replace(theirs, rule="or").precision * np.outer(data.scale, data.scale)
+    return Difference.relative("icov", precision * data.n / (data.n - 1), given, STATED_ACCURACY)
+
+
+def _residual(readings: Mapping[int, Reading]) -> float:
+    return max((each.ruling.error for each in readings.values() if each.ruling), default=0.0)

@@ -1,0 +1,99 @@
+"""`huge.generator`."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from workbench.arrays import Matrix, Vector
+from workbench.checking.check import CLOSED_FORM_TOLERANCE
+from workbench.checking.comparison import Comparison, Side, decide
+from workbench.checking.difference import Difference
+from workbench.errors import UnsupportedError
+from workbench.native.random_graphs import blocks
+from workbench.referee.recovery import judge_law
+from workbench.replay.reading import OURS, as_matrix, exactly, noted
+from workbench.replay.saved_call import SavedCall
+from workbench.replay.translation import Equivalent, translates
+
+# Eigenvectors are known to rounding over the gap between their eigenvalues.
+_SAME_EIGENVALUE, _DATA_TOLERANCE = 1e-6, 1e-7
+
+STREAM = "stream = wb.RRandom.from_state(state)"
+
+
+def attachment_code(p: int) -> str:
+    """Each new node picks one earlier node in proportion to its degree; the first two count 2."""
+    return f"""
+        graph, degree = np.zeros(({p}, {p}), bool), np.r_[2, 2, np.ones({p - 2})]
+        graph[0, 1] = True
+        for node, chance in enumerate(stream.runif({p - 2}), start=2):
+            chosen = np.searchsorted(degree[:node].cumsum(), chance * 2 * node)
+            graph[chosen, node], degree[chosen] = True, degree[chosen] + 1
+        graph = graph | graph.T"""
+
+
+@translates("huge::huge.generator")
+def generator(call: SavedCall, python: Equivalent) -> Comparison:
+    call.require_only("n", "d", "graph", "v", "u", "g", "prob", "vis", "verbose")
+    n, p, result = int(call.get("n", 200)), int(call.get("d", 50)), call.result
+    python.run(STREAM, state=call.stream().state)
+    _draw_graph(call, python, p)
+    # huge adds 0.1 to `u`.
+    weights = f"strength={float(call.get('v', 0.3))!r}, margin={0.1 + call.get('u', 0.1)!r}"
+    truth = python.run(f"truth = wb.GraphDesign(graph, {weights}).truth()")
+    python.run(f"""
+        noise = stream.rnorm({n * p}).reshape({p}, {n}).T
+        values, vectors = (part[..., ::-1] for part in np.linalg.eigh(truth.covariance))
+        x = noise * np.sqrt(values) @ vectors.T""")
+    sigma, omega, graph, rows = (as_matrix(result[k]) for k in ("sigma", "omega", "theta", "data"))
+    values = python["values"]
+    # Inversion loses digits in proportion to the condition number.
+    tol = max(CLOSED_FORM_TOLERANCE, 1e-14 * values[0] / values[-1])
+    ours = _aligned(python["noise"] * np.sqrt(values), values, python["vectors"], rows)
+    found = [
+        exactly("theta", truth.adjacency, graph),
+        exactly("sparsity", truth.adjacency.sum() / (p * (p - 1)), result["sparsity"]),
+        Difference.relative("sigma", truth.covariance, sigma, tol),
+        Difference.relative("omega", truth.precision, omega, tol),
+        Difference.between("data", ours, rows, _DATA_TOLERANCE),
+        Difference.between("sigmahat", np.corrcoef(ours.T), result["sigmahat"], _DATA_TOLERANCE),
+    ]
+    limit = tol * float(truth.precision.diagonal().max())
+    native = Side(OURS, judge_law(truth.covariance, truth.precision, truth.adjacency, limit))
+    theirs = Side(call.provenance, judge_law(sigma, omega, truth.adjacency, limit))
+    note = "The rows are the same normal draws, up to each library's choice of eigenvectors."
+    return noted(decide(native, theirs, found), note * found[4].within)
+
+
+def _draw_graph(call: SavedCall, python: Equivalent, p: int) -> None:
+    kind, chance = call.get("graph", "random"), call.get("prob")
+    groups = int(call.get("g", 1 if kind == "band" else max(2, math.ceil(p / 20))))
+    if kind in ("band", "hub"):
+        python.run(f"graph = wb.{kind.title()}Design({p}, {groups}).truth().adjacency")
+    elif kind == "scale-free":
+        python.run(attachment_code(p))
+    elif kind in ("random", "cluster"):
+        default = 3 / p if kind == "random" else 0.3 if p / groups > 30 else 6 * groups / p
+        chance = min(1.0, default) if chance is None else float(chance)
+        # The sum of two uniforms on (0, 1/2) falls below `cut` with that chance.
+        cut = math.sqrt(chance / 2) if chance < 0.5 else 1 - math.sqrt((1 - chance) / 2)
+        sizes = np.bincount(blocks(p, groups)).tolist() if kind == "cluster" else [p]
+        python.run(f"""
+            from scipy.linalg import block_diag
+            draws = [stream.runif(size**2, 0, 0.5).reshape(size, size) for size in {sizes}]
+            graph = block_diag(*[u + u.T < {cut!r} for u in draws]) & ~np.eye({p}, dtype=bool)""")
+    else:
+        raise UnsupportedError("huge.generator has no such graph")
+
+
+def _aligned(scores: Matrix, values: Vector, vectors: Matrix, rows: Matrix) -> Any:
+    """The native rows, with the signs and rotations within each eigenspace that R's have."""
+    if rows.shape != scores.shape or not np.isfinite(rows).all():
+        return scores @ vectors.T
+    theirs, turned = rows @ vectors, np.empty_like(scores)
+    breaks = np.flatnonzero(-np.diff(values) > _SAME_EIGENVALUE * values[0]) + 1
+    for space in np.split(np.arange(len(values)), breaks):
+        left, _, right = np.linalg.svd(scores[:, space].T @ theirs[:, space])
+        turned[:, space] = scores[:, space] @ left @ right
+    return turned @ vectors.T
