@@ -29,11 +29,33 @@ repeat_call <- function(path, changes) described(rerun(readRDS(path), changes))
 # The same selection from a path that huge solves again without its lossy screening.
 select_unscreened <- function(path) {
   saved <- readRDS(path)
-  est <- saved$arguments$est
-  unscreened <- huge::huge(
+  described(rerun(saved, list(est = unscreened(saved$arguments$est))))
+}
+
+unscreened <- function(est) {
+  huge::huge(
     est$data,
     lambda = est$lambda, method = est$method, scr = FALSE, cov.output = isTRUE(est$cov.output),
     sym = if (is.null(est$sym)) "or" else est$sym, verbose = FALSE
   )
-  described(rerun(saved, list(est = unscreened)))
+}
+
+# StARS on the same subsamples, with each fit resumed from its own answer.
+select_resumed <- function(path, repeats) {
+  saved <- readRDS(path)
+  est <- saved$arguments$est
+  if (isTRUE(est$scr)) est <- unscreened(est)
+  places <- seq_along(est$lambda)
+  for (name in intersect(c("lambda", "path", "icov", "cov", "sparsity"), names(est))) {
+    est[[name]] <- est[[name]][rep(places, each = repeats)]
+  }
+  fit <- rerun(saved, list(est = est))
+  # huge's graphical lasso walks the penalties from last to first.
+  kept <- places * repeats - if (est$method == "glasso") repeats - 1 else 0
+  described(list(merge = fit$merge[kept], variability = fit$variability[kept]))
+}
+
+default_of <- function(path, name) {
+  saved <- readRDS(path)
+  described(formals(getExportedValue(saved$package, saved$name))[[name]])
 }

@@ -91,14 +91,22 @@ class SavedCall:
         script = RScript(_SCRIPT, (self.package,))
         return _native(script.call(function, path=str(self.path), **arguments))
 
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether R gives the saved result again."""
+        return alike(self.result, self._again)
+
     @cached_property
     def is_foreign(self) -> bool:
         """Whether R's function gives the same answer every time, and the saved result is another.
 
         Threads that share R's generator give a new answer each time, which proves nothing.
         """
-        again = self.repeated()
-        return not alike(self.result, again) and alike(again, self.repeated())
+        return not self.is_repeatable and alike(self._again, self.repeated())
+
+    @cached_property
+    def _again(self) -> Any:
+        return self.repeated()
 
 
 def alike(first: Any, second: Any) -> bool:

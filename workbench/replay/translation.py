@@ -72,6 +72,7 @@ def judge_call(call: SavedCall, python: Equivalent) -> Comparison:
 
 
 def unless_foreign(call: SavedCall, found: Comparison) -> Comparison:
+    """Also for a random result, which a test of its law alone could pass although it is off."""
     if not call.is_foreign:
         return found
     reason = f"The saved result is not what {call.name} gives for these arguments and random state."

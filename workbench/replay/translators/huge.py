@@ -128,8 +128,9 @@ def _native_path(
     if (np.diag(values) > 0).all() and not is_semidefinite(to_correlation(values)):
         code = """
             # S is indefinite. Adding the penalty to its diagonal states the same problem.
-            shifted = {rho: wb.Covariance(S + rho * np.eye(len(S))) for rho in penalties}
-            path = [wb.GraphicalLasso(rho, standardize=False).fit(shifted[rho]) for rho in penalties]"""
+            data = {rho: wb.Covariance(S + rho * np.eye(len(S))) for rho in penalties}
+            path = [wb.GraphicalLasso(rho, standardize=False).fit(data[rho]) for rho in penalties]
+        """
     return python.run(code, S=values, penalties=penalties)
 
 
@@ -152,7 +153,7 @@ def _edge_counts(call: SavedCall, p: int) -> Any:
 
 
 def _size(call: SavedCall, default: int) -> int:
-    return math.ceil(call.get("nlambda", default))
+    return math.ceil(float(call.get("nlambda", default)))
 
 
 def _strengths(cov: Matrix) -> Vector:

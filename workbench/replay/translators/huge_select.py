@@ -34,6 +34,7 @@ from workbench.results.tuning import Tuning
 _DEFAULT_CRITERIA = {"mb": "ric", "ct": "stars", "glasso": "ebic"}
 _CHOSEN_PARTS = {"refit": "path", "opt.icov": "icov", "opt.cov": "cov"}
 _DEPEND_ON_SCREENING = ("refit", "ebic.score", "variability")
+_REPEATS = 4
 _TIE = Cause(
     "the choice turns on less than the solvers' accuracy",
     "the two curves match within tolerance, and each side follows its own.",
@@ -117,6 +118,9 @@ def _judged(call: SavedCall, criterion: str, ours: Any, result: Any) -> Comparis
         if result.get("scr"):
             return _screening(call, criterion, ours)
         causes = [] if Reading(choice).matches else _choice_causes(search, ours, theirs, penalty)
+        if causes is None and criterion == "stars":
+            assert theirs is not None
+            causes = _unfinished_subsamples(call, search, ours, theirs, result)
         if causes is None or graph.matches:
             return together(causes or [])
         # The path came as an argument, so it may not be huge's.
@@ -164,6 +168,20 @@ def _choice_causes(
         if (causes := explain_choice(search, ours.tuning, nudged, STATED_ACCURACY)) is not None:
             return causes or [_TIE]
     return None
+
+
+def _unfinished_subsamples(
+    call: SavedCall, search: Search, ours: Any, theirs: Tuning, result: Any
+) -> list[Cause] | None:
+    answer = call.ask("select_resumed", repeats=_REPEATS)
+    resumed = _tuning(search, {**result, **answer}, np.ravel(result["lambda"]), 0)
+    curves = Reading(curve_differences(search, ours.tuning, resumed, STATED_ACCURACY))
+    # Against itself, a curve leaves only the slips in choosing from it.
+    slips = explain_choice(search, theirs, theirs, STATED_ACCURACY)
+    if slips is None or not curves.matches:
+        return None
+    evidence = f"with each fit resumed {_REPEATS - 1} times, every edge's frequency matches."
+    return [Cause("huge stops before it converges on the subsamples", evidence), *slips]
 
 
 def _screening(call: SavedCall, criterion: str, ours: Any) -> Cause | None:

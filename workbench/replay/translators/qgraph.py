@@ -39,10 +39,11 @@ def ebic_glasso(call: SavedCall, python: Equivalent) -> Comparison:
     diagonal = bool(call.get("penalize.diagonal"))
     code = f"""
         rule = wb.EBIC({float(call.get("gamma", 0.5))!r}, grid=penalties)
-        fit = wb.GraphicalLasso(rule, penalize_diagonal={diagonal}).fit(wb.Covariance(R, n={int(n)}))"""
+        data = wb.Covariance(R, n={int(n)})
+        fit = wb.GraphicalLasso(rule, penalize_diagonal={diagonal}).fit(data)"""
     ours = python.run(code, R=cor, penalties=grid)
     if call.get("refit"):
-        python.run("refit = wb.KnownGraph(fit).fit(fit.data)")
+        python.run("refit = wb.KnownGraph(fit).fit(data)")
     tol = held_to(call, ours)
 
     def explain() -> Cause | None:
