@@ -34,7 +34,7 @@ def draws(call: SavedCall, python: Equivalent) -> Comparison:
         whole = dataclasses.replace(law, b=math.floor(law.b))
         again = compare_draws(whole, (longer + longer.mT) / 2, call.provenance, 1)
         causes = [Cause(f"{call.name} rounds b down", f"its draws are those of b={whole.b:g}.")]
-        cause = together(causes + [again.cause] if again.cause else causes)
+        cause = together([*causes, again.cause] if again.cause else causes)
         if again.verdict.passed:
             found = decide(found.ours, found.theirs, found.differences, lambda: cause)
     note = f"The law was tested on {enough:,} draws from the same state, which begin with these."

@@ -115,7 +115,7 @@ def _drawn_graph(call: SavedCall, python: Equivalent) -> Any:
             graph = ring | ring.T""")
     if kind not in ("random", "cluster"):
         return None
-    chances, sizes = np.ravel(call.get("prob", 0.2)), [] if size is None else np.ravel(size)
+    chances, sizes = np.ravel(call.get("prob", 0.2)), np.ravel([] if size is None else size)
     usual = len(chances) if len(chances) > 1 else len(sizes) or max(2, math.ceil(p / 20))
     membership = blocks(p, int(call.get("class", usual)) if kind == "cluster" else 1)
     picks = []

@@ -25,7 +25,8 @@ def visited(run: Any, burn_in: int | None = None) -> tuple[Mask, Vector]:
     if burn_in is None:
         return graphs, np.ravel(run["graph_weights"])
     places = np.ravel(run["all_graphs"])[burn_in:].astype(int) - 1
-    return graphs, np.bincount(places, np.ravel(run["all_weights"])[burn_in:], len(graphs))
+    weights = np.bincount(places, np.ravel(run["all_weights"])[burn_in:], len(graphs))
+    return graphs, weights.astype(float)
 
 
 def edge_probabilities(run: Any, burn_in: int | None = None) -> Matrix:
@@ -39,7 +40,7 @@ def edge_probabilities(run: Any, burn_in: int | None = None) -> Matrix:
 def graph_of(value: Any) -> Mask:
     """The upper triangle of a matrix, of a simulation's graph, or of a run's median graph."""
     if not isinstance(value, RList):
-        return np.triu(as_matrix(value), 1) != 0
+        return np.triu(as_matrix(value), 1).astype(bool)
     if "G" in value or "refit" in value:
         return graph_of(value.get("G", value.get("refit")))
     return edge_probabilities(value) > 0.5

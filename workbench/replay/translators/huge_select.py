@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from workbench.arrays import Vector
+from workbench.checking.check import Inconclusive
 from workbench.checking.comparison import Cause, Comparison
 from workbench.checking.curves import GRID_TOLERANCE, curve_differences
 from workbench.checking.difference import Difference
@@ -185,13 +186,8 @@ def _unfinished_subsamples(
 
 
 def _screening(call: SavedCall, criterion: str, ours: Any) -> Cause | None:
-    est = call.get("est")
-    settings = {name: est[name] for name in ("scr", "sym", "cov.output") if name in est}
-    if "idx_mat" in est:
-        settings["idx.mat"] = as_matrix(est["idx_mat"])
-    path = HugePath(call, est["method"], ours.data.correlation, np.ravel(est["lambda"]), settings)
-    if not all(path.reproduces(at, step) for at, step in enumerate(steps_of(est))):
-        raise UnsupportedError("the screened path could not be made again from what it holds")
+    if criterion != "ric" and not _is_huges_own(call, ours):
+        return None
     unscreened = call.ask("select_unscreened")
     again = _judged(call, criterion, ours, unscreened)
     if not again.verdict.passed:
@@ -200,3 +196,15 @@ def _screening(call: SavedCall, criterion: str, ours: Any) -> Cause | None:
     outcome = "what is left is explained too" if again.cause else "it agrees"
     lossy = Cause("huge's screening is lossy", f"with scr=FALSE, {outcome}.")
     return together([lossy] * changed + ([again.cause] if again.cause else []))
+
+
+def _is_huges_own(call: SavedCall, ours: Any) -> bool:
+    """Whether huge gives the screened path again that the call was handed."""
+    est = call.get("est")
+    settings = {name: est[name] for name in ("scr", "sym", "cov.output") if name in est}
+    if est["method"] == "mb":
+        if "idx_mat" not in est:
+            raise Inconclusive("It differs, and this huge forgets how it screened the path.")
+        settings["idx.mat"] = as_matrix(est["idx_mat"])
+    path = HugePath(call, est["method"], ours.data.correlation, np.ravel(est["lambda"]), settings)
+    return all(path.reproduces(at, step) for at, step in enumerate(steps_of(est)))
