@@ -72,6 +72,24 @@ def test_glasso_stopping_early_is_explained_by_a_rerun(chain):
     assert wb.compare(MODEL.fit(chain), theirs).cause.name == "glasso stopped early"
 
 
+def test_very_unequal_variances_are_explained_without_a_rerun_that_hangs(monkeypatch):
+    monkeypatch.setenv("WORKBENCH_R_TIMEOUT", "60")
+    assert_agrees(
+        wb.GraphicalLasso(0.1, standardize=False), wb.run_r("state.x77"), backends="glasso"
+    )
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ([1e12, 0.1], [1e12, -50]),
+        ([[1e8, 1e-6], [2e8, 0], [0, 0]], [[1e8, 1e-3], [2e8, 0], [0, 0]]),
+    ],
+)
+def test_a_large_entry_hides_no_error_in_a_small_one(ours, theirs):
+    assert wb.compare(ours, theirs).verdict == "disagree"
+
+
 def test_a_backend_that_cannot_solve_the_problem_refuses_and_names_another(chain):
     model = wb.GraphicalLasso(0.1, zeros=[(0, 1)])
     with pytest.raises(wb.UnsupportedError, match="'glasso'"):

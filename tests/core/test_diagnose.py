@@ -90,3 +90,17 @@ def test_an_empty_graph_gives_a_penalty_that_empties_it(chain):
     found = wb.diagnose(np.eye(6), chain)
     assert 0 <= found.penalty - np.abs(np.triu(chain.corr(), 1)).max() < 0.1
     assert "every larger penalty" in found.notes[-1]
+
+
+@pytest.mark.needs_r("glasso")
+def test_an_unconverged_solve_gets_its_nearest_problem_and_a_loose_penalty_its_range():
+    cars, swiss = (wb.run_r(f"as.matrix({name})") for name in ("mtcars", "swiss"))
+    found = wb.diagnose(
+        wb.run_r("glasso::glasso(cov(x), 0.1, penalize.diagonal = FALSE)$wi", x=cars), cars
+    )
+    assert found.verdict == "disagree"
+    assert "not penalised, on the covariance with divisor n-1" in found.notes[-1]
+
+    found = wb.diagnose(wb.run_r("glasso::glasso(cov(x), 0.01)$wi", x=swiss), swiss)
+    assert abs(found.penalty - 0.01) <= found.problem.penalty_slack
+    assert any("only roughly" in note for note in found.notes)

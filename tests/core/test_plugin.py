@@ -47,7 +47,8 @@ def released_record(pytester):
 @pytest.mark.parametrize(
     "source", [USERS_TEST, "import pytest\n@pytest.mark.needs_r\ndef test(): 1/0"]
 )
-def test_missing_r_skips_unless_it_is_required(run, without_r, source):
+def test_missing_r_skips_unless_it_is_required(run, without_r, source, monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")
     assert run(source=source).parseoutcomes() == {"skipped": 1}
     required = run("--require-r", source=source)
     assert required.ret == 1

@@ -149,3 +149,12 @@ def test_the_command_line(cli, tmp_path, method, key):
     assert status == 0
     assert json.loads(out)["penalty"] == 0.1
     assert np.shape(json.loads(out)[key]) == (6, 6)
+
+
+def test_edge_tests_keep_their_size_around_a_strong_hub():
+    precision = np.eye(10)
+    precision[0, 1:] = precision[1:, 0] = 0.33
+    root, rng = np.linalg.cholesky(np.linalg.inv(precision)), np.random.default_rng(1)
+    graphs = [wb.EdgeTests().fit(rng.normal(size=(300, 10)) @ root.T).adjacency for _ in range(200)]
+    # At 5%, more than 20 of 200 has a chance of about 1 in 1,000.
+    assert sum(graph[precision == 0].any() for graph in graphs) <= 20

@@ -101,5 +101,5 @@ def _compare_arrays(first: Any, second: Any, tol: float) -> Comparison:
         arrays = [np.asarray(side, np.float64) for side in (first, second)]
     except (TypeError, ValueError):
         raise InputError("compare takes fits or arrays of numbers") from None
-    found = [Difference.relative("values", arrays[0], arrays[1], tol)]
+    found = [Difference.entrywise("values", arrays[0], arrays[1], tol)]
     return decide(*sides, found if any(array.size for array in arrays) else [])

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 
 import numpy as np
 import pandas as pd
@@ -26,14 +27,17 @@ _PLAINLY_WORSE = 10
 _AS_GOOD = 3
 _HOPELESS_RESIDUAL = 0.5
 _SOLVER_NOISE = 1e-7
+_UNCONVERGED = 0.2
+_MOST_ASYMMETRY = 50
+_PINNED = 0.02
 
 
 def diagnose(precision: object, data: object, *, tol: float = 1e-3) -> Diagnosis:
     """Find the penalty and conventions for which `precision` is the graphical lasso of `data`.
 
     It solves a problem if it is within `tol` of the optimum, relative to the diagonal, or violates
-    the optimality conditions by at most `tol` and by at most 1% of the penalty. The default admits
-    the default accuracy of R's and scikit-learn's solvers.
+    the optimality conditions by at most `tol` and by at most 1% of the penalty. R's and
+    scikit-learn's defaults usually meet that; a near miss is named in the notes.
     """
     require_number("tol", tol, above=0, below=1)
     checked = as_data(data)
@@ -41,31 +45,40 @@ def diagnose(precision: object, data: object, *, tol: float = 1e-3) -> Diagnosis
         precision = pd.DataFrame(precision.to_frame())
     table = as_square_table(precision, "the precision matrix")
     given = aligned(table, checked.names, "the precision matrix")
-    if flaw := _flaw(given, tol):
+    if flaw := _flaw(given):
         return Diagnosis((), (flaw,))
     expression = "data" if isinstance(data, Data) else "wb.Observations(data)"
     matrix = symmetrized(given)
     candidates = _candidates(matrix, checked, expression, tol)
+    asymmetry = np.abs((given - given.T) / np.sqrt(np.outer(np.diag(given), np.diag(given)))).max()
+    if asymmetry > _MOST_ASYMMETRY * tol:
+        flaw = f"It is not symmetric: mirrored entries differ by {asymmetry:.2g} of the diagonal."
+        unsolved = [dataclasses.replace(candidate, solved=False) for candidate in candidates]
+        return Diagnosis(tuple(unsolved), (_near_miss(unsolved, tol), flaw))
     if candidates[0].solved:
         return Diagnosis(tuple(candidates), checked.notes + _caveats(matrix, candidates))
-    note = (
-        f"Nothing fits within tol={tol:g}; a larger tol admits a looser solver or coarser rounding."
-    )
     if (inverted := _candidates(inverse(matrix), checked, expression, tol)[0]).solved:
         note = f"It looks like a covariance: its inverse solves the problem with {inverted}."
+    else:
+        note = _near_miss(candidates, tol)
     return Diagnosis(tuple(candidates), (*checked.notes, note))
 
 
-def _flaw(matrix: Matrix, tol: float) -> str:
+def _near_miss(candidates: list[Candidate], tol: float) -> str:
+    nearest = min(candidates, key=lambda c: math.inf if c.distance is None else c.distance)
+    if nearest.distance is None or nearest.distance > _UNCONVERGED:
+        return f"Nothing fits within tol={tol:g}, or comes near."
+    return (
+        f"Nothing fits within tol={tol:g}. It is {nearest.distance:.2g} from the optimum with "
+        f"{nearest}. If a solver gave it, that solver may have stopped early, as R's and "
+        f"scikit-learn's do by default on strongly correlated data: compare {nearest.call}"
+    )
+
+
+def _flaw(matrix: Matrix) -> str:
     diagonal = np.diag(matrix)
     if (diagonal <= 0).any() or np.linalg.eigvalsh(to_correlation(symmetrized(matrix)))[0] <= 1e-14:
         return "It is not positive definite, as every optimum is."
-    if (
-        asymmetry := np.abs(
-            to_correlation(matrix - matrix.T + np.diag(diagonal)) - np.eye(len(matrix))
-        ).max()
-    ) > 50 * tol:
-        return f"It is not symmetric: mirrored entries differ by {asymmetry:.2g} of the diagonal."
     return ""
 
 
@@ -98,8 +111,14 @@ def _caveats(matrix: Matrix, candidates: list[Candidate]) -> tuple[str, ...]:
     notes = [
         f"It is not accurate enough to rule out {other}."
         for other in others
-        if other.solved and _misfit(other) <= _AS_GOOD * _misfit(best)
+        if other.distance is not None
+        and max(other.distance, _SOLVER_NOISE) <= _AS_GOOD * _misfit(best)
     ]
+    if best.penalty_slack > _PINNED * best.penalty > 0:
+        low, high = max(0, best.penalty - best.penalty_slack), best.penalty + best.penalty_slack
+        notes.append(
+            f"The matrix fixes the penalty only roughly: {low:.2g} to {high:.2g} fit alike."
+        )
     if not support(matrix).any() and not best.penalize_diagonal:
         notes.append("The graph is empty, so every larger penalty gives the same matrix.")
     if best.penalize_diagonal:
@@ -162,9 +181,15 @@ class _Trial:
         else:
             distance = float(np.abs(self._gap(typed)).max())
         candidate = self.at(typed)
+        slack = (
+            allowed / np.abs(slope).max() if slope.any() and support(self.precision).any() else 0
+        )
         stationary = candidate.residual <= min(tol, 0.01 * typed / variances.max())
         return dataclasses.replace(
-            candidate, distance=distance, solved=distance <= tol or stationary
+            candidate,
+            distance=distance,
+            penalty_slack=float(slack),
+            solved=distance <= tol or stationary,
         )
 
     def _gap(self, penalty: float) -> Matrix:

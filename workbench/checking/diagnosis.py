@@ -24,6 +24,7 @@ class Candidate:
     solved: bool
     call: str
     r_call: str
+    penalty_slack: float = 0.0  # how far the penalty can move and fit about as well
 
     def __str__(self) -> str:
         diagonal = "penalised" if self.penalize_diagonal else "not penalised"

@@ -58,7 +58,7 @@ def suspects(table: pd.DataFrame) -> Iterator[Suspect]:
 
 def _judge(name: str, values: Vector, *, first: bool) -> tuple[str, bool] | None:
     if _DATE.fullmatch(name):
-        return "looks like dates", bool(values.min() > 10_000)
+        return "looks like dates", bool(values.min() > 10_000 and (values == np.rint(values)).all())
     if (values != np.rint(values)).any():
         return None
     distinct = len(np.unique(values)) == len(values)

@@ -17,13 +17,15 @@ _TILE = 256
 Pairs = tuple[tuple[int | str, int | str], ...]
 
 
-def as_square_table(source: object, what: str, names: Iterable[object] | None = None) -> Table:
-    """A complete square table, with labelled rows put in the order of the columns."""
+def as_square_table(
+    source: object, what: str, names: Iterable[object] | None = None, *, gaps: bool = False
+) -> Table:
+    """A square table, complete unless `gaps`, with labelled rows in the order of the columns."""
     table = as_table(source, names)
     rows, columns = table.values.shape
     if rows != columns:
         raise InputError(f"{what} must be square, got {rows} rows and {columns} columns")
-    if (missing := np.isnan(table.values)).any():
+    if not gaps and (missing := np.isnan(table.values)).any():
         raise InputError(f"{what} has no value in {table.cell(missing)}")
     if table.rows is not None and names is None:
         position = {str(label): row for row, label in enumerate(table.rows)}

@@ -17,6 +17,7 @@ from workbench.results.graphs import PrecisionFit
 
 _TIGHTER = 1e-4
 _HUGE_REPEATS = 8
+_EVEN_SCALES = 10
 
 
 def precision_differences(ours: PrecisionFit, theirs: PrecisionFit, tol: float) -> list[Difference]:
@@ -56,7 +57,9 @@ class GraphicalLassoCheck(PenalizedCheck[GraphicalLasso, PrecisionFit]):
     def _explain_glasso(self, ours: PrecisionFit, theirs: PrecisionFit) -> Cause | None:
         model, data = self.model, ours.data
         tol = min(model.tol, self.tol_of(theirs)) * _TIGHTER
-        if self._glasso_matches(ours, model.stated_matrix(data), model.weights(data), tol):
+        # On very unequal variances, glasso may never meet a tight threshold.
+        even = model.standardize or data.scale.max() < _EVEN_SCALES * data.scale.min()
+        if even and self._glasso_matches(ours, model.stated_matrix(data), model.weights(data), tol):
             return Cause(
                 "glasso stopped early",
                 f"rerun with thr={r_glasso.threshold_for(tol):g} and more iterations allowed, "
@@ -68,7 +71,7 @@ class GraphicalLassoCheck(PenalizedCheck[GraphicalLasso, PrecisionFit]):
         if self._glasso_matches(ours, data.correlation, model.weights(data) / units, tol, units):
             return Cause(
                 "glasso's stopping rule depends on the units",
-                "on the same problem rescaled to unit variances it matches and passes.",
+                "rescaled to unit variances, and with a tight threshold, it matches and passes.",
             )
         return None
 

@@ -1,6 +1,6 @@
 """Stein's estimator and analytical nonlinear shrinkage: new eigenvalues on the sample's axes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workbench.arrays import Matrix, Vector
 from workbench.data.base import Data
@@ -14,6 +14,10 @@ from workbench.results.shrinkage import ShrinkageFit
 
 _ALWAYS_WORKS = "wb.LedoitWolf() and wb.OAS() work on any data"
 # With fewer, the kernel around an eigenvalue reaches below zero.
+_NEAR_SQUARE = (
+    "The method's theory leaves out p near n, where its smallest eigenvalues can be far too small; "
+    "wb.LedoitWolf() has no such gap."
+)
 _FEWEST_DEGREES = 12
 
 
@@ -78,7 +82,8 @@ class NonlinearShrinkage(_EigenvalueShrinkage):
         values, vectors = self._spectrum(data, dof)
         self._require_rank(len(values), data, dof)
         shrunk, null_value = native.nonlinear_eigenvalues(values, dof, data.p)
-        return self._as_fit(data, native.with_eigenvalues(vectors, shrunk, null_value))
+        fit = self._as_fit(data, native.with_eigenvalues(vectors, shrunk, null_value))
+        return replace(fit, notes=(*fit.notes, _NEAR_SQUARE)) if 0.9 < data.p / dof < 1.1 else fit
 
     @backend(OWN_SCRIPT)
     def _script(self, data: Data, seed: int) -> ShrinkageFit:

@@ -41,4 +41,4 @@ class ScaledCovarianceEstimator(Estimator[F]):
 
 def adopted(result: object, data: Data) -> Matrix:
     """A covariance computed elsewhere, in the order of the data's variables."""
-    return aligned(as_square_table(result, "the estimate"), data.names, "the estimate")
+    return aligned(as_square_table(result, "the estimate", gaps=True), data.names, "the estimate")

@@ -32,9 +32,10 @@ class EdgeTests(Estimator[EdgeTestFit]):
 
     With K from `estimator`, z_ij = sqrt(n) (2 K - K S K)_ij / sqrt(K_ii K_jj + K_ij^2) is nearly
     standard normal where a sparse Gaussian graph has no edge (Jankova and van de Geer 2015), as in
-    huge.inference. By default K is the graphical lasso at sqrt(log p / n) / 2. `adjust` holds the
-    chance of any false edge ("holm", "bonferroni"), or their expected share ("bh", "by"), to
-    `alpha`. `level` is that of the intervals.
+    huge.inference. By default K is the graphical lasso with a penalty of sqrt(log p / n) / 2 on the
+    partial correlations, whose scale a first fit gives. `adjust` holds the chance of any false edge
+    ("holm", "bonferroni"), or their expected share ("bh", "by"), to `alpha`.
+    `level` is that of the intervals.
     """
 
     estimator: Estimator[Any] | None = None
@@ -83,7 +84,12 @@ class EdgeTests(Estimator[EdgeTestFit]):
                 "are too small; wb.Bootstrap() does not"
             )
         require_memory(10 * data.p**2, f"{_PURPOSE} among {data.p:,} variables")
-        return self.estimator or GraphicalLasso(math.sqrt(math.log(data.p) / n) / 2)
+        if self.estimator is not None:
+            return self.estimator
+        # A plain penalty shrinks well-predicted variables so far that the bias passes for edges.
+        penalty = math.sqrt(math.log(data.p) / n) / 2
+        root = np.sqrt(np.diag(standardized_precision(GraphicalLasso(penalty).fit(data))))
+        return GraphicalLasso(penalty / np.outer(root, root))
 
     def _as_fit(
         self,
