@@ -228,7 +228,8 @@ sample = draw_rows(400, truth)
 penalized = wb.PenalizedCovariance(0.12, standardize=False, tol=1e-9).fit(sample)
 # Both stop within 1e-9 of stationarity, and the curvature is above 0.1.
 lab.result("penalized", penalized.estimate, tol=1e-7)
-lab.crosschecked("penalised likelihood", wb.crosscheck(penalized, backends="script"))
+if lab.live:
+    lab.crosschecked("penalised likelihood", wb.crosscheck(penalized, backends="script"))
 show_matrices({"truth": truth, "S": sample.covariance, "penalised": penalized.estimate})
 
 
@@ -264,7 +265,6 @@ ratios = rates.table()["mean"].to_numpy().reshape(len(dimensions), len(sizes), 2
 # The solvers may differ by 1e-8, in errors that are as small as 0.003.
 lab.result("error_over_rate", ratios.reshape(-1, 2), tol=1e-5)
 
-of_lasso, of_sample = ratios[..., 0], ratios[..., 1]
 growth = ratios[-1].mean(axis=0) / ratios[0].mean(axis=0)
 lab.claim(
     "Over the Lam–Fan rate, the error of S grows with p, and the lasso's does not",
@@ -292,8 +292,9 @@ def ceiling(p: int) -> float:
 
 
 ceilings = np.array([ceiling(p) for p in dimensions])
-errors = rates.table()["mc_error"].to_numpy().reshape(ratios.shape)[..., 0]
-by_size, margin = of_lasso.mean(axis=0), 4 * np.linalg.norm(errors, axis=0) / len(dimensions)
+errors = rates.table()["mc_error"].to_numpy().reshape(ratios.shape)
+by_size = ratios[..., 0].mean(axis=0)
+margin = 4 * np.linalg.norm(errors[..., 0], axis=0) / len(dimensions)
 excess = by_size - ceilings.mean()
 lab.claim(
     "The lasso's error over the Lam–Fan rate (p + s) log p / n is bounded, as predicted",
@@ -304,9 +305,11 @@ lab.claim(
 )
 
 figure, axes = plt.subplots(1, 2, figsize=(9, 3.4), sharey=True, layout="constrained")
-for ax, title, found in zip(axes, ["Lasso", "S"], [of_lasso, of_sample], strict=True):
-    ax.plot(dimensions, found, "o-", label=[f"n = {size:,}" for size in sizes])
-    ax.set(title=title, xlabel="p", xticks=dimensions, ylim=(0, 1.1 * ratios.max()))
+for k, (ax, title) in enumerate(zip(axes, ["Lasso", "S"], strict=True)):
+    for m, size in enumerate(sizes):
+        places = np.add(dimensions, 0.4 * (m - 1.5))
+        ax.errorbar(places, ratios[:, m, k], 2 * errors[:, m, k], fmt=".-", label=f"n = {size:,}")
+    ax.set(title=f"{title} (± 2 standard errors)", xlabel="p", xticks=dimensions, ylim=(0, 6))
 axes[0].set_ylabel("squared error / rate")
 axes[0].plot(dimensions, ceilings, "k--", label="predicted ceiling")
 axes[0].legend(loc="lower center", ncols=2, fontsize=9)

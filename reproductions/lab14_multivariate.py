@@ -78,7 +78,7 @@ law = stats.chi2(tests[0].df)
 plain, corrected = (null > law.isf(0.05)).mean(axis=1)
 margin = 3.3 * np.sqrt(0.05 * 0.95 / len(tests))
 lab.claim(
-    "The plain deviance rejects too often, and Bartlett's correction restores the level",
+    "The plain deviance rejects too often, and Bartlett's correction nearly cures it",
     plain > 0.05 + margin and abs(corrected - 0.05) < margin,
     f"{plain:.1%} and {corrected:.1%} of {len(tests):,} true hypotheses rejected at 5%",
 )
