@@ -78,7 +78,7 @@ def diff_values(
                 Verdict.UNCHECKED,
                 "The Monte Carlo error is too large to detect anything.",
             )
-    return Finding("quantity", name, verdict, detail, difference.largest, difference.tolerance)
+    return Finding("quantity", name, verdict, detail, difference.largest, difference.used)
 
 
 def diff_through_backend(
@@ -97,14 +97,14 @@ def diff_through_backend(
             Verdict.AGREE,
             "the referee passes Python",
             direct.largest,
-            direct.tolerance,
+            direct.used,
         )
     if not Difference.relative(name, backend, script, tol).within:
         source = comparison.theirs.provenance.backend
         detail = (
             f"The script's value is neither Python's nor what {source} gives for this question."
         )
-        return Finding("quantity", name, Verdict.DISAGREE, detail, direct.largest, direct.tolerance)
+        return Finding("quantity", name, Verdict.DISAGREE, detail, direct.largest, direct.used)
     detail = "within the solvers' stated accuracy" if comparison.agrees else str(comparison.cause)
     return Finding("quantity", name, comparison.verdict, detail, direct.largest)
 

@@ -27,7 +27,7 @@ class Finding:
     verdict: Verdict
     detail: str = ""
     largest: float | None = None  # the largest difference between the sides
-    tolerance: float | None = None
+    used: float | None = None  # the largest share of its tolerance that any entry used
 
     @property
     def word(self) -> str:
@@ -63,8 +63,8 @@ class LabDiff(Summarized):
     def summary(self) -> Summary:
         tables = {}
         for kind, caption in CAPTIONS.items():
-            rows = [(f.name, f.word, f.largest, f.tolerance, f.detail) for f in self.of_kind(kind)]
-            columns = [kind, "verdict", "largest difference", "tolerance", "detail"]
+            rows = [(f.name, f.word, f.largest, f.used, f.detail) for f in self.of_kind(kind)]
+            columns = [kind, "verdict", "largest difference", "share of tolerance", "detail"]
             tables[caption] = pd.DataFrame(rows, columns=columns, dtype=object).dropna(
                 axis=1, how="all"
             )
@@ -79,7 +79,7 @@ class LabDiff(Summarized):
         described = asdict(self)
         for finding in described["findings"]:
             # JSON has no infinity or NaN.
-            for number in ("largest", "tolerance"):
+            for number in ("largest", "used"):
                 if finding[number] is not None and not finding[number] < float("inf"):
                     finding[number] = None
         return {**described, "verdict": self.verdict}

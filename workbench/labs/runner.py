@@ -133,9 +133,8 @@ def _run(source: LabSource, notebook: Any, settings: dict[str, Any], threads: in
     patience = time_limit() * (_FULL_SIZE_PATIENCE if settings["full"] else 1)
     environment = {
         **os.environ,
-        **dict.fromkeys(
-            ("WORKBENCH_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), str(threads)
-        ),
+        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "TQDM_DISABLE"), "1"),
+        "WORKBENCH_THREADS": str(threads),
         "WORKBENCH_R_TIMEOUT": str(patience),
         SETTINGS_VARIABLE: json.dumps({"lab": _identity(source), **settings}),
     }

@@ -14,7 +14,9 @@ _PATIENCE_SECONDS = 2
 def progress_bar(label: str, total: int) -> Any:
     """A tqdm bar: use it in `with`, and call its `update(steps)`."""
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    return tqdm(desc=label, total=total, delay=_PATIENCE_SECONDS, leave=False, disable=not watched)
+    # Where it is not passed, TQDM_DISABLE decides.
+    unwatched = {} if watched else {"disable": True}
+    return tqdm(desc=label, total=total, delay=_PATIENCE_SECONDS, leave=False, **unwatched)
 
 
 def track(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
