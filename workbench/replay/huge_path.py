@@ -132,6 +132,8 @@ class HugePath:
         causes: dict[str, Cause] = {}
         for at, reading in apart.items():
             cause = check_of(fits[at].model).explain(fits[at], reading.fit)
+            if cause is None and self.method == "tiger":
+                cause = _stalls(fits[at], reading)
             if cause is None:
                 return None
             where = f"at a penalty of {self.penalties[at]:.3g}, {cause.evidence}"
@@ -158,7 +160,9 @@ class HugePath:
             "above the diagonal it averages an estimate with the mean of both, which leaves icov "
             f"asymmetric by {lopsided:.2g}."
         )
-        return [Cause("huge symmetrises TIGER's precision in place", evidence)] * bool(lopsided)
+        return [Cause("huge symmetrises TIGER's precision in place", evidence)] * bool(
+            lopsided > STATED_ACCURACY
+        )
 
     def _read_precision(self, ours: Any, step: Step, mended: bool) -> Reading:
         covariance = [("cov", step["cov"])] if "cov" in step else []
@@ -200,6 +204,23 @@ class HugePath:
             settings=settings,
         )
         return steps_of(answer)
+
+
+def _stalls(ours: Any, resumed: Reading) -> Cause | None:
+    """Regressions that reach the native ones show that huge had the same problem for the rest."""
+    check: Any = check_of(ours.model)
+    problem, theirs = check.problem(ours.data), resumed.fit.standardized_coefficients
+    solved = problem.violations(theirs).max(axis=1) <= STATED_ACCURACY
+    best, reached = (
+        check.judge(fit, ours).measures.get("objective") for fit in (ours, resumed.fit)
+    )
+    if solved.mean() < 0.5 or not theirs[solved].any() or not (reached and reached > best):
+        return None
+    return Cause(
+        "huge's TIGER stalls short of the optimum",
+        f"{solved.sum():,} of its {len(solved):,} regressions pass once resumed; the rest leave "
+        f"its objective {reached - best:.2g} above the native one.",
+    )
 
 
 def _tiger_difference(theirs: Any, given: Matrix) -> Difference:

@@ -10,11 +10,10 @@ import numpy as np
 from workbench.checking.check import Inconclusive
 from workbench.checking.verdict import Verdict
 from workbench.errors import ConvergenceError, InputError, RError, RUnavailableError, RWarning
-from workbench.r.calls import observed
 from workbench.replay.capture import Place, capture, locate
 from workbench.replay.document import Document, read_document
 from workbench.replay.outcome import Replay, ReplayedCall
-from workbench.replay.saved_call import SavedCall, read_saved
+from workbench.replay.saved_call import SavedCall, read_call
 from workbench.replay.translation import Equivalent, judge_call
 from workbench.runtime.progress import track
 from workbench.runtime.settings import require_number
@@ -43,18 +42,11 @@ def replay_script(
 
 
 def _replayed(document: Document, path: Path, versions: dict[str, str]) -> ReplayedCall:
-    with observed() as answers:
-        saved = read_saved(path)
-    used = {**answers[0].versions, saved["package"]: saved["version"]}
-    versions |= used
-    arguments, state = dict(saved["arguments"]), np.asarray(saved["state"])
-    call = SavedCall(
-        path, saved["package"], saved["name"], used, arguments, saved.get("result"), state
-    )
-    place = locate(document, saved["position"], call.name)
-    if not saved.get("finished"):
-        reason = f"R error: {saved['error']}" if "error" in saved else "R never finished this call."
-        return ReplayedCall(call.function, place, Verdict.UNCHECKED, reason)
+    call = read_call(path)
+    versions |= call.versions
+    place = locate(document, call.position, call.name)
+    if call.failure is not None:
+        return ReplayedCall(call.function, place, Verdict.UNCHECKED, call.failure)
     return _judged(call, place)
 
 

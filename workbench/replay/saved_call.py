@@ -9,7 +9,7 @@ import numpy as np
 
 from workbench.arrays import Array
 from workbench.errors import InputError, UnsupportedError
-from workbench.r.calls import RScript
+from workbench.r.calls import RScript, observed
 from workbench.results.base import Provenance
 from workbench.runtime.r_random import RRandom
 
@@ -48,6 +48,8 @@ class SavedCall:
     arguments: dict[str, Any]
     result: Any
     state: Array  # .Random.seed as the call began
+    position: dict[str, Any]
+    failure: str | None  # why there is no result
 
     @property
     def function(self) -> str:
@@ -122,6 +124,23 @@ def alike(first: Any, second: Any) -> bool:
     one, other = np.asarray(first, float), np.asarray(second, float)
     noise = 1e-13 * np.abs(one[np.isfinite(one)]).max(initial=0.0)
     return one.shape == other.shape and np.allclose(one, other, 1e-9, noise, equal_nan=True)
+
+
+def read_call(path: Path) -> SavedCall:
+    with observed() as answers:
+        saved = read_saved(path)
+    failure = f"R error: {saved['error']}" if "error" in saved else "R never finished this call."
+    return SavedCall(
+        path,
+        saved["package"],
+        saved["name"],
+        {**answers[0].versions, saved["package"]: saved["version"]},
+        dict(saved["arguments"]),
+        saved.get("result"),
+        np.asarray(saved["state"]),
+        saved["position"],
+        None if saved.get("finished") else failure,
+    )
 
 
 def read_saved(path: Path) -> Any:
