@@ -77,7 +77,10 @@ disarm <- function(run) {
     save_whole(run$notes, file.path(run$folder, "notes.rds"))
     invisible(NULL)
   }
-  skipping <- function(name) function(...) note(paste0(name, "() was skipped."))
+  skipping <- function(name) {
+    text <- paste0(name, "() was skipped.")
+    function(...) note(text)
+  }
   no_window <- function(...) grDevices::pdf(NULL)
   real_setwd <- base::setwd
   stay_if_absent <- function(dir) {
@@ -87,6 +90,8 @@ disarm <- function(run) {
     })
   }
   replace <- function(package, name, value) {
+    # A hook runs long after the loop that set it has moved on.
+    force(list(package, name, value))
     on_load(package, function(...) {
       attached <- paste0("package:", package)
       holders <- c(asNamespace(package), if (attached %in% search()) as.environment(attached))

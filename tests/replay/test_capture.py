@@ -55,6 +55,7 @@ def test_a_messy_script_runs_unchanged_and_its_notebook_runs_too(cli, write, tmp
     replay = json.loads(out)
     assert (status, replay["stopped"]) == (0, None), replay
     assert "with your rights" in err
+    assert "At line 3, install.packages() was skipped." in replay["notes"]
     assert [call["line"] for call in replay["calls"]] == [7, 9, 11, 11, 14, 14, 15, 16, 16, 18]
     assert replay["calls"][1]["function"] == "glasso::glassopath"
     assert [call["verdict"] for call in replay["calls"]] == ["agree"] * 9 + ["explained"]

@@ -110,7 +110,8 @@ def test_bdgraph(tmp_path):
 def test_a_run_is_judged_on_its_own_data(tmp_path):
     lines = "BDgraph::bdgraph.mpl(x[1:25, 1:4], cores = 1, verbose = FALSE) -> fit"
     call = record(DATA + lines, tmp_path)[0]
-    assert (found := judged(call)).verdict == "agree", found.reason
+    found = judged(call)
+    assert (found.verdict, "birth-death chain" in found.reason) == ("explained", True), found.reason
     assert judged(damaged(call, ["p_links"], lambda p: 0.99 * p)).verdict == "disagree"
     # R still repeats the saved call, so only the comparison with the native answer can object.
     other = dataclasses.replace(call, arguments={**call.arguments, "g.prior": 0.9})
