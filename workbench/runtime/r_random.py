@@ -149,7 +149,7 @@ def _recycled(n: int, **parameters: ArrayLike) -> list[Vector]:
     vectors = [np.asarray(value, np.float64).ravel() for value in parameters.values()]
     if not all(vector.size and np.isfinite(vector).all() for vector in vectors):
         raise InputError(f"{' and '.join(parameters)} must be finite numbers")
-    return [np.resize(vector, n) for vector in vectors]
+    return [np.tile(vector, -(-n // len(vector)))[:n] for vector in vectors]
 
 
 def _descending_heap_order(values: list[float]) -> list[int]:
