@@ -13,6 +13,7 @@ from workbench.runtime.hashing import fingerprint
 # Relative to the geometric mean of the two diagonal entries.
 _ROUNDING_ASYMMETRY = 1e-6
 _TILE = 256
+_MOST_PAIRS_SHOWN = 3
 
 Pairs = tuple[tuple[int | str, int | str], ...]
 
@@ -146,6 +147,8 @@ class GraphSetting:
         return hash(self._graph)
 
     def __repr__(self) -> str:
+        if not isinstance(self._graph, MatrixSetting) and len(self._graph) > _MOST_PAIRS_SHOWN:
+            return f"<{len(self._graph)} pairs {fingerprint(self._graph)[:12]}>"
         return repr(self._graph if isinstance(self._graph, MatrixSetting) else list(self._graph))
 
 

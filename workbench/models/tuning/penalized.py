@@ -146,12 +146,15 @@ class PenalizedGraphEstimator(PenalizedEstimator[F]):
     def path(self, data: object, penalties: Iterable[float] | None = None) -> PenaltyPath[Any]:
         """Fit each penalty in place of this one, from large to small with warm starts.
 
-        By default: 30 log-spaced penalties from the empty graph's down to a tenth of it.
+        By default: the grid of a rule that the user chose, or else 30 log-spaced penalties from the
+        empty graph's down to a tenth of it.
         """
         checked = as_data(data)
         if penalties is None:
-            default = GridRule(grid_size=30, grid_ratio=0.1)
-            penalties = next(default.grids(self.largest_penalty(checked)))
+            rule = self.tuning_rule
+            if not isinstance(rule, GridRule) or rule == getattr(type(self), "penalty", None):
+                rule = GridRule(grid_size=30, grid_ratio=0.1)
+            penalties = next(rule.grids(self.largest_penalty(checked)))
         if not isinstance(penalties, Iterable):
             raise InputError(f"penalties must be a sequence of numbers, got {penalties!r}")
         grid = np.array([require_number("each penalty", value, at_least=0) for value in penalties])
