@@ -22,13 +22,14 @@ HUGE = [
     ("huge.mb(S, lambda = 0.2, sym = 'and')", "agree", "beta.0 beta.0! path.0!"),
     ("huge(x, scr = TRUE, scr.num = 2)", "screening is lossy", "beta.9"),
     ("gl <- huge(x, method = 'glasso', cov.output = TRUE)", "isolated", "icov.5 cov.5 loglik path.5!"),
-    ("huge.glasso(S, lambda = 0.1)", "agree", "icov.0 icov.0! loglik"),
-    ("huge.glasso(1.6 * cor(x) - 0.6 * diag(8), lambda = 0.6)", "isolated", "icov.0"),
+    ("huge.glasso(S, lambda = 0.1)", "variance is at most", "icov.0 icov.0! loglik"),
+    ("huge.glasso(x, lambda = 0.3)", "agree", "icov.0 icov.0! loglik"),
+    ("huge.glasso(1.6 * cor(x) - 0.6 * diag(8), lambda = 0.6)", "agree", "icov.0"),
     ("ct <- huge(x, method = 'ct', lambda.min.ratio = 0.4, nlambda = 4)", "agree", "path.0! lambda"),
     ("huge.ct(S, lambda = 0.3)", "agree", "path.0! sparsity"),
     ("huge(x, method = 'tiger', lambda = c(0.3, 0.2))", "in place", "icov.1 path.1!"),
-    ("huge.select(gl)", "isolated", "ebic.score opt.icov opt.lambda refit!"),
-    ("huge.select(gl, 'stars', rep.num = 5)", "agree", "variability merge.5 opt.icov"),
+    ("huge.select(gl)", "isolated", "ebic.score opt.icov opt.lambda"),
+    ("huge.select(gl, 'stars', rep.num = 5)", "agree", "variability merge.5 opt.icov refit!"),
     ("huge.select(ct, rep.num = 5)", "agree", "variability refit!"),
     ("huge.select(mb)", "without centring", "opt.lambda refit!"),
     ("huge.npn(as.data.frame(round(x)))", "agree", "."),
@@ -41,6 +42,7 @@ HUGE = [
         (f"huge.generator({n}, 14, '{graph}')", "agree", "data sigma omega sigmahat theta!")
         for n, graph in [(9, "hub"), (30, "band"), (30, "random"), (9, "cluster"), (30, "scale-free")]
     ],
+    ("{RNGkind('Wichmann-Hill'); huge.generator(30, 6)}", "agree", "data sigma theta!"),
 ]  # fmt: skip
 OLDER_HUGE = [
     ("huge.npn(round(x))", "first one's standard deviation", "."),

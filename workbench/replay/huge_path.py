@@ -1,7 +1,7 @@
 """A path of huge's against native fits, and the tests of why they differ."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from workbench.checking.check import check_of
 from workbench.checking.comparison import Cause
 from workbench.checking.difference import Difference
 from workbench.r.calls import RScript
+from workbench.r.huge_glasso import wrongly_isolated
 from workbench.replay.reading import (
     ROUNDING,
     STATED_ACCURACY,
@@ -109,10 +110,22 @@ class HugePath:
                     f"resumed {repeats - 1} times from its own answer, it matches and passes at "
                     f"{settled} of the {len(apart)} penalties where it was off."
                 )
-                causes.append(Cause("huge stops before it converges", evidence))
+                mended = (reading.fit for at, reading in apart.items() if at not in left)
+                causes.append(Cause(self._why_unfinished(mended), evidence))
             apart = left
         stubborn = self._stubborn(fits, apart, unscreened) if apart else []
         return None if stubborn is None else causes + stubborn
+
+    def _why_unfinished(self, answers: Iterable[Any]) -> str:
+        stops_early = "huge stops before it converges"
+        if self.method == "glasso" and any(
+            (wrongly_isolated(self.cov, fit.penalty) & ~fit.adjacency.any(axis=1)).any()
+            for fit in answers
+        ):
+            return (
+                f"{stops_early}, and screens out a variable whose variance is at most the penalty"
+            )
+        return stops_early
 
     def _apart(self, fits: Mapping[int, Any], steps: Mapping[int, Step]) -> dict[int, Reading]:
         readings = {at: self.read(fits[at], step, mended=True) for at, step in steps.items()}
@@ -187,6 +200,7 @@ class HugePath:
             return 0.0
         variances = np.diag(self.cov)
         terms = np.log(variances + ours.penalty) + variances / (variances + ours.penalty) - 1
+        terms *= ~as_matrix(step["path"]).any(axis=1)
         candidates = [
             float(terms[(np.abs(self.cov) > ours.penalty * (1 + nudge)).sum(axis=1) <= 1].sum())
             for nudge in (ROUNDING, -ROUNDING)

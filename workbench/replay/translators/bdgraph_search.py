@@ -20,9 +20,12 @@ from workbench.replay.saved_call import RList, SavedCall
 from workbench.replay.translation import Equivalent, translates, unless_foreign
 from workbench.replay.translators.bdgraph_summaries import edge_probabilities
 
-_RERUNS, _RJMCMC_SWEEPS = 16, 1000
+_RERUNS, _MOST_RERUNS, _RJMCMC_SWEEPS = 16, 256, 1000
+# In iterations times the cube of the variables.
+_CHEAP_RUN = 2.5e6
 # A column's mean is called out once it is this many standard errors from zero.
 _OFF_CENTRE = 5
+_NOISY = 0.05
 
 
 @translates("BDgraph::bdgraph", "BDgraph::bdgraph.mpl")
@@ -36,15 +39,22 @@ def search(call: SavedCall, python: Equivalent) -> Comparison:
     iterations = call.get("iter", 5000)
     burn_in = math.floor(call.get("burnin", iterations / 2))
     ours = _native_fit(call, python)
-    # The comparison reruns R once for each chain of the model.
-    ours = dataclasses.replace(ours, model=dataclasses.replace(ours.model, chains=_RERUNS))
     answer = {"p_links": edge_probabilities(call.result)}
-    found = compare_search(
-        ours, answer, call.provenance, iterations=int(iterations), burn_in=burn_in,
-        algorithm=algorithm,
-    )  # fmt: skip
+
+    def against(reruns: int) -> Comparison:
+        # The comparison reruns R once for each chain of the model.
+        fit = dataclasses.replace(ours, model=dataclasses.replace(ours.model, chains=reruns))
+        return compare_search(
+            fit, answer, call.provenance, iterations=int(iterations), burn_in=burn_in,
+            algorithm=algorithm,
+        )  # fmt: skip
+
+    found = against(_RERUNS)
     if call.is_foreign:
         return unless_foreign(call, found)
+    too_noisy = found.verdict is Verdict.UNCHECKED and not found.differences
+    if too_noisy and iterations * ours.data.p**3 <= _CHEAP_RUN:
+        found = against(_MOST_RERUNS)
     birth_death_mpl = call.name == "bdgraph.mpl" and algorithm == "bdmcmc"
     if birth_death_mpl and found.verdict is Verdict.DISAGREE and found.theirs.failed:
         again = decide(found.ours, found.theirs, found.differences, lambda: _birth_death(ours))
@@ -139,7 +149,7 @@ def _as_one_of_the_reruns(found: Comparison) -> Comparison:
     if not Reading(list(found.differences), found.theirs.ruling).matches or found.ours.failed:
         return found
     reason = (
-        f"R repeats this run exactly, and {_RERUNS} more match the native answer within Monte "
+        "R repeats this run exactly, and its reruns together match the native answer within Monte "
         "Carlo error. One run of this length is noisy: raise iter."
     )
     return dataclasses.replace(found, verdict=Verdict.AGREE, reason=reason)
@@ -157,6 +167,13 @@ def _remarks(call: SavedCall, p: int, found: Comparison) -> list[str]:
         if call.get("jump", p // 10) > 1:
             remarks.append(
                 "With jump above 1, R flips several edges at once and has another target."
+            )
+    reruns: Any = found.theirs.fit
+    if reruns is not None and reruns.run.chains > 1:
+        spread = reruns.run.errors["edge_probability"].max() * math.sqrt(reruns.run.chains)
+        if spread > _NOISY:
+            remarks.append(
+                f"From run to run, R's edge probabilities vary by up to {spread:.2f} (sd)."
             )
     if call.get("method", "ggm") == "ggm" and not table.symmetric:
         rows = as_matrix(table)

@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench.arrays import Matrix, Vector
 from workbench.checking.check import CLOSED_FORM_TOLERANCE
+from workbench.checking.checks.g_wishart import compare_simulation
 from workbench.checking.comparison import Comparison, Side, decide
 from workbench.checking.difference import Difference
 from workbench.errors import UnsupportedError
@@ -14,7 +15,7 @@ from workbench.native.random_graphs import blocks
 from workbench.referee.recovery import judge_law
 from workbench.replay.reading import OURS, as_matrix, exactly, noted
 from workbench.replay.saved_call import SavedCall
-from workbench.replay.translation import Equivalent, translates
+from workbench.replay.translation import Equivalent, translates, unless_foreign
 
 # Eigenvectors are known to rounding over the gap between their eigenvalues.
 _SAME_EIGENVALUE, _DATA_TOLERANCE = 1e-6, 1e-7
@@ -36,34 +37,60 @@ def attachment_code(p: int) -> str:
 @translates("huge::huge.generator")
 def generator(call: SavedCall, python: Equivalent) -> Comparison:
     call.require_only("n", "d", "graph", "v", "u", "g", "prob", "vis", "verbose")
-    n, p, result = int(call.get("n", 200)), int(call.get("d", 50)), call.result
-    python.run(STREAM, state=call.stream().state)
+    try:
+        state = call.stream().state
+    except UnsupportedError:
+        return _by_its_law(call, python)
+    n, p = int(call.get("n", 200)), int(call.get("d", 50))
+    python.run(STREAM, state=state)
     _draw_graph(call, python, p)
-    # huge adds 0.1 to `u`.
-    weights = f"strength={float(call.get('v', 0.3))!r}, margin={0.1 + call.get('u', 0.1)!r}"
-    truth = python.run(f"truth = wb.GraphDesign(graph, {weights}).truth()")
+    truth = _truth(call, python)
     python.run(f"""
         noise = stream.rnorm({n * p}).reshape({p}, {n}).T
         values, vectors = (part[..., ::-1] for part in np.linalg.eigh(truth.covariance))
         x = noise * np.sqrt(values) @ vectors.T""")
-    sigma, omega, graph, rows = (as_matrix(result[k]) for k in ("sigma", "omega", "theta", "data"))
-    values = python["values"]
-    # Inversion loses digits in proportion to the condition number.
-    tol = max(CLOSED_FORM_TOLERANCE, 1e-14 * values[0] / values[-1])
+    values, rows = python["values"], as_matrix(call.result["data"])
     ours = _aligned(python["noise"] * np.sqrt(values), values, python["vectors"], rows)
+    same_rows = Difference.between("data", ours, rows, _DATA_TOLERANCE)
+    note = "The rows are the same normal draws, up to each library's choice of eigenvectors."
+    return noted(_judged(call, truth, same_rows), note * same_rows.within)
+
+
+def _by_its_law(call: SavedCall, python: Equivalent) -> Comparison:
+    python.run("graph = theta != 0", theta=as_matrix(call.result["theta"]))
+    truth = _truth(call, python)
+    law = {"G": truth.adjacency, "K": truth.precision, "sigma": truth.covariance}
+    fitness = compare_simulation({**law, "data": as_matrix(call.result["data"])}, call.provenance)
+    note = (
+        "The script chose a generator other than R's default, so R's graph is taken as given, and "
+        "the rows are judged only by their law."
+    )
+    return unless_foreign(call, noted(_judged(call, truth, *fitness.differences), note))
+
+
+def _truth(call: SavedCall, python: Equivalent) -> Any:
+    # huge adds 0.1 to `u`.
+    weights = f"strength={float(call.get('v', 0.3))!r}, margin={0.1 + call.get('u', 0.1)!r}"
+    return python.run(f"truth = wb.GraphDesign(graph, {weights}).truth()")
+
+
+def _judged(call: SavedCall, truth: Any, *of_the_rows: Difference) -> Comparison:
+    result, p = call.result, len(truth.names)
+    sigma, omega, rows = (as_matrix(result[name]) for name in ("sigma", "omega", "data"))
+    # Inversion loses digits in proportion to the condition number.
+    tol = max(CLOSED_FORM_TOLERANCE, 1e-14 * float(np.linalg.cond(truth.covariance)))
     found = [
-        exactly("theta", truth.adjacency, graph),
+        exactly("theta", truth.adjacency, result["theta"]),
         exactly("sparsity", truth.adjacency.sum() / (p * (p - 1)), result["sparsity"]),
         Difference.relative("sigma", truth.covariance, sigma, tol),
         Difference.relative("omega", truth.precision, omega, tol),
-        Difference.between("data", ours, rows, _DATA_TOLERANCE),
-        Difference.between("sigmahat", np.corrcoef(ours.T), result["sigmahat"], _DATA_TOLERANCE),
+        Difference.between("sigmahat", np.corrcoef(rows.T), result["sigmahat"], tol),
+        *of_the_rows,
     ]
     limit = tol * float(truth.precision.diagonal().max())
     native = Side(OURS, judge_law(truth.covariance, truth.precision, truth.adjacency, limit))
     theirs = Side(call.provenance, judge_law(sigma, omega, truth.adjacency, limit))
-    note = "The rows are the same normal draws, up to each library's choice of eigenvectors."
-    return noted(decide(native, theirs, found), note * found[4].within)
+    return decide(native, theirs, found)
 
 
 def _draw_graph(call: SavedCall, python: Equivalent, p: int) -> None:
