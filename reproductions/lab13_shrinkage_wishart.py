@@ -85,7 +85,7 @@ for name, prior in priors.items():
 
 eigenvalues = pd.DataFrame(spectra, index=range(1, p + 1))
 figure, ax = plt.subplots(figsize=(7.5, 3.6), layout="constrained")
-for name in eigenvalues:
+for name in spectra:
     ax.plot(eigenvalues[name], [name] * p, "o-", color="C0" if name != "sample" else "black")
 ax.axvline(1, color="grey", linestyle="--", label="the true eigenvalues")
 ax.set(xscale="log", xlabel="eigenvalues of the posterior mean", title="One sample: p = 5, n = 13")

@@ -1,2 +1,0 @@
-from workbench.labs.lab import Lab as Lab
-from workbench.labs.runner import reproduce as reproduce

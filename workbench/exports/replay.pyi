@@ -1,1 +1,0 @@
-from workbench.replay.run import replay_script as replay_script
