@@ -1,6 +1,6 @@
 """Covariance estimation and Gaussian graphical models, cross-checked against R.
 
-The public names are the imports in `exports/*.pyi`. Each is loaded on first use, so that importing
+The public names are the imports in `__init__.pyi`. Each is loaded on first use, so that importing
 the package costs next to nothing.
 """
 
@@ -13,9 +13,8 @@ from typing import Any
 
 @functools.cache
 def _homes() -> dict[str, str]:
-    stubs = sorted(Path(__file__).parent.glob("exports/*.pyi"))
-    nodes = (node for stub in stubs for node in ast.parse(stub.read_text("utf-8")).body)
-    imports = (node for node in nodes if isinstance(node, ast.ImportFrom))
+    stub = ast.parse(Path(__file__).with_suffix(".pyi").read_text("utf-8"))
+    imports = (node for node in stub.body if isinstance(node, ast.ImportFrom))
     return {alias.name: str(node.module) for node in imports for alias in node.names}
 
 
