@@ -23,18 +23,19 @@ banded <- function(correlation, bandwidth) {
 }
 
 # The columns of `rows` have a mean square of 1. Row j of `weights` holds regression j's penalties.
+# NULL if glmnet runs out of passes.
 lasso <- function(rows, weights, threshold) {
   coefficients <- 0 * weights
   for (j in seq_len(ncol(rows))[-1]) {
     before <- seq_len(j - 1)
     # glmnet needs two columns and ignores one of zeros. It rescales the factors to a mean of 1.
     factors <- weights[j, c(before, 1)]
-    fit <- glmnet::glmnet(
+    fit <- suppressWarnings(glmnet::glmnet(
       cbind(rows[, before], 0), rows[, j],
       lambda = mean(factors), penalty.factor = if (any(factors > 0)) factors else factors + 1,
       standardize = FALSE, intercept = FALSE, thresh = threshold, maxit = 1e7
-    )
-    if (fit$jerr != 0) stop("glmnet did not converge for variable ", j)
+    ))
+    if (fit$jerr != 0) return(NULL)
     coefficients[j, before] <- as.numeric(fit$beta)[before]
   }
   with_innovations(crossprod(rows) / nrow(rows), coefficients)

@@ -21,24 +21,34 @@ reweighted <- function(answer, weights_at, solve_with, tol, max_iter) {
   answer
 }
 
-weighted_lasso <- function(x, y, weights, tol) {
+# Coordinate descent needs about as many passes as the predictors' condition number. One regression
+# gets this many over all its reweightings.
+most_passes <- 5e6
+
+weighted_lasso <- function(x, y, weights, tol, passes) {
   beta <- numeric(length(weights))
   free <- which(is.finite(weights))
-  if (length(free) == 0) return(beta)
+  if (length(free) == 0) return(list(beta = beta, passes = 0))
   # glmnet needs two columns, and rescales the penalty factors to a mean of one.
   factors <- c(weights[free], mean(weights[free]))
-  fit <- glmnet::glmnet(
+  fit <- suppressWarnings(glmnet::glmnet(
     cbind(x[, free], 0), y,
     lambda = mean(factors), penalty.factor = if (any(factors > 0)) factors else factors + 1,
-    standardize = FALSE, intercept = FALSE, thresh = (tol / 100)^2, maxit = 1e8
-  )
+    standardize = FALSE, intercept = FALSE, thresh = (tol / 100)^2, maxit = passes
+  ))
+  if (fit$jerr != 0) stop(errorCondition("glmnet stalled", class = "stalled"))
   beta[free] <- as.numeric(fit$beta)[seq_along(free)]
-  beta
+  list(beta = beta, passes = fit$npasses)
 }
 
 regress <- function(x, y, units, y_unit, shape, penalty, concavity, plain_pilot, first, tol,
                     max_iter) {
-  solve_with <- function(weights) weighted_lasso(x, y, weights, tol)
+  left <- most_passes
+  solve_with <- function(weights) {
+    fit <- weighted_lasso(x, y, weights, tol, max(left, 1))
+    left <<- left - fit$passes
+    fit$beta
+  }
   flat <- penalty / (units * y_unit)
   if (is.null(first)) first <- if (plain_pilot) qr.solve(x, y, tol = 1e-12) else solve_with(flat)
   weights_at <- switch(shape,
@@ -58,15 +68,20 @@ regress <- function(x, y, units, y_unit, shape, penalty, concavity, plain_pilot,
 }
 
 # One row for each of `responses`. `first`, if given, replaces the lasso that begins each fit.
+# NULL if glmnet runs out of passes.
 fit_regressions <- function(rows, responses, units, shape, penalty, concavity, plain_pilot, first,
                             tol, max_iter) {
   coefficients <- firsts <- matrix(0, length(responses), ncol(rows))
   for (at in seq_along(responses)[ncol(rows) > 1]) {
     j <- responses[at]
-    fit <- regress(
-      rows[, -j, drop = FALSE], rows[, j], units[-j], units[j], shape, penalty, concavity,
-      plain_pilot, first[at, -j], tol, max_iter
+    fit <- tryCatch(
+      regress(
+        rows[, -j, drop = FALSE], rows[, j], units[-j], units[j], shape, penalty, concavity,
+        plain_pilot, first[at, -j], tol, max_iter
+      ),
+      stalled = function(condition) NULL
     )
+    if (is.null(fit)) return(NULL)
     coefficients[at, -j] <- fit$beta
     firsts[at, -j] <- fit$first
   }

@@ -21,11 +21,19 @@ HUGE = [
     ("mb <- huge(x, nlambda = 5)", "before it converges", "beta.4 path.4! df sparsity lambda data"),
     ("huge.mb(S, lambda = 0.2, sym = 'and')", "agree", "beta.0 beta.0! path.0!"),
     ("huge(x, scr = TRUE, scr.num = 2)", "screening is lossy", "beta.9"),
-    ("gl <- huge(x, method = 'glasso', cov.output = TRUE)", "isolated", "icov.5 cov.5 loglik path.5!"),
+    (
+        "gl <- huge(x, method = 'glasso', cov.output = TRUE)",
+        "isolated",
+        "icov.5 cov.5 loglik path.5!",
+    ),
     ("huge.glasso(S, lambda = 0.1)", "variance is at most", "icov.0 icov.0! loglik"),
     ("huge.glasso(x, lambda = 0.3)", "agree", "icov.0 icov.0! loglik"),
     ("huge.glasso(1.6 * cor(x) - 0.6 * diag(8), lambda = 0.6)", "agree", "icov.0"),
-    ("ct <- huge(x, method = 'ct', lambda.min.ratio = 0.4, nlambda = 4)", "agree", "path.0! lambda"),
+    (
+        "ct <- huge(x, method = 'ct', lambda.min.ratio = 0.4, nlambda = 4)",
+        "agree",
+        "path.0! lambda",
+    ),
     ("huge.ct(S, lambda = 0.3)", "agree", "path.0! sparsity"),
     ("huge(x, method = 'tiger', lambda = c(0.3, 0.2))", "in place", "icov.1 path.1!"),
     ("huge.select(gl)", "isolated", "ebic.score opt.icov opt.lambda"),
@@ -40,17 +48,27 @@ HUGE = [
     ("huge.inference(x, gl$icov[[7]], truth)", "agree", "p"),
     *[
         (f"huge.generator({n}, 14, '{graph}')", "agree", "data sigma omega sigmahat theta!")
-        for n, graph in [(9, "hub"), (30, "band"), (30, "random"), (9, "cluster"), (30, "scale-free")]
+        for n, graph in [
+            (9, "hub"),
+            (30, "band"),
+            (30, "random"),
+            (9, "cluster"),
+            (30, "scale-free"),
+        ]
     ],
     ("{RNGkind('Wichmann-Hill'); huge.generator(30, 6)}", "agree", "data sigma theta!"),
-]  # fmt: skip
+]
 OLDER_HUGE = [
     ("huge.npn(round(x))", "first one's standard deviation", "."),
     ("qgraph::EBICglasso(S, 60)", "agree", ". !"),
     ("qgraph::EBICglasso(S, 60, nlambda = 20, refit = TRUE)", "agree", ". !"),
-    ("qgraph::EBICglasso(S, 60, 0, nlambda = 20, threshold = FALSE, thr = 0.5)", "stopped early", "."),
+    (
+        "qgraph::EBICglasso(S, 60, 0, nlambda = 20, threshold = FALSE, thr = 0.5)",
+        "stopped early",
+        ".",
+    ),
     ("qgraph::EBICglasso(S, 60, nlambda = 9, returnAll = TRUE)", "agree", "ebic optwi results.w"),
-]  # fmt: skip
+]
 BDGRAPH = [
     ("sim <- bdgraph.sim(4, n = 40, size = 3)", "agree", "data sigma K G!"),
     ("bdgraph.sim(10, 'cluster', 9, 'mixed', prob = 0.7)", "agree", "data G!"),

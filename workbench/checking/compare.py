@@ -15,6 +15,8 @@ from workbench.runtime.settings import require_number
 
 YOURS = "your result"
 
+_UNUSABLE = "One of the results holds a matrix that is singular or not finite."
+
 
 def compare(first: object, second: object, *, tol: float | None = None) -> Comparison:
     """Compare two fits, a fit and a matrix computed elsewhere, or two arrays.
@@ -56,6 +58,9 @@ def compare_fits(ours: Fit, theirs: Fit, *, fresh: bool) -> Comparison:
     except Inconclusive as reason:
         first, second = (Side(fit.provenance, None, fit) for fit in (ours, theirs))
         return Comparison(Verdict.UNCHECKED, str(reason), first, second)
+    except np.linalg.LinAlgError:
+        sides = Side(ours.provenance), Side(theirs.provenance)
+        return Comparison(Verdict.DISAGREE, _UNUSABLE, *sides)
 
 
 def _as_fit(side: object, like: Fit) -> Fit:
@@ -84,7 +89,8 @@ def _repeats(fit: Fit) -> bool:
     origin = fit.provenance
     again = fit.model.fit(fit.data, backend=origin.backend, seed=origin.seed).quantities()
     return all(
-        Difference.relative(name, again.get(name, np.nan), value, 1e-12).within
+        np.array_equal(again.get(name, np.inf), value, equal_nan=True)
+        or Difference.relative(name, again.get(name, np.nan), value, 1e-12).within
         for name, value in fit.quantities().items()
     )
 

@@ -43,9 +43,19 @@ def curve_differences(
     elif ours.deviance is not None:
         found, tolerance = _information(search, ours, theirs, shift, accuracy)
     else:
-        found, tolerance = [], shift * (search.data.p + _slope(grid, ours.values[both], 0.0))
+        tolerance = shift * (search.data.p + _slope(grid, ours.values[both], 0.0))
+        found = [standard_error_difference(ours, theirs, tolerance)]
     values = Difference.between(ours.criterion, ours.values[both], theirs.values[both], tolerance)
     return [same_grid, *found, values]
+
+
+def standard_error_difference(ours: Tuning, theirs: Tuning, tolerance: Vector) -> Difference:
+    """The standard error over the folds moves no further than their losses do."""
+    first, second = (
+        np.nan if side.standard_error is None else side.standard_error[: len(tolerance)]
+        for side in (ours, theirs)
+    )
+    return Difference.between("standard error", first, second, tolerance)
 
 
 def _slope(grid: Vector, values: Vector, otherwise: float) -> Vector:

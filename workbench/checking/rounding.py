@@ -1,9 +1,11 @@
-"""What rounding allows a closed form whose input is badly conditioned."""
+"""What a badly conditioned input adds to a tolerance, and the most that it may add."""
+
+import math
 
 import numpy as np
 
 from workbench.arrays import Matrix, to_correlation
-from workbench.checking.check import CLOSED_FORM_TOLERANCE, Inconclusive
+from workbench.checking.check import CLOSED_FORM_TOLERANCE
 
 # A modest multiple of the machine epsilon, for sums of many terms in two programs.
 _ROUNDING = 32 * float(np.finfo(float).eps)
@@ -18,14 +20,12 @@ def condition(covariance: Matrix) -> float:
 
 def rounding_tolerance(amplification: float) -> float:
     """1e-10, unless the problem amplifies rounding errors beyond that."""
-    return require_telling(max(CLOSED_FORM_TOLERANCE, _ROUNDING * amplification))
+    return min(max(CLOSED_FORM_TOLERANCE, _ROUNDING * amplification), widest_tolerance())
 
 
-def require_telling(tolerance: float) -> float:
-    """Return a relative tolerance if it is narrow enough for agreement to mean something."""
-    if not tolerance <= _WIDEST:
-        raise Inconclusive(
-            "The problem is so badly conditioned that two correct answers could differ by "
-            f"{tolerance:.1g} of their size."
-        )
-    return tolerance
+def widest_tolerance(tol: float = 0.0) -> float:
+    """The share of their size past which two answers, each accurate to `tol`, never agree.
+
+    Bounds from a problem's conditioning are of first order, and grow without limit.
+    """
+    return max(_WIDEST, math.sqrt(2 * tol))

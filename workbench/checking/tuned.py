@@ -32,12 +32,16 @@ class TunedCheck(Check[Any, Any]):
             found.append(
                 Difference.relative("penalty", ours.penalty, theirs.penalty, GRID_TOLERANCE)
             )
+        if not _has_penalty(ours, theirs):
+            return found
         if ours.tuning is not None and theirs.tuning is not None:
             found += curve_differences(self._search(ours), ours.tuning, theirs.tuning, self._error)
         check = check_of(self.model.at(ours.penalty))
         return found + check.differences(_untuned(ours), _untuned(theirs))
 
     def judge(self, fit: Any, ours: Any) -> Ruling | None:
+        if not _has_penalty(fit, ours):
+            return Ruling("choice of penalty", math.inf, 0.0, remark="has no penalty to judge at")
         if getattr(fit, "tuning", None) is None:
             return check_of(self.model.at(ours.penalty)).judge(fit, _untuned(ours))
         ruling = check_of(self.model.at(fit.penalty)).judge(_untuned(fit), _untuned(ours))
@@ -123,6 +127,10 @@ class TunedCheck(Check[Any, Any]):
             return None
         evidence = f"rerun with tol={tol:g}, its {ours.criterion} matches along the grid."
         return [Cause(f"{backend} stopped early along the grid", evidence)]
+
+
+def _has_penalty(*fits: Any) -> bool:
+    return not any(isinstance(fit.penalty, float) and math.isnan(fit.penalty) for fit in fits)
 
 
 def _untuned(fit: Any) -> Any:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.arrays import Indices, Matrix, Vector, symmetrized
+from workbench.errors import UnsupportedError
 from workbench.r.calls import RScript
 
 _GLMNET = RScript("backends/reweighted", ("glmnet",))
@@ -36,7 +37,17 @@ def fit_regressions(
         "fit_regressions", rows=rows, responses=responses + 1, units=units, first=first,
         **question.arguments(),
     )  # fmt: skip
+    require_finished(answer)
     return answer["coefficients"], answer["first"]
+
+
+def require_finished(answer: object) -> None:
+    """The scripts around glmnet answer NULL when it runs out of passes."""
+    if answer is None:
+        raise UnsupportedError(
+            "glmnet's coordinate descent does not finish on such nearly collinear predictors; "
+            "raise the penalty or tol"
+        )
 
 
 def fit_precision(correlation: Matrix, units: Vector, question: Question) -> tuple[Matrix, Matrix]:

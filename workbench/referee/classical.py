@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.arrays import Mask, Matrix, Vector, to_correlation
+from workbench.arrays import Mask, Matrix, Vector
 from workbench.referee.ruling import Ruling
 
 
@@ -21,10 +21,12 @@ def judge_regressions(
 
 
 def judge_completion(correlation: Matrix, fitted: Matrix, graph: Mask, tol: float) -> Ruling:
-    """The estimate equals S on the graph and diagonal, with no partial correlation elsewhere."""
+    """The estimate equals S on the graph and diagonal, with no partial covariance elsewhere."""
     criterion = "likelihood equations' residual"
     if not np.isfinite(fitted).all() or np.linalg.eigvalsh(fitted)[0] <= 0:
         return Ruling(criterion, np.inf, tol, remark="is not positive definite")
-    free = graph | np.eye(len(graph), dtype=bool)
-    residual = np.where(free, fitted - correlation, to_correlation(np.linalg.inv(fitted)))
+    residual, precision = fitted - correlation, np.linalg.inv(fitted)
+    i, j = np.nonzero(~graph & ~np.eye(len(graph), dtype=bool))
+    # The partial covariance: how far the entry is from the value that the rest imply.
+    residual[i, j] = precision[i, j] / (precision[i, i] * precision[j, j] - precision[i, j] ** 2)
     return Ruling(criterion, float(np.abs(residual).max()), tol)

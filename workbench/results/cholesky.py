@@ -38,7 +38,9 @@ class CholeskyFit(CovarianceFit, PenalizedFit):
     def factor(self) -> Matrix:
         from scipy.linalg import solve_triangular
 
-        return locked(solve_triangular(self._whitener, np.eye(self.data.p), lower=True))
+        return locked(
+            solve_triangular(self._whitener, np.eye(self.data.p), lower=True, check_finite=False)
+        )
 
     @property
     def _whitener(self) -> Matrix:

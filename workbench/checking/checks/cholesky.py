@@ -4,9 +4,10 @@ import numpy as np
 
 from workbench.arrays import Matrix, Vector
 from workbench.checking.check import Check, checks_for
+from workbench.checking.curves import standard_error_difference
 from workbench.checking.difference import Difference
 from workbench.checking.penalized import PenalizedCheck
-from workbench.checking.rounding import condition, require_telling, rounding_tolerance
+from workbench.checking.rounding import condition, rounding_tolerance, widest_tolerance
 from workbench.models.classical.cholesky import BandedCholesky, LassoCholesky
 from workbench.models.classical.decompositions import CholeskyDecomposition
 from workbench.referee.classical import judge_regressions
@@ -41,7 +42,12 @@ class LeastSquaresCheck(Check[object, CholeskyFit]):
             # The loss of a nearly singular band is large, and as sensitive as it is large.
             size = ours.data.p + np.abs(values)
             allowed = rounding_tolerance(condition(ours.covariance)) * size**2 / ours.data.p
-            found.append(Difference.between("held-out loss", values, theirs.tuning.values, allowed))
+            allowed = np.minimum(allowed, widest_tolerance() * size)
+            found += [
+                Difference.between("grid", ours.tuning.penalties, theirs.tuning.penalties, 0),
+                Difference.between("held-out loss", values, theirs.tuning.values, allowed),
+                standard_error_difference(ours.tuning, theirs.tuning, allowed),
+            ]
         return found
 
 
@@ -57,9 +63,8 @@ class LassoCholeskyCheck(PenalizedCheck[LassoCholesky, CholeskyFit]):
             if row.any():
                 smallest = np.linalg.eigvalsh(correlation[np.ix_(row, row)])[0]
                 reach = max(reach, np.sqrt(row.sum()) / max(smallest, 1e-300))
-        if self.judge(theirs, ours).passed and self.judge(ours, ours).passed:
-            return _differences(ours, theirs, require_telling(2 * self.model.tol * reach))
-        return _differences(ours, theirs, 2 * self.model.tol)
+        tol = self.model.tol
+        return _differences(ours, theirs, min(2 * tol * reach, widest_tolerance(tol)))
 
     def judge(self, fit: CholeskyFit, ours: CholeskyFit) -> Ruling:
         data, model = ours.data, self.model

@@ -7,6 +7,7 @@ from workbench.checking.check import checks_for
 from workbench.checking.comparison import Cause
 from workbench.checking.difference import Difference
 from workbench.checking.penalized import PenalizedCheck
+from workbench.checking.rounding import widest_tolerance
 from workbench.data.tables import listed
 from workbench.models.graphs.graphical_lasso import GraphicalLasso
 from workbench.r import glasso as r_glasso
@@ -26,15 +27,19 @@ def precision_differences(ours: PrecisionFit, theirs: PrecisionFit, tol: float) 
     first, second = ours.precision * units, theirs.precision * units
     with np.errstate(all="ignore"):
         precision_reach, covariance_reach = sensitivity(first)
+        precision_tolerance = _tolerance(first, precision_reach, tol)
+        covariance_tolerance = _tolerance(ours.covariance / units, covariance_reach, tol)
     return [
-        Difference.between("precision", first, second, 2 * tol * precision_reach),
+        Difference.between("precision", first, second, precision_tolerance),
         Difference.between(
-            "covariance",
-            ours.covariance / units,
-            theirs.covariance / units,
-            2 * tol * covariance_reach,
+            "covariance", ours.covariance / units, theirs.covariance / units, covariance_tolerance
         ),
     ]
+
+
+def _tolerance(matrix: Matrix, reach: Matrix | float, tol: float) -> Matrix:
+    sizes = np.sqrt(np.outer(np.diag(matrix), np.diag(matrix)))
+    return np.minimum(2 * tol * reach, widest_tolerance(tol) * sizes)
 
 
 @checks_for(GraphicalLasso)

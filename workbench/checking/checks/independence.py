@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.checking.check import Check, checks_for
+from workbench.checking.comparison import Cause
 from workbench.checking.difference import Difference
-from workbench.checking.rounding import condition, require_telling, rounding_tolerance
+from workbench.checking.rounding import condition, rounding_tolerance, widest_tolerance
 from workbench.models.classical.independence import PairTest
 from workbench.models.classical.likelihood_ratio import GraphFitTest, RatioTest
 from workbench.referee.classical import judge_completion
@@ -74,7 +75,7 @@ class GraphFitCheck(RatioTestCheck):
         assert ours.fitted is not None
         units = np.outer(ours.data.scale, ours.data.scale)
         reach = sensitivity(inverse(ours.fitted / units))[1]
-        allowed = require_telling(2 * self._limit(ours) * reach) * units
+        allowed = min(2 * self._limit(ours) * reach, widest_tolerance(self.model.tol)) * units
         others = np.nan if theirs.fitted is None else theirs.fitted
         return [
             *super().differences(ours, theirs),
@@ -89,6 +90,21 @@ class GraphFitCheck(RatioTestCheck):
             fitted / np.outer(data.scale, data.scale),
             self.model.adjacency(data),
             self._limit(ours),
+        )
+
+    def explain(self, ours: ChiSquaredFit, theirs: ChiSquaredFit) -> Cause | None:
+        if theirs.fitted is None or not self.judge(theirs, ours).passed:
+            return None
+        data = ours.data
+        fitted = theirs.fitted / np.outer(data.scale, data.scale)
+        log_ratio = np.linalg.slogdet(fitted)[1] - np.linalg.slogdet(data.correlation)[1]
+        redone = self.model.tested_in_r(data, fitted, log_ratio, theirs.df)
+        if not self.matches(ours, redone):
+            return None
+        return Cause(
+            "ggm's deviance loses its digits in the determinant of S K, which is nearly singular",
+            f"from the determinants of S and of ggm's own estimate it is {redone.deviance:.8g}, "
+            f"not {theirs.deviance:.8g}, and the whole test matches.",
         )
 
     def _limit(self, ours: ChiSquaredFit) -> float:

@@ -12,7 +12,7 @@ from workbench.checking.comparison import Comparison, Side
 from workbench.checking.crosscheck import crosscheck, crosscheck_subject
 from workbench.checking.difference import Difference
 from workbench.checking.report import Report
-from workbench.checking.rounding import condition, rounding_tolerance
+from workbench.checking.rounding import condition, rounding_tolerance, widest_tolerance
 from workbench.checking.verdict import Verdict
 from workbench.errors import ConvergenceError
 from workbench.models.base import Estimator
@@ -109,6 +109,7 @@ class ComponentsCheck(Check[PCA, ComponentsFit]):
             Difference.between(
                 "explained", ours.explained, theirs.explained, relative * ours.explained
             ),
+            Difference.between("units", ours.units, theirs.units, relative * ours.units),
         ]
         if ours.scores is not None:
             others = np.nan if theirs.scores is None else theirs.scores @ rotation
@@ -174,19 +175,16 @@ class DiscriminantCheck(Check[Discriminant, DiscriminantFit]):
             np.log(np.maximum(fit.posterior, _SMALLEST_PROBABILITY)) for fit in (ours, theirs)
         )
         sizes = np.maximum(np.abs(ours.means), units)
+        odds = np.minimum(relative * (ours.data.p - first.min()), widest_tolerance() * (1 - first))
+        allowed = relative * units[:, :, None] * units[:, None, :]
         found = [
-            Difference.between(
-                "log posterior", first, second, relative * (ours.data.p - first.min())
-            ),
+            Difference.between("log posterior", first, second, odds),
+            Difference.between("covariances", ours.covariances, theirs.covariances, allowed),
             Difference.relative("priors", ours.priors, theirs.priors, CLOSED_FORM_TOLERANCE),
             Difference.between("means", ours.means, theirs.means, CLOSED_FORM_TOLERANCE * sizes),
         ]
         if ours.directions is None or ours.separation is None:
-            allowed = relative * units[:, :, None] * units[:, None, :]
-            return [
-                *found,
-                Difference.between("covariances", ours.covariances, theirs.covariances, allowed),
-            ]
+            return found
         assert theirs.directions is not None
         assert theirs.separation is not None
         roots = np.sqrt(ours.separation)

@@ -15,6 +15,7 @@ from workbench.results.neighborhoods import NeighborhoodFit
 _FEWEST_REPEATS, _FEW_REPEATS, _MOST_REPEATS = 4, 20, 400
 # For each penalty huge keeps a dense p by p answer, and its TIGER passes over all the rows.
 _MOST_ENTRIES, _MOST_PRODUCTS = 5e6, 5e8
+_HUGE_TOL = 1e-4
 _STOPS_EARLY = "huge stops before it converges"
 _SCREENS = ", and screens predictors as if the loss had no square root"
 
@@ -81,6 +82,9 @@ class NeighborhoodCheck(RegressionsCheck):
         finished = (residuals <= self.model.tol) & values.any(axis=1)
         if not (residuals.max() < before / (1 if finished.any() else 10)):
             return None
+        progress = f"{cause.evidence}, its residual falls to {residuals.max():.1e}"
+        if residuals.max() <= _HUGE_TOL:
+            return Cause(cause.name, f"{progress}, within its fixed tolerance of 1e-4.")
         # At its optimum a square-root lasso is the lasso scaled by the residual deviation.
         factors = np.sqrt(ours.residual_shares) if self._is_tiger else np.ones(data.p)
         weights = np.outer(np.ones(data.p), self.model.penalty_on(data) * factors)
@@ -89,8 +93,8 @@ class NeighborhoodCheck(RegressionsCheck):
             return None
         return Cause(
             cause.name,
-            f"{cause.evidence}, its residual falls to {residuals.max():.1e}, and "
-            f"{finished.sum():,} of {data.p:,} regressions finish; glasso's match and pass.",
+            f"{progress}, and {finished.sum():,} of {data.p:,} regressions finish; "
+            "glasso's match and pass.",
         )
 
     def _screened_out(self, fit: NeighborhoodFit) -> int:

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from workbench.arrays import Matrix
+from workbench.arrays import Matrix, support
 from workbench.checking.check import Check, checks_for
 from workbench.checking.checks.graphical_lasso import GraphicalLassoCheck, precision_differences
 from workbench.checking.comparison import Cause
@@ -88,6 +88,8 @@ class KnownGraphCheck(Check[KnownGraph, KnownGraphFit]):
         ruling = judge_precision(data.correlation, precision, weights, tol)
         if precision[np.isinf(weights)].any():
             return dataclasses.replace(ruling, remark="is not zero off the graph")
+        if not np.array_equal(fit.graph, support(np.isfinite(weights))):
+            return dataclasses.replace(ruling, error=np.inf, remark="reports another graph")
         return ruling
 
     def explain(self, ours: KnownGraphFit, theirs: KnownGraphFit) -> Cause | None:

@@ -1,5 +1,7 @@
 """Comparing linear shrinkage estimates."""
 
+import numpy as np
+
 from workbench.checking.check import CLOSED_FORM_TOLERANCE, Check, checks_for
 from workbench.checking.difference import Difference
 from workbench.models.covariance.linear_shrinkage import OAS, LedoitWolf, SchaferStrimmer
@@ -13,8 +15,7 @@ class LinearShrinkageCheck(Check[object, ShrinkageFit]):
         others = theirs.quantities()
         return [
             (Difference.relative if name == "covariance" else Difference.between)(
-                name, value, others[name], CLOSED_FORM_TOLERANCE
+                name, value, others.get(name, np.nan), CLOSED_FORM_TOLERANCE
             )
             for name, value in ours.quantities().items()
-            if name in others
         ]

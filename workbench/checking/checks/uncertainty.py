@@ -9,10 +9,11 @@ from workbench.checking.check import CLOSED_FORM_TOLERANCE, Check, check_of, che
 from workbench.checking.compare import compare_fits
 from workbench.checking.comparison import Cause
 from workbench.checking.difference import Difference
+from workbench.checking.rounding import widest_tolerance
 from workbench.errors import ConvergenceError, InputError
 from workbench.models.uncertainty.bootstrap import Bootstrap
 from workbench.models.uncertainty.edge_tests import EdgeTests
-from workbench.models.uncertainty.inner import fit_in_r
+from workbench.models.uncertainty.inner import fit_in_r, symmetric
 from workbench.referee.glasso import sensitivity
 from workbench.referee.ruling import Ruling
 from workbench.referee.uncertainty import edge_p_values, percentile, rejected
@@ -73,7 +74,10 @@ class BootstrapCheck(Check[Bootstrap, BootstrapFit]):
             (fit.lower, percentile(draws, tail)),
             (fit.upper, percentile(draws, 1 - tail)),
         )
-        follows = all(np.allclose(m.flat[positions], v, rtol=0, atol=_ROUNDING) for m, v in due)
+        follows = all(
+            np.allclose(stated, symmetric(fit.data.p, positions, values), rtol=0, atol=_ROUNDING)
+            for stated, values in due
+        )
         flaw = "" if follows else "has intervals or frequencies that are not those of its resamples"
         return _ruling(fit.estimate, ours.estimate, flaw)
 
@@ -85,7 +89,8 @@ class BootstrapCheck(Check[Bootstrap, BootstrapFit]):
         if unfounded or seed != theirs.provenance.seed or ours.left_out != theirs.left_out:
             return None
         assert seed is not None
-        comparisons = [compare_fits(ours.estimate, theirs.estimate, fresh=True)]
+        # Repeating the bootstrap vouches for the estimate's strengths, but not for all of it.
+        comparisons = [compare_fits(ours.estimate, theirs.estimate, fresh=False)]
         model = self.model.resampled_estimator(ours.estimate)
         place, tolerance = 0, self._tolerance(ours)
         for rows, own_seed in self.model.tasks(data.require_n("the bootstrap"), seed):
@@ -120,7 +125,7 @@ class BootstrapCheck(Check[Bootstrap, BootstrapFit]):
             precision = standardized_precision(estimate)
             # A partial correlation moves with its entry and with two diagonal ones.
             reach = 2 * float(np.max(np.diag(sensitivity(precision)[0]) / np.diag(precision)))
-        return 2 * _tol(estimate) * _RESAMPLED * reach
+        return min(2 * _tol(estimate) * _RESAMPLED * reach, widest_tolerance(_tol(estimate)))
 
 
 @checks_for(EdgeTests)
@@ -128,7 +133,8 @@ class EdgeTestsCheck(Check[EdgeTests, EdgeTestFit]):
     def differences(self, ours: EdgeTestFit, theirs: EdgeTestFit) -> list[Difference]:
         data, precision = ours.data, standardized_precision(ours.estimate)
         units, reach = np.outer(data.scale, data.scale), sensitivity(precision)[0]
-        moved = 2 * _tol(ours.estimate) * reach
+        tol, root = _tol(ours.estimate), np.sqrt(np.diag(precision))
+        moved = np.minimum(2 * tol * reach, widest_tolerance(tol) * np.outer(root, root))
         # To first order, 2 K - K R K moves by dK (I - R K) and its transpose.
         carried = moved @ np.abs(np.eye(data.p) - data.correlation @ precision)
         estimate = (carried + carried.T + _ROUNDING * reach) / units
@@ -155,8 +161,8 @@ class EdgeTestsCheck(Check[EdgeTests, EdgeTestFit]):
         return _ruling(fit.estimate, ours.estimate, self._flaw(fit, ours))
 
     def explain(self, ours: EdgeTestFit, theirs: EdgeTestFit) -> Cause | None:
-        """R's tests follow from its estimate, so whatever explains that explains them."""
-        if self._flaw(theirs, ours):
+        """What explains the estimates explains the tests, if R's match on the native estimate."""
+        if self._flaw(theirs, ours) or not self.matches(ours, self.model.by_huge(ours.estimate)):
             return None
         return compare_fits(ours.estimate, theirs.estimate, fresh=True).cause
 

@@ -19,6 +19,7 @@ from workbench.models.tuning.rules import CrossValidation, Rule, checked_penalty
 from workbench.native.covariance import cholesky
 from workbench.native.covariance.multivariate import square_root
 from workbench.r import classical as r
+from workbench.r.reweighted import require_finished
 from workbench.results.base import NATIVE, OWN_SCRIPT
 from workbench.results.cholesky import CholeskyFit
 from workbench.results.sparse_covariance import BandwidthTuning
@@ -138,6 +139,7 @@ class LassoCholesky(PenalizedEstimator[CholeskyFit]):
             "cholesky", "lasso", "glmnet",
             rows=_standardized_rows(data), weights=self.weights(data), threshold=threshold,
         )  # fmt: skip
+        require_finished(answer)
         return dataclasses.replace(_in_units(data, **answer), penalty=self.penalty)
 
     def _require_unique(self, data: Data) -> None:

@@ -15,10 +15,11 @@ from workbench.errors import InputError
 from workbench.models.base import backend
 from workbench.models.classical.components import CCA
 from workbench.models.classical.independence import GaussianTest
+from workbench.models.graphs.known_graph import KnownGraph
 from workbench.native.covariance.independence import bartlett_multiplier
-from workbench.native.precision.glasso import graphical_lasso
 from workbench.r import classical as r
 from workbench.results.base import NATIVE, OWN_SCRIPT
+from workbench.results.graphs import standardized_precision
 from workbench.results.independence import ChiSquaredFit
 from workbench.results.inverse import inverse
 from workbench.runtime.settings import require_number
@@ -157,9 +158,9 @@ class GraphFitTest(RatioTest):
     def _native(self, data: Data, seed: int) -> ChiSquaredFit:
         self._checked_df(data)
         graph, correlation = self.adjacency(data), data.correlation
-        weights = np.where(graph, 0.0, np.inf)
-        np.fill_diagonal(weights, 0.0)
-        precision = graphical_lasso(correlation, weights, tol=self.tol).precision()
+        # Inverting the estimate, to find its residual, loses this much.
+        reachable = max(self.tol, float(np.finfo(float).eps * np.linalg.cond(correlation)))
+        precision = standardized_precision(KnownGraph(graph, tol=reachable).fit(data))
         # The trace is p at the optimum; keeping it cancels the solver's error to first order.
         excess = float(np.vdot(correlation, precision)) - data.p
         log_ratio = excess - _log_determinant(precision) - _log_determinant(correlation)
@@ -168,17 +169,15 @@ class GraphFitTest(RatioTest):
 
     @backend("ggm")
     def _ggm(self, data: Data, seed: int) -> ChiSquaredFit:
+        n = self._checked_df(data) + 1
+        fit = r.concentration_graph(data.correlation, self.adjacency(data), n, self.tol)
+        return self.tested_in_r(data, fit["covariance"], fit["deviance"] / n, fit["df"])
+
+    def tested_in_r(self, data: Data, fitted: Matrix, log_ratio: float, df: int) -> ChiSquaredFit:
+        """R's test, from V on the correlation scale and log(det V / det S)."""
         n, graph = self._checked_df(data) + 1, self.adjacency(data)
-        fit = r.concentration_graph(data.correlation, graph, n, self.tol)
-        answer = r.ask(
-            "independence",
-            "corrected",
-            log_ratio=fit["deviance"] / n,
-            graph=graph,
-            n=n,
-            df=fit["df"],
-        )
-        return _from_r(data, answer, fit["covariance"] * np.outer(data.scale, data.scale))
+        answer = r.ask("independence", "corrected", log_ratio=log_ratio, graph=graph, n=n, df=df)
+        return _from_r(data, answer, fitted * np.outer(data.scale, data.scale))
 
 
 def _log_determinant(matrix: Matrix) -> float:

@@ -68,7 +68,8 @@ class KnownGraph(Estimator[KnownGraphFit]):
             estimate = fit_graph(data.correlation, graph, self.tol, self.max_iter)
         except NoEstimate as error:
             raise InputError(
-                "the maximum likelihood estimate does not exist for this graph: it joins "
+                "the maximum likelihood estimate does not exist for this graph, to working "
+                "accuracy: it joins "
                 f"{listed(data.names[at] for at in error.involved)}, which are linearly dependent "
                 "in these data; remove edges among them, or use wb.GraphicalLasso"
             ) from None

@@ -57,6 +57,11 @@ class EdgeTests(Estimator[EdgeTestFit]):
     def is_random(self) -> bool:
         return self.estimator is not None and self.estimator.is_random
 
+    def by_huge(self, pilot: PrecisionFit) -> EdgeTestFit:
+        """R's tests, from an estimate made anywhere."""
+        precision, rows = _standardized(pilot), _rows_with_correlation(pilot.data)
+        return self._as_fit(pilot, *r_uncertainty.edge_tests(rows, precision, self.adjust))
+
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> EdgeTestFit:
         from scipy.special import ndtr
@@ -69,10 +74,7 @@ class EdgeTests(Estimator[EdgeTestFit]):
 
     @backend("huge")
     def _huge(self, data: Data, seed: int) -> EdgeTestFit:
-        estimator, rows = self._pilot(data), _rows_with_correlation(data)
-        pilot = fit_in_r(estimator, data, seed)
-        answer = r_uncertainty.edge_tests(rows, _standardized(pilot), self.adjust)
-        return self._as_fit(pilot, *answer)
+        return self.by_huge(fit_in_r(self._pilot(data), data, seed))
 
     def _pilot(self, data: Data) -> Estimator[Any]:
         n = data.require_n(_PURPOSE)

@@ -1,0 +1,193 @@
+"""Seeded problems of the kinds that break solvers, and seeded settings for any estimator."""
+
+import dataclasses
+import itertools
+import zlib
+
+import numpy as np
+from samples import chain_table, labelled
+
+import workbench as wb
+from workbench.models.bayes.sampler import Sampler
+from workbench.models.catalogue import estimators
+
+# Folds, splits and resamples count: R draws the same ones from the same seed.
+DETERMINISTIC = {name: kind for name, kind in estimators().items() if not issubclass(kind, Sampler)}
+ROUTES = [
+    (name, backend) for name, kind in DETERMINISTIC.items() for backend in kind.backends()[1:]
+]
+RULES = (
+    wb.EBIC(grid_size=6),
+    wb.CrossValidation(3, grid_size=4),
+    wb.StARS(replicates=4, grid_size=4),
+    wb.RIC(replicates=4),
+)
+
+
+def _chain(rng, n=None, p=None):
+    return chain_table(n or rng.integers(30, 80), p or rng.integers(3, 8), rng).to_numpy(copy=True)
+
+
+def _wide(rng):
+    n = rng.integers(4, 10)
+    return _chain(rng, n, n + rng.integers(0, 5))
+
+
+def _near_singular(rng):
+    values = _chain(rng)
+    noise = 10 ** rng.uniform(-4, -1) * values
+    if rng.random() < 0.5:
+        return values[:, :1] + noise[:, ::-1]
+    values[:, -1] = values[:, 0] - values[:, 1] + noise[:, -1]
+    return values
+
+
+def _mixed_scales(rng):
+    values = _chain(rng)
+    return values * 10 ** rng.uniform(-4, 4, values.shape[1])
+
+
+def _duplicates(rng):
+    values = _chain(rng)
+    values[:, -1] = rng.choice([1, -2]) * values[:, 0]
+    return values
+
+
+def _disconnected(rng):
+    blocks = [_chain(rng, 70, p) for p in (3, 1, 2)]
+    return np.hstack(blocks)[:, rng.permutation(6)]
+
+
+def _covariance(rng):
+    values = _chain(rng)
+    return wb.Covariance(np.cov(values.T, bias=True), n=len(values))
+
+
+def _known_mean(rng):
+    return wb.Observations(labelled(_chain(rng) + 3), mean=3)
+
+
+def _gaps(rng):
+    values = _chain(rng)
+    values[rng.random(values.shape) < 0.07] = np.nan
+    return wb.Observations(labelled(values), missing=pick(rng, "complete", "pairwise", "em"))
+
+
+def _ranks(rng):
+    values = np.exp(_chain(rng))
+    if rng.random() < 0.5:
+        return wb.Observations(values, transform=pick(rng, "shrinkage", "truncation"))
+    return wb.Observations(values, correlation=pick(rng, "kendall", "spearman"))
+
+
+def _ordinal(rng):
+    values = np.digitize(_chain(rng, p=3), [-1, 0, 1])
+    return wb.Observations(values, correlation=pick(rng, "pearson", "polychoric"))
+
+
+KINDS = {
+    "ordinary": lambda rng: _chain(rng) + 2,
+    "p > n": _wide,
+    "near-singular": _near_singular,
+    "mixed scales": _mixed_scales,
+    "duplicate columns": _duplicates,
+    "disconnected": _disconnected,
+    "p = 1": lambda rng: _chain(rng, p=1),
+    "p = 2": lambda rng: _chain(rng, p=2),
+    "covariance": _covariance,
+    "known mean": _known_mean,
+    "gaps": _gaps,
+    "ranks": _ranks,
+    "ordinal": _ordinal,
+}
+
+
+def pick(rng, *options):
+    return options[rng.integers(len(options))]
+
+
+def problem(kind, rng):
+    made = KINDS[kind](rng)
+    return wb.Observations(labelled(made)) if isinstance(made, np.ndarray) else made
+
+
+def required_settings(estimator, data):
+    """A value for each field without a default."""
+    known = {
+        "penalty": 0.15,
+        "graph": list(itertools.pairwise(data.names)),
+        "first": data.names[: max(1, data.p // 2)],
+        "response": data.names[-1],
+        "classes": [row % 2 for row in range(data.n)],
+    }
+    fields = dataclasses.fields(estimator)
+    return {f.name: known[f.name] for f in fields if f.default is f.default_factory}
+
+
+def plain_model(estimator, data, /, **settings):
+    """The defaults, but for a fixed penalty and few replicates."""
+    quick = {"penalty": 0.15, "replicates": 20}
+    if estimator is wb.Bootstrap:
+        quick["estimator"] = wb.GraphicalLasso(0.15)
+    fields = {field.name for field in dataclasses.fields(estimator)}
+    quick = {name: value for name, value in quick.items() if name in fields}
+    return estimator(**required_settings(estimator, data) | quick | settings)
+
+
+def varied_model(estimator, data, rng):
+    """Each setting is drawn, or left at its default."""
+    pairs = list(itertools.combinations(data.names, 2))
+    rules = [rule for rule in RULES if isinstance(rule, getattr(estimator, "rules", ()))]
+    drawn = {
+        "penalty": pick(rng, *np.round(10 ** rng.uniform(-2, 0, 6), 3).tolist(), 0.0, *rules),
+        "bandwidth": int(rng.integers(data.p)),
+        "graph": [pair for pair in pairs if rng.random() < 0.5],
+        "zeros": pick(rng, None, pairs[:1]),
+        "shape": pick(rng, "lasso", "scad", "mcp", "adaptive"),
+        "rule": pick(rng, "or", "and"),
+        "floor": 0.05,
+        "adjust": pick(rng, "none", "bonferroni", "holm"),
+        "kind": "kendall" if estimator is wb.RankCorrelation else "truncation",
+    }
+    if estimator is wb.Bootstrap:
+        drawn["estimator"] = pick(rng, wb.GraphicalLasso(0.3), wb.NeighborhoodSelection(0.2))
+    elif hasattr(estimator, "is_plain"):
+        drawn["estimator"] = pick(rng, wb.SampleCovariance(), wb.LedoitWolf())
+    settings = {}
+    for field in dataclasses.fields(estimator):
+        if isinstance(field.default, bool) and rng.random() < 0.3:
+            settings[field.name] = not field.default
+        elif field.name in drawn and (field.name == "penalty" or rng.random() < 0.6):
+            settings[field.name] = drawn[field.name]
+    # Not every estimator takes every value of these.
+    doubtful = iter(["estimator", "bandwidth", "shape", "penalty"])
+    while True:
+        try:
+            return plain_model(estimator, data, **settings)
+        except wb.InputError:
+            settings.pop(next(doubtful), None)
+
+
+def case(method, number):
+    """Problem `number` of a method: its kind, data and model. The kinds come round in turn."""
+    rng = np.random.default_rng([zlib.crc32(method.encode()), number])
+    kind = list(KINDS)[number % len(KINDS)]
+    data = problem(kind, rng)
+    return kind, data, varied_model(DETERMINISTIC[method], data, rng)
+
+
+def answered_case(method, backend, kind="ordinary"):
+    """A model and data for which `backend` has an answer: the plainest that it takes."""
+    estimator, data = DETERMINISTIC[method], problem(kind, np.random.default_rng(1))
+    if (method, backend) == ("graphical-lasso", "qgraph"):
+        return estimator(RULES[0]), data
+    if method == "correlation" and backend == "psych":
+        data = wb.Observations(
+            np.digitize(data.standardized(), [-1, 0, 1]), correlation="polychoric"
+        )
+    elif method == "correlation" and backend != "stats":
+        data = wb.Observations(data.to_frame(), transform="shrinkage")
+    settings = {"penalty": 0.0} if (method, backend) == ("penalized-covariance", "ggm") else {}
+    if method == "banded-cholesky" and backend == "ggm":
+        settings = {"bandwidth": 1}
+    return plain_model(estimator, data, **settings), data

@@ -1,0 +1,102 @@
+"""Every deterministic estimator against each of its backends, on generated problems.
+
+WORKBENCH_SWEEP=130 takes 130 problems for each estimator in place of one of each kind, and puts
+them to both versions of huge. A failure names its problem, which `generated.case` rebuilds.
+"""
+
+import os
+
+import numpy as np
+import pytest
+from product.alterations import alterations
+from product.generated import DETERMINISTIC, KINDS, ROUTES, RULES, answered_case, case, problem
+
+import workbench as wb
+from workbench.checking.compare import compare_fits
+from workbench.errors import UnsupportedError
+from workbench.r.installation import REFERENCE_PACKAGES
+
+LONG = os.environ.get("WORKBENCH_SWEEP")
+PROBLEMS = int(LONG or len(KINDS))
+
+pytestmark = [
+    pytest.mark.needs_r("glasso", "huge", *REFERENCE_PACKAGES),
+    pytest.mark.filterwarnings("ignore::workbench.errors.WorkbenchWarning"),
+]
+
+
+def on_each_r(routes):
+    """huge 1.3.5 spends most of a second on each call, so the quick sweep leaves it to 1.5."""
+    versions = {"huge": ["latest R", *["system R"] * bool(LONG)]}
+    rows = [(*route, r) for route in routes for r in versions.get(route[1], ["system R"])]
+    return pytest.mark.parametrize(("method", "backend", "each_r"), rows, indirect=["each_r"])
+
+
+@pytest.fixture(autouse=True)
+def _a_hang_is_a_failure(monkeypatch):
+    monkeypatch.setenv("WORKBENCH_R_TIMEOUT", "120")
+
+
+def is_finite(fit):
+    arrays = [np.asarray(value) for value in fit.quantities().values()]
+    # Normal scores keep the table's gaps.
+    gaps = np.isnan(fit.data.raw).sum() if isinstance(fit.model, wb.NormalScores) else 0
+    return sum((~np.isfinite(array)).sum() for array in arrays if array.dtype.kind == "f") == gaps
+
+
+def outcome(model, data, backend, seed):
+    """A verdict that passes, "refused" or "unsupported"; anything else says what went wrong."""
+    try:
+        ours = model.fit(data, seed=seed)
+    except wb.InputError as refusal:
+        return "refused" if "\n" not in str(refusal) else f"unclear refusal: {refusal}"
+    if not is_finite(ours):
+        return "the native result is not finite"
+    try:
+        theirs = model.fit(data, backend=backend, seed=seed)
+    except UnsupportedError:
+        return "unsupported"
+    comparison = compare_fits(ours, theirs, fresh=True)
+    return comparison.verdict if comparison.verdict.passed else comparison.reason
+
+
+@on_each_r(ROUTES)
+def test_each_problem_agrees_is_explained_or_is_refused(method, backend, each_r):
+    failures, refused = [], 0
+    for number in range(PROBLEMS):
+        kind, data, model = case(method, number)
+        try:
+            found = outcome(model, data, backend, seed=number)
+        except Exception as error:
+            found = repr(error)
+        refused += found == "refused"
+        if found not in ("agree", "explained", "refused", "unsupported"):
+            failures.append(f"case({method!r}, {number}), {kind}, {model!r}: {found}")
+    assert not failures, "\n".join(failures)
+    assert refused <= 0.6 * PROBLEMS
+    assert outcome(*answered_case(method, backend), backend, seed=0) in ("agree", "explained")
+
+
+def undetected(model, data, backend):
+    """The alterations of either side's result that do not end in "disagree"."""
+    ours, theirs = (model.fit(data, backend=name, seed=1) for name in ("native", backend))
+    assert wb.compare(ours, theirs).verdict.passed
+    pairs = [(f"native {how}", wrong, theirs) for how, wrong in alterations(ours)]
+    pairs += [(f"R's {how}", ours, wrong) for how, wrong in alterations(theirs)]
+    assert len(pairs) >= 4
+    with np.errstate(all="ignore"):
+        verdicts = {how: wb.compare(*sides).verdict for how, *sides in pairs}
+    return {how: verdict for how, verdict in verdicts.items() if verdict != "disagree"}
+
+
+@on_each_r(ROUTES)
+@pytest.mark.parametrize("kind", ["ordinary", *["near-singular", "mixed scales"] * bool(LONG)])
+def test_a_wrong_result_on_either_side_disagrees(method, backend, each_r, kind):
+    assert undetected(*answered_case(method, backend, kind), backend) == {}
+
+
+@on_each_r([("graphical-lasso", "glasso"), ("graphical-lasso", "huge")])
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: type(rule).__name__)
+def test_a_wrong_tuning_curve_disagrees(method, backend, each_r, rule):
+    data = problem("ordinary", np.random.default_rng(1))
+    assert undetected(DETERMINISTIC[method](rule, penalize_diagonal=True), data, backend) == {}
