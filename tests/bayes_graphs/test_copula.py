@@ -80,3 +80,10 @@ def test_bdgraph_is_close_and_no_referee_explains_a_difference():
     )
     assert report.verdict != "explained"
     assert "No referee" in str(report)
+
+
+def test_what_bdgraph_or_the_model_cannot_take_is_refused(chain):
+    with pytest.raises(wb.UnsupportedError, match="hardly any ties"):
+        wb.CopulaGraphPosterior().fit(chain, backend="bdgraph")
+    with pytest.raises(wb.InputError, match='missing="pairwise"'):
+        wb.CopulaGraphPosterior().fit(wb.Observations(chain.mask(chain > 2), missing="em"))

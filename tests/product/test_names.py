@@ -25,7 +25,7 @@ from workbench.report.plots import canvas
 
 NAMES = ['it\'s "q" \\', "`x`);stop(", "$\\frac$ & $", "<script>", "=1+1", "키 (cm)"]
 CLASSES = ["$\\no$", "=<script>"]
-TABLE = chain_table(n=40).set_axis(NAMES, axis=1)
+TABLE = chain_table(n=40).round(1).set_axis(NAMES, axis=1)
 # Drawing is slow, so these stand for the rest, whose figures are only built and inspected.
 RENDERED = {"graphical-lasso", "linear-discriminant"}
 

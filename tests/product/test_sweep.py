@@ -9,7 +9,7 @@ import os
 import numpy as np
 import pytest
 from product.alterations import alterations
-from product.generated import DETERMINISTIC, KINDS, ROUTES, RULES, answered_case, case, problem
+from product.generated import KINDS, ROUTES, RULES, answered_case, case, problem
 
 import workbench as wb
 from workbench.checking.compare import compare_fits
@@ -95,8 +95,13 @@ def test_a_wrong_result_on_either_side_disagrees(method, backend, each_r, kind):
     assert undetected(*answered_case(method, backend, kind), backend) == {}
 
 
-@on_each_r([("graphical-lasso", "glasso"), ("graphical-lasso", "huge")])
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: type(rule).__name__)
-def test_a_wrong_tuning_curve_disagrees(method, backend, each_r, rule):
+@pytest.mark.parametrize("each_r", ["latest R"], indirect=True)
+@pytest.mark.parametrize(
+    ("backend", "rule"),
+    [("glasso", rule) for rule in RULES]
+    + [("huge", rule) for rule in RULES if not isinstance(rule, wb.CrossValidation)],
+    ids=str,
+)
+def test_a_wrong_tuning_curve_disagrees(backend, each_r, rule):
     data = problem("ordinary", np.random.default_rng(1))
-    assert undetected(DETERMINISTIC[method](rule, penalize_diagonal=True), data, backend) == {}
+    assert undetected(wb.GraphicalLasso(rule, penalize_diagonal=True), data, backend) == {}

@@ -82,7 +82,7 @@ NOTED = {
     "serial": (with_column("번호", "1234"), "identifiers"),
     "names": (with_column("who", "wxyz"), "labels the rows"),
     "dates": (with_column("when", ["2024-01-31"] * 4), "holds dates"),
-    "numeric dates": (with_column("date", [45001, 45002, 45005, 45005.5]), "like dates"),
+    "numeric dates": (with_column("date", [45001, 45002, 45005, 45005]), "like dates"),
 }
 
 
@@ -106,6 +106,7 @@ SETTLED = {
     "long row": (CLEAN + "1,2,3,4\n", "line 6 has 4 cells", {"skip": "6-9"}),
     "open quote": (CLEAN + '"1,2,3\n', "line 6 does not split", {"skip": 6}),
     "calendar days": (with_column("d", [20240131, 20231201] * 2), "--drop 'd'", {"drop": "d"}),
+    "times": (with_column("date", [45001, 45002, 45005, 45005.5]), "like dates", {"drop": "date"}),
     "years": (with_column("year", [2001, 2001, 2003, 2002]), "like dates", {"drop": 1}),
     "subjects": (with_column("subject", [12, 5, 9, 30]), "--keep", {"drop": ["subject"]}),
     "unnamed measurements": (with_column("", [0.5, 1.5, 0.2, 9.1]), "no name", {"drop": 1}),

@@ -45,7 +45,7 @@ def damaged(call, where, damage=one_percent):
         holder = holder[key]
     part = holder[last]
     changed = damage(np.array(part, float))
-    assert not np.array_equal(changed, np.array(part, float))
+    assert not np.array_equal(changed, np.array(part, float)), (call.function, where)
     holder[last] = (
         dataclasses.replace(part, values=changed) if isinstance(part, RMatrix) else changed
     )

@@ -1,16 +1,19 @@
 """`compare`: any two results."""
 
+import dataclasses
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from workbench.checking.check import CLOSED_FORM_TOLERANCE, Inconclusive, check_of
 from workbench.checking.comparison import Cause, Comparison, Side, decide
 from workbench.checking.difference import Difference
 from workbench.checking.verdict import Verdict
 from workbench.errors import InputError
-from workbench.results.base import NATIVE, Fit, Provenance
+from workbench.results.base import NATIVE, Fit, Provenance, Result
 from workbench.runtime.settings import require_number
 
 YOURS = "your result"
@@ -87,11 +90,21 @@ def _mismatch(ours: Fit, theirs: Fit) -> str:
 def _repeats(fit: Fit) -> bool:
     """A result that was altered after it left R must not be blamed on R."""
     origin = fit.provenance
-    again = fit.model.fit(fit.data, backend=origin.backend, seed=origin.seed).quantities()
-    return all(
-        np.array_equal(again.get(name, np.inf), value, equal_nan=True)
-        or Difference.relative(name, again.get(name, np.nan), value, 1e-12).within
-        for name, value in fit.quantities().items()
+    return _same(fit.model.fit(fit.data, backend=origin.backend, seed=origin.seed), fit)
+
+
+def _same(again: Any, given: Any) -> bool:
+    """Every number that a result stores, its inner results' too."""
+    if isinstance(again, Result):
+        names = (field.name for field in dataclasses.fields(again))
+        return all(_same(getattr(again, name), getattr(given, name, None)) for name in names)
+    if sparse.issparse(again):
+        return sparse.issparse(given) and again.shape == given.shape and not (again != given).nnz
+    if not isinstance(again, np.ndarray | Real) or np.asarray(again).dtype.kind not in "biuf":
+        return True
+    return given is not None and (
+        np.array_equal(again, given, equal_nan=True)
+        or Difference.relative("", again, given, 1e-12).within
     )
 
 

@@ -30,7 +30,10 @@ def curve_differences(
 ) -> list[Difference]:
     """Over the penalties that both searched; `search` is the native one behind `ours`."""
     if ours.rotations is not None or ours.criterion != theirs.criterion:
-        return [Difference.relative(ours.criterion, ours.values, theirs.values, GRID_TOLERANCE)]
+        return [
+            Difference.relative("penalties", ours.penalties, theirs.penalties, GRID_TOLERANCE),
+            Difference.relative(ours.criterion, ours.values, theirs.values, GRID_TOLERANCE),
+        ]
     both = slice(min(len(ours.penalties), len(theirs.penalties)))
     grid = ours.penalties[both]
     same_grid = Difference.between("grid", grid, theirs.penalties[both], GRID_TOLERANCE * grid)

@@ -90,6 +90,8 @@ class TunedCheck(Check[Any, Any]):
         tuning, data = fit.tuning, ours.data
         if not huge_select.follows_its_curve(tuning) or tuning.penalty != fit.penalty:
             return "is not at the penalty that its own criterion curve selects"
+        if tuning.rotations is not None and not np.array_equal(tuning.penalties, tuning.values):
+            return "lists penalties that are not those of its rotations"
         if tuning.rotations is not None and self._search(ours).rule.criterion == tuning.criterion:
             rows = data.standardized() * self.model.penalty_scale(data)
             due = max(rotated_products(rows, tuning.rotations[tuning.chosen]))

@@ -46,7 +46,8 @@ def suspects(table: pd.DataFrame) -> Iterator[Suspect]:
     if len(values) == len(numeric) and np.allclose(values[0], values[:, 0]):
         return
     # The first rows clear most columns at once.
-    whole = ~(np.abs(values[:20] - np.rint(values[:20].clip(-1e18, 1e18))) > 0).any(axis=0)
+    head = np.nan_to_num(values[:20])
+    whole = (head == np.rint(head)).all(axis=0)
     names = list(map(str, table.columns))
     for column, position in enumerate(numeric):
         name = names[position].strip()

@@ -8,7 +8,7 @@ from workbench.arrays import Matrix
 from workbench.data.base import Data
 from workbench.data.inputs import refuse_disguised_covariance, require_rows
 from workbench.data.observations import Observations
-from workbench.errors import UnsupportedError
+from workbench.errors import InputError, UnsupportedError
 from workbench.models.base import backend
 from workbench.models.bayes.graph_posterior import GWishartStructureSampler
 from workbench.native.bayes.graphs.copula import CopulaChain
@@ -16,6 +16,9 @@ from workbench.native.bayes.runner import Target
 from workbench.r import bdgraph
 from workbench.results.base import NATIVE
 from workbench.results.graph_posterior import CopulaFit
+
+# With over this share of distinct values in every column, bdgraph leaves the copula model.
+_CONTINUOUS = 0.95
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,10 +58,20 @@ class CopulaGraphPosterior(GWishartStructureSampler[CopulaFit]):
             raise UnsupportedError("BDgraph takes a symmetric table for a scatter matrix")
         codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in values.T])
         ranks = np.where(np.isnan(values), np.nan, codes + 1)
+        if (ranks.max(axis=0) > _CONTINUOUS * len(values)).all():
+            raise UnsupportedError(
+                "bdgraph's copula sampler stops with an error on complete data with hardly any "
+                'ties; it runs GraphPosterior on wb.Observations(table, transform="shrinkage")'
+            )
         run = self.search_in_r(
             "copula", ranks, data, seed, n=len(values), b=self.b, algorithm=algorithm
         )
         return CopulaFit(data=data, run=run, algorithm=f"bdgraph's {algorithm}")
 
     def _values(self, data: Data) -> Matrix:
-        return require_rows(data, "the copula model", "GraphPosterior takes one", gaps=True).values
+        rows = require_rows(data, "the copula model", "GraphPosterior takes one", gaps=True)
+        if rows.uses_em:
+            raise InputError(
+                'the copula model integrates missing cells out itself: choose missing="pairwise"'
+            )
+        return rows.values
