@@ -14,7 +14,7 @@ def main() -> None:
 
         wb.GraphicalLasso(0.1).fit(wb.BandDesign(150).sample(200, seed=1).data)
         kernels = (gram_lasso.descend, gram_lasso.combine_rows, gram_lasso.admit_violators)
-        for kernel in (*kernels, glasso_kernels.sweep, glasso_kernels.residual_bound):
+        for kernel in (*kernels, glasso_kernels._move_columns, glasso_kernels.residual_bound):
             assembly = kernel.inspect_asm(kernel.signatures[0])
             own = assembly[: assembly.index(".Lfunc_end0")]
             packed = re.findall(r"\bv(?:f\w+|add|sub|mul|cmp\w*)pd\b.*%([yz]mm)", own)

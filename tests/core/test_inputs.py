@@ -85,9 +85,10 @@ def test_real_asymmetry_names_the_cell(chain):
         wb.Covariance(matrix)
 
 
-def test_a_small_n_is_no_excuse_for_an_indefinite_matrix():
+@pytest.mark.parametrize("cell", [(0, 1), (0, 99), (98, 99)])
+def test_a_small_n_is_no_excuse_for_an_indefinite_matrix(cell):
     matrix = np.corrcoef(np.random.default_rng(0).normal(size=(100, 5)))
     assert wb.Covariance(matrix, n=5).p == 100
-    matrix[0, 99] = matrix[99, 0] = matrix[0, 99] + 1e-4
+    matrix[cell] = matrix[cell[::-1]] = matrix[cell] + 1e-7
     with pytest.raises(wb.InputError, match="not positive semidefinite"):
         wb.Covariance(matrix, n=5)

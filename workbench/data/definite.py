@@ -12,7 +12,7 @@ from workbench.runtime.threads import checkpoint
 ROUNDING = 1e-8
 REPAIRED_FLOOR = 1e-6
 _MOST_STEPS = 200
-_STRIP = 64
+_SPARE, _PROBES = 16, 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,8 @@ def is_semidefinite(correlation: Matrix, likely_rank: int | None = None) -> bool
     """`likely_rank` only makes the answer quicker."""
     from scipy.linalg.lapack import dpotrf
 
-    if likely_rank and 8 * likely_rank < len(correlation) and _is_gram(correlation, likely_rank):
+    rank = likely_rank or len(correlation)
+    if 3 * (rank + _SPARE) < 2 * len(correlation) and _is_gram(correlation, rank):
         return True
     shifted = correlation.copy()
     shifted.flat[:: len(shifted) + 1] += ROUNDING
@@ -44,17 +45,25 @@ def is_semidefinite(correlation: Matrix, likely_rank: int | None = None) -> bool
 
 
 def _is_gram(correlation: Matrix, rank: int) -> bool:
-    """Whether `rank` steps of pivoted Cholesky leave only rounding."""
-    factor, left = np.zeros((rank, len(correlation))), np.ones(len(correlation))
-    for step in range(rank):
-        if left[pivot := left.argmax()] < ROUNDING:
-            break
-        factor[step] = (correlation[pivot] - factor[:, pivot] @ factor) / np.sqrt(left[pivot])
-        left -= factor[step] ** 2
-    # By symmetry one triangle will do.
-    strips = (slice(first, first + _STRIP) for first in range(0, len(correlation), _STRIP))
-    gaps = (correlation[s, : s.stop] - factor[:, s].T @ factor[:, : s.stop] for s in strips)
-    return bool(2 * sum(np.vdot(gap, gap) for gap in gaps) <= ROUNDING**2)
+    """Whether some of the first variables explain all the others, but for rounding.
+
+    What they leave is measured along random directions, in O(p^2). The chance that a remainder
+    above `ROUNDING` passes is below 1e-16.
+    """
+    from scipy.linalg import cho_solve
+    from scipy.linalg.lapack import dpstrf
+
+    # Spare candidates let the pivoting avoid a nearly singular choice.
+    first = rank + _SPARE
+    factor, pivots, found, _ = dpstrf(correlation[:first, :first].T, tol=ROUNDING, lower=True)
+    chosen = pivots[:found] - 1
+    probes = np.random.default_rng(0).normal(size=(_PROBES, len(correlation)))
+    products = probes @ correlation
+    fitted = np.zeros((_PROBES, first))
+    triangle = factor[:found, :found], True
+    fitted[:, chosen] = cho_solve(triangle, products[:, chosen].T, check_finite=False).T
+    left = products - fitted @ correlation[:first]
+    return bool(np.linalg.norm(left) <= ROUNDING / 10)
 
 
 def repaired(correlation: Matrix) -> tuple[Matrix, Repair | None]:

@@ -14,6 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough to vectorise sums; the flags that assume no infinities or NaN stay off.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_OPTIONS = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
@@ -21,8 +22,15 @@ def kernel(function: Function) -> Function:
 
     numba does not notice edits to a kernel in another file: delete the caller's `__pycache__`.
     """
-    compile_ = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast(Function, compile_(function))
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inner_kernel(function: Function) -> Function:
+    """A `kernel` that allocates and returns no array, and so need not count references.
+
+    The counts are atomic: in a short loop body they cost a fifth of the time.
+    """
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=False)(function))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

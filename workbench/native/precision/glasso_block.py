@@ -11,6 +11,7 @@ from workbench.arrays import Indices, Matrix, Vector
 from workbench.errors import ConvergenceError
 from workbench.native.precision.glasso_kernels import (
     precision_entries,
+    radius_bound,
     residual_bound,
     soft_threshold,
     sweep,
@@ -19,15 +20,15 @@ from workbench.native.precision.gram_lasso import workspace
 from workbench.runtime.threads import checkpoint
 
 # Up to this size an exact inverse is as cheap as the sweeps that a bound would cost.
-_EXACT_CHECK_SIZE = 120
+_EXACT_CHECK_SIZE = 48
 _SAFELY_DEFINITE = 1e-6
 _STALLED_SWEEPS = 200
 # Looser lassos than this share of the last sweep's change slow the sweeps' convergence.
 _INNER_SHARE = 0.001
 _FINEST = 1e-15
-_MOST_RELAXATION = 1.75
+_BOLDNESS = 0.75
 # Sweeps that converge at least this fast gain nothing from over-relaxation.
-_FAST_RATE = 0.35
+_FAST_RATE = 0.15
 
 
 class SparseRows(NamedTuple):
@@ -157,14 +158,18 @@ def _descend(
         stalled = sweeps - least_at > (
             _STALLED_SWEEPS if relaxation == 1 else _STALLED_SWEEPS // 10
         )
-        if change <= check_below or stalled or sweeps == max_sweeps:
+        # What is left to go is about the next sweep's change, until a check has measured it.
+        rate = change / changes[-1] if residual == np.inf and changes and changes[-1] else 1.0
+        if change * min(1.0, rate) <= check_below or stalled or sweeps == max_sweeps:
             entries = rows._replace(values=precision_entries(*rows, schur))
             if p <= _EXACT_CHECK_SIZE or check_below < tol / 1000 or stalled:
                 residual = exact_residual(problem, _dense(entries, schur))
             else:
                 residual = residual_bound(problem.cov, problem.weights, dual, *entries, schur, work)
                 proven = start.definite and relaxation == 1
-                if residual <= tol and not proven and not _smallest_pivot(dual):
+                if residual <= tol and not (
+                    proven or _dominant(entries, schur) or _smallest_pivot(dual)
+                ):
                     residual = np.inf
             # The margin leaves room for the rounding in anyone else's check.
             if residual <= 0.9 * tol:
@@ -184,14 +189,21 @@ def _descend(
 
 
 def _better_relaxation(relaxation: float, changes: list[float]) -> float:
-    """Young's optimal over-relaxation for the rate of convergence just seen."""
-    if len(changes) < 4 or not changes[-3] > changes[-2] > changes[-1]:
+    """The over-relaxation that suits the rate of convergence just seen."""
+    if len(changes) < 3 or not changes[-3] > changes[-2] > changes[-1]:
         return relaxation
-    rate = (changes[-1] / changes[-3]) ** 0.5
+    rate = changes[-1] / changes[-2]
     if rate < max(_FAST_RATE, (relaxation - 1) ** 0.6):
         return relaxation
+    # Young's relation gives the rate of plain sweeps. His optimum is too timid here.
     plain_rate = min(1.0, (rate + relaxation - 1) ** 2 / (rate * relaxation**2))
-    return min(_MOST_RELAXATION, float(2 / (1 + (1 - plain_rate) ** 0.5)))
+    return 1 + _BOLDNESS * plain_rate
+
+
+def _dominant(entries: SparseRows, schur: Vector) -> bool:
+    """Whether the precision's diagonal outweighs the rest, which makes it positive definite."""
+    relative = entries._replace(values=entries.values * schur[entries.row_indices()])
+    return radius_bound(*relative) < 1 - _SAFELY_DEFINITE
 
 
 def _dense(rows: SparseRows, schur: Vector) -> Matrix:

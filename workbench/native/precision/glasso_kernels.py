@@ -7,7 +7,7 @@ coefficients are kept in compressed rows: `starts`, `members`, `values`.
 import numpy as np
 
 from workbench.arrays import Indices, Matrix, Vector
-from workbench.native.compiled import kernel
+from workbench.native.compiled import inner_kernel, kernel
 from workbench.native.precision.gram_lasso import (
     MOST_ROUNDS,
     Workspace,
@@ -19,6 +19,8 @@ from workbench.native.precision.gram_lasso import (
 
 # Columns whose strided writes are made together.
 _BLOCK = 16
+
+Rows = tuple[Indices, Indices, Vector]
 
 
 @kernel
@@ -81,7 +83,13 @@ def soft_threshold(
         starts[j + 1] = used
         if used > 8 * p:
             return starts, members, values, np.inf
+    return starts, members, values, radius_bound(starts, members, values)
 
+
+@kernel
+def radius_bound(starts: Indices, members: Indices, values: Vector) -> float:
+    """A bound on the spectral radius of a matrix A in compressed rows."""
+    p = len(starts) - 1
     # For any positive x the largest (|A| x)_j / x_j is a bound; power steps tighten it.
     x, radius = np.empty(p), np.inf
     for j in range(p):
@@ -97,7 +105,7 @@ def soft_threshold(
                     x[j] = 1.0 + total
                 else:
                     radius = max(radius, total / x[j])
-    return starts, members, values, radius
+    return radius
 
 
 @kernel
@@ -123,15 +131,47 @@ def sweep(
     new_members = np.empty(starts[p] + 32 * p, np.int64)
     new_values = np.empty(len(new_members))
     new_starts[0] = 0
-    fitted = work.fitted
     largest = 0.0
-    for j in range(p):
+    for pending in range(0, p, _BLOCK):
+        used = new_starts[pending]
+        if used + _BLOCK * p > len(new_members):
+            wider_members = np.empty(2 * used + _BLOCK * p, np.int64)
+            wider_values = np.empty(len(wider_members))
+            for a in range(used):
+                wider_members[a], wider_values[a] = new_members[a], new_values[a]
+            new_members, new_values = wider_members, wider_values
+        old, new = (starts, members, values), (new_starts, new_members, new_values)
+        moved = _move_columns(cov, weights, dual, old, new, schur, tol, relaxation, pending, work)
+        if np.isnan(moved):
+            return starts, members, values, np.nan
+        largest = max(largest, moved)
+    return new_starts, new_members, new_values, np.sqrt(largest)
+
+
+@inner_kernel
+def _move_columns(
+    cov: Matrix,
+    weights: Matrix,
+    dual: Matrix,
+    old: Rows,
+    new: Rows,
+    schur: Vector,
+    tol: float,
+    relaxation: float,
+    pending: int,
+    work: Workspace,
+) -> float:
+    """One block of a sweep, from column `pending`; returns the largest squared move."""
+    (starts, members, values), (new_starts, new_members, new_values) = old, new
+    p, fitted, largest = len(cov), work.fitted, 0.0
+    end = min(pending + _BLOCK, p)
+    for j in range(pending, end):
         size = starts[j + 1] - starts[j]
         for a in range(size):
             work.members[a] = members[starts[j] + a]
             work.coefficients[a] = values[starts[j] + a]
 
-        accuracy, pending = tol, j - j % _BLOCK
+        accuracy = tol
         limits = weights[min(j, len(weights) - 1)]
         while True:
             size = _solve_column(dual, cov[j], limits, pending, j, size, accuracy, work)
@@ -144,7 +184,7 @@ def sweep(
             if schur[j] > 4 * accuracy * length:
                 break
             if not accuracy > 1e-15:
-                return starts, members, values, np.nan
+                return np.nan
             accuracy /= 100
 
         fitted[j] = dual[j, j]
@@ -157,33 +197,39 @@ def sweep(
         # The entries on the support sit on the box's boundary, and must not be carried past it.
         for a in range(size):
             dual[j, work.members[a]] = fitted[work.members[a]]
-        end = min(pending + _BLOCK, p)
         for i in range(pending, end):
             dual[i, j] = dual[j, i]
-        if j + 1 == end:
-            for i in range(p):
-                _mirror(dual, i, pending, end)
 
         used = new_starts[j]
-        if used + size > len(new_members):
-            wider_members = np.empty(2 * used + size, np.int64)
-            wider_values = np.empty(len(wider_members))
-            for a in range(used):
-                wider_members[a], wider_values[a] = new_members[a], new_values[a]
-            new_members, new_values = wider_members, wider_values
         for a in range(size):
             new_members[used + a], new_values[used + a] = work.members[a], work.coefficients[a]
         new_starts[j + 1] = used + size
-    return new_starts, new_members, new_values, np.sqrt(largest)
+    _mirror_block(dual, pending, end)
+    return largest
 
 
-@kernel
+@inner_kernel
+def _mirror_block(dual: Matrix, first: int, end: int) -> None:
+    """Copy rows `first` to `end` into their columns, in 4 by 4 tiles that the compiler unrolls."""
+    p = len(dual)
+    tiled = p - p % 4 if end - first == _BLOCK else 0
+    for row in range(0, tiled, 4):
+        for column in range(first, end, 4):
+            for a in range(4):
+                for b in range(4):
+                    i, j = np.uint64(row + a), np.uint64(column + b)
+                    dual[i, j] = dual[j, i]
+    for row in range(tiled, p):
+        _mirror(dual, row, first, end)
+
+
+@inner_kernel
 def _mirror(dual: Matrix, row: int, first: int, end: int) -> None:
     for column in range(np.uint64(first), np.uint64(end)):
         dual[np.uint64(row), column] = dual[column, np.uint64(row)]
 
 
-@kernel
+@inner_kernel
 def _solve_column(
     dual: Matrix,
     target: Vector,
@@ -236,7 +282,7 @@ def precision_entries(starts: Indices, members: Indices, values: Vector, schur: 
     return entries
 
 
-@kernel
+@inner_kernel
 def residual_bound(
     cov: Matrix,
     weights: Matrix,

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.arrays import Indices, Matrix, Vector
-from workbench.native.compiled import kernel
+from workbench.native.compiled import inner_kernel
 
 MOST_ROUNDS = 60
 _FEWEST_ADMITTED = 16
+# Violators are few: a vectorised count clears this many coordinates at a time.
+_STRETCH = 64
 
 
 class Workspace(NamedTuple):
@@ -45,7 +47,7 @@ def workspace(p: int) -> Workspace:
     )  # fmt: skip
 
 
-@kernel
+@inner_kernel
 def solve_lasso(
     gram: Matrix, target: Vector, weights: Vector, skip: int, size: int, tol: float, work: Workspace
 ) -> int:
@@ -66,7 +68,7 @@ def solve_lasso(
     return drop_zeros(size, work)
 
 
-@kernel
+@inner_kernel
 def descend(
     gram: Matrix, target: Vector, weights: Vector, size: int, tol: float, work: Workspace
 ) -> None:
@@ -76,13 +78,16 @@ def descend(
     width = (size + 7) // 8 * 8
     compact = work.compact[: size * width].reshape(size, width)
     inverse_diagonal = work.excess
+    _sort_members(size, work)
+    # This copy waits on memory, so it reads one triangle, and in order.
     for a in range(size):
         row = gram[members[a]]
+        for b in range(a + 1):
+            compact[a, b] = compact[b, a] = row[np.uint64(members[b])]
+    for a in range(size):
         fitted = 0.0
         for b in range(size):
-            entry = row[np.uint64(members[b])]
-            compact[a, b] = entry
-            fitted += entry * beta[b]
+            fitted += compact[a, b] * beta[b]
         for b in range(size, width):
             compact[a, b] = 0.0
         gradient[a] = target[members[a]] - fitted
@@ -110,7 +115,19 @@ def descend(
                 break
 
 
-@kernel
+@inner_kernel
+def _sort_members(size: int, work: Workspace) -> None:
+    """By insertion, since all but the newly admitted are in order."""
+    members, beta = work.members, work.coefficients
+    for a in range(1, size):
+        member, coefficient, at = members[a], beta[a], a
+        while at and members[at - 1] > member:
+            members[at], beta[at] = members[at - 1], beta[at - 1]
+            at -= 1
+        members[at], beta[at] = member, coefficient
+
+
+@inner_kernel
 def _newton_step(compact: Matrix, size: int, work: Workspace) -> bool:
     """Move towards the optimum for the current signs; False if a coefficient hit zero first."""
     beta, gradient, limits, free, step = (
@@ -157,7 +174,7 @@ def _newton_step(compact: Matrix, size: int, work: Workspace) -> bool:
     return blocking < 0
 
 
-@kernel
+@inner_kernel
 def drop_zeros(size: int, work: Workspace) -> int:
     members, beta = work.members, work.coefficients
     kept = 0
@@ -168,7 +185,7 @@ def drop_zeros(size: int, work: Workspace) -> int:
     return kept
 
 
-@kernel
+@inner_kernel
 def combine_rows(matrix: Matrix, rows: Indices, factors: Vector, size: int, out: Vector) -> None:
     """out = sum of factors[a] * matrix[rows[a]], four rows for each pass over `out`."""
     p = len(out)
@@ -188,24 +205,29 @@ def combine_rows(matrix: Matrix, rows: Indices, factors: Vector, size: int, out:
             out[i] = total + out[i] if a else total
 
 
-@kernel
+@inner_kernel
 def admit_violators(
     target: Vector, weights: Vector, skip: int, size: int, tol: float, work: Workspace
 ) -> int:
     """Add the worst violators of |s - G b| <= w to the working set, at most doubling it."""
     members, fitted, excess = work.members, work.fitted, work.excess
     p = len(fitted)
+    count = 0
+    for i in range(p):
+        count += abs(target[i] - fitted[i]) - weights[i] > tol
+    for a in range(-(skip >= 0), size):
+        i = members[a] if a >= 0 else skip
+        count -= abs(target[i] - fitted[i]) - weights[i] > tol
+    if count == 0:
+        return size
+
     for i in range(p):
         excess[i] = abs(target[i] - fitted[i]) - weights[i]
     for a in range(size):
         excess[members[a]] = 0.0
     if skip >= 0:
         excess[skip] = 0.0
-
     cut = tol
-    count = _count_above(excess, p, cut)
-    if count == 0:
-        return size
     quota = max(size, _FEWEST_ADMITTED)
     if count > 2 * quota:
         high = 0.0
@@ -213,23 +235,26 @@ def admit_violators(
             high = max(high, excess[i])
         for _ in range(12):
             middle = (cut + high) / 2
-            count = _count_above(excess, p, middle)
+            count = _count_above(excess, 0, p, middle)
             if count < quota:
                 high = middle
             else:
                 cut = middle
                 if count <= 2 * quota:
                     break
-    for i in range(p):
-        if excess[i] > cut:
-            members[size], work.coefficients[size] = i, 0.0
-            size += 1
+    for first in range(0, p, _STRETCH):
+        end = min(first + _STRETCH, p)
+        if _count_above(excess, first, end, cut):
+            for i in range(first, end):
+                if excess[i] > cut:
+                    members[size], work.coefficients[size] = i, 0.0
+                    size += 1
     return size
 
 
-@kernel
-def _count_above(values: Vector, length: int, cut: float) -> int:
+@inner_kernel
+def _count_above(values: Vector, first: int, end: int, cut: float) -> int:
     count = 0
-    for i in range(length):
+    for i in range(np.uint64(first), np.uint64(end)):
         count += values[i] > cut
     return count
