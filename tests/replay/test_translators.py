@@ -37,7 +37,11 @@ HUGE = [
     ("huge.ct(S, lambda = 0.3)", "agree", "path.0! sparsity"),
     ("huge(x, method = 'tiger', lambda = c(0.3, 0.2))", "in place", "icov.1 path.1!"),
     ("huge.select(gl)", "isolated", "ebic.score opt.icov opt.lambda"),
-    ("huge.select(gl, 'stars', rep.num = 5)", "agree", "variability merge.5 opt.icov refit!"),
+    (
+        "huge.select(gl, 'stars', stars.thresh = 0.3, rep.num = 5)",
+        "agree",
+        "variability merge.5 opt.icov refit!",
+    ),
     ("huge.select(ct, rep.num = 5)", "agree", "variability refit!"),
     ("huge.select(mb)", "without centring", "opt.lambda refit!"),
     ("huge.npn(as.data.frame(round(x)))", "agree", "."),

@@ -1,7 +1,6 @@
 """`compare`: any two results."""
 
 import dataclasses
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -100,7 +99,10 @@ def _same(again: Any, given: Any) -> bool:
         return all(_same(getattr(again, name), getattr(given, name, None)) for name in names)
     if sparse.issparse(again):
         return sparse.issparse(given) and again.shape == given.shape and not (again != given).nnz
-    if not isinstance(again, np.ndarray | Real) or np.asarray(again).dtype.kind not in "biuf":
+    if (
+        not isinstance(again, np.ndarray | int | float)
+        or np.asarray(again).dtype.kind not in "biuf"
+    ):
         return True
     return given is not None and (
         np.array_equal(again, given, equal_nan=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,9 @@ class QgraphTuning(Tuning):
     """qgraph cannot fit one penalty alone, so its choice comes with its fit."""
 
     precision: Matrix
+
+    def curve(self) -> Tuning:
+        return Tuning(**{field.name: getattr(self, field.name) for field in fields(Tuning)})
 
 
 def qgraph_ebic(

@@ -1,7 +1,7 @@
 """The graphical lasso."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -115,9 +115,10 @@ class GraphicalLasso(PenalizedGraphEstimator[PrecisionFit]):
         return huge_curve(search, grid, method="glasso", scr=False)
 
     def chosen_fit(self, search: Search, tuning: Tuning) -> PrecisionFit:
-        if isinstance(tuning, QgraphTuning):
-            return self.at(tuning.penalty).from_stated(search.data, tuning.precision)
-        return super().chosen_fit(search, tuning)
+        if not isinstance(tuning, QgraphTuning):
+            return super().chosen_fit(search, tuning)
+        fit = self.at(tuning.penalty).from_stated(search.data, tuning.precision)
+        return replace(fit, tuning=tuning.curve())
 
     def adopt(self, result: object, data: Data) -> PrecisionFit:
         """With a rule, the matrix is judged at the penalty that the rule chooses natively."""

@@ -75,9 +75,7 @@ class PenalizedEstimator(Estimator[F]):
     def tuned(self, search: Search) -> F:
         tuning = choose_penalty(search)
         fit = self.chosen_fit(search, tuning)
-        return dataclasses.replace(
-            fit, penalty=tuning.penalty, tuning=tuning, notes=fit.notes + tuning.notes
-        )
+        return dataclasses.replace(fit, penalty=tuning.penalty, notes=fit.notes + tuning.notes)
 
     # What a subclass may supply.
 
@@ -134,7 +132,9 @@ class PenalizedEstimator(Estimator[F]):
         return None
 
     def chosen_fit(self, search: Search, tuning: Tuning) -> F:
-        return self.at(tuning.penalty).fit(search.data, backend=search.backend, seed=search.seed)
+        """The fit at the penalty chosen, with its curve."""
+        fit = self.at(tuning.penalty).fit(search.data, backend=search.backend, seed=search.seed)
+        return dataclasses.replace(fit, tuning=tuning)
 
 
 @dataclass(frozen=True, repr=False)
