@@ -216,6 +216,10 @@ class TestAgainstBDgraph:
     def test_pseudo_likelihood_agrees(self):
         assert_agrees(wb.PseudoLikelihoodGraph(0.5), chain_table(30, 5), seed=1, strict=True)
 
+    def test_the_pseudo_likelihood_chains_own_bias_is_explained(self):
+        report = wb.crosscheck(wb.PseudoLikelihoodGraph(0.5), wb.load_example("virginica"), seed=1)
+        assert "misses its own target" in report["bdgraph"].cause.name
+
     def test_a_given_run_on_uncentred_data(self):
         table = chain_table(30, 4) + 1
         code = "set.seed(1); BDgraph::bdgraph.mpl(x, cores = 1, verbose = FALSE)"

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from workbench.arrays import Mask, Matrix, locked, support, symmetrized
+from workbench.arrays import Array, Mask, Matrix, locked, support, symmetrized
 from workbench.data.tables import Table, as_table, listed, placeholder_names
 from workbench.errors import InputError
 from workbench.runtime.hashing import fingerprint
@@ -53,6 +54,16 @@ def asymmetric_cells(matrix: Matrix) -> Mask:
     scale = np.sqrt(np.abs(np.diag(matrix)))
     uneven: Mask = np.abs(matrix - matrix.T) > _ROUNDING_ASYMMETRY * np.outer(scale, scale)
     return uneven
+
+
+def symmetric_points(matrix: ArrayLike, p: int) -> Array:
+    """One symmetric p by p matrix, or a stack of them, in floats."""
+    points = np.asarray(matrix)
+    if points.dtype.kind in "iuf" and points.shape[-2:] == (p, p) and points.ndim <= 3:
+        uneven = points[(points != points.mT).any(axis=(-2, -1))]
+        if np.isfinite(points).all() and not any(asymmetric_cells(m).any() for m in uneven):
+            return points.astype(np.float64, copy=False)
+    raise InputError(f"expected a finite symmetric {p} by {p} matrix, or a stack of them")
 
 
 def _exactly_symmetric(matrix: Matrix) -> bool:

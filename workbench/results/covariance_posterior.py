@@ -5,18 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
 import pandas as pd
 
 from workbench.arrays import Mask, Matrix, locked
 from workbench.results.covariance import CovarianceFit
 from workbench.results.graphs import PrecisionFit
+from workbench.results.networks import edge_table
 from workbench.results.posterior import PosteriorFit
 from workbench.results.summary import Summary
 from workbench.results.tuning import Tuning
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_EDGE_VALUES = ("correlation", "covariance", "edge_probability")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -46,13 +48,9 @@ class CovarianceGraphPosterior(CovariancePosterior):
 
     def edges(self) -> pd.DataFrame:
         """One row for each edge, strongest first."""
-        rows, columns = np.nonzero(np.triu(self.adjacency))
-        names = np.array(self.names, dtype=object)
-        table = pd.DataFrame({"source": names[rows], "target": names[columns]})
-        for name in ("correlation", "covariance", "edge_probability"):
-            if (matrix := getattr(self, name)) is not None:
-                table[name] = matrix[rows, columns]
-        return table.sort_values("correlation", key=abs, ascending=False, ignore_index=True)
+        values = {name: getattr(self, name) for name in _EDGE_VALUES}
+        known = {name: matrix for name, matrix in values.items() if matrix is not None}
+        return edge_table(self.names, self.adjacency, known)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {**super().tables(), "edges": self.edges()}

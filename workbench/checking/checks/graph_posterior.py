@@ -38,6 +38,7 @@ M = TypeVar("M", bound=StructureSampler[Any])
 # own error bears on the graphs.
 _PREDICTION_ERROR = 0.005
 _LONGER = 8
+_RJMCMC_SWEEPS = 1000
 
 
 @checks_for(StructureSampler)
@@ -107,7 +108,17 @@ class PseudoLikelihoodCheck(StructureCheck[PseudoLikelihoodGraph]):
         if self.matches(ours, longer.fit(ours.data, backend=BDGRAPH, seed=theirs.provenance.seed)):
             evidence = f"run {_LONGER} times as long, it matches and passes."
             return Cause("bdgraph.mpl stopped early", evidence)
-        return None
+        if not theirs.algorithm.endswith("bdmcmc"):
+            return None
+        # One of rjmcmc's iterations tries one edge.
+        longer = dataclasses.replace(longer, draws=_RJMCMC_SWEEPS * ours.data.p**2)
+        rerun = longer.answered(lambda: longer.ask_bdgraph(ours.data, 0, "rjmcmc"), BDGRAPH, 0)
+        if not self.matches(ours, rerun):
+            return None
+        return Cause(
+            "bdgraph.mpl's birth-death chain misses its own target",
+            'with algorithm="rjmcmc" and the same data and prior, it matches and passes.',
+        )
 
 
 @checks_for(CopulaGraphPosterior)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from workbench.arrays import Array, Mask, Matrix, locked, support
 from workbench.data.factors import cholesky_root, root_or_none
 from workbench.data.inputs import as_data
-from workbench.data.square import MatrixSetting, as_square_table, asymmetric_cells
+from workbench.data.square import MatrixSetting, as_square_table, symmetric_points
 from workbench.errors import ConvergenceError, InputError
 from workbench.models.base import call_text, provenance_of, resolve_seed
 from workbench.native.bayes.graphs.constant import one_chord_log_constant, summarize
@@ -241,13 +241,7 @@ class GWishart:
 
     def checked_stack(self, matrix: ArrayLike) -> Array:
         """One matrix or a stack of them, as (draws, p, p)."""
-        stack = np.asarray(matrix)
-        if stack.dtype.kind in "iuf" and stack.shape[-2:] == self.graph.shape and stack.ndim <= 3:
-            stack = stack.reshape(-1, self.p, self.p).astype(np.float64, copy=False)
-            uneven = stack[(stack != stack.mT).any(axis=(1, 2))]
-            if np.isfinite(stack).all() and not any(asymmetric_cells(m).any() for m in uneven):
-                return stack
-        raise InputError(f"expected finite symmetric {self.p} by {self.p} matrices")
+        return symmetric_points(matrix, self.p).reshape(-1, self.p, self.p)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from workbench.arrays import Array, Matrix, locked
 from workbench.data.factors import cholesky_root, root_or_none
-from workbench.data.square import MatrixSetting, asymmetric_cells
+from workbench.data.square import MatrixSetting, symmetric_points
 from workbench.errors import InputError, UnsupportedError
 from workbench.models.base import call_text, resolve_seed
 from workbench.native.covariance import conjugate, wishart
@@ -58,7 +58,7 @@ class MatrixLaw(ABC):
 
         The measure is Lebesgue's on the upper triangle.
         """
-        points = self._checked_points(matrix)
+        points = symmetric_points(matrix, self.p)
         if (roots := root_or_none(points)) is not None:
             values = self._log_density(roots)
             return float(values) if points.ndim == 2 else values
@@ -87,25 +87,6 @@ class MatrixLaw(ABC):
 
     @abstractmethod
     def _log_density(self, roots: Array) -> Array: ...
-
-    def _checked_points(self, matrix: ArrayLike) -> Array:
-        problem = InputError(
-            f"expected a finite symmetric {self.p} by {self.p} matrix, or a stack of them"
-        )
-        try:
-            points = np.asarray(matrix, np.float64)
-        except (TypeError, ValueError):
-            raise problem from None
-        if (
-            points.ndim > 3
-            or points.shape[-2:] != (self.p, self.p)
-            or not np.isfinite(points).all()
-        ):
-            raise problem
-        uneven = points[(points != points.mT).any(axis=(-2, -1))]
-        if any(asymmetric_cells(point).any() for point in uneven):
-            raise problem
-        return points
 
     def _require_df_above(self, excess: int, moment: str) -> float:
         if self.df <= self.p + excess:

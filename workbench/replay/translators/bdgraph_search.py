@@ -7,20 +7,19 @@ from typing import Any
 import numpy as np
 
 from workbench.arrays import Matrix
-from workbench.checking.check import check_of
 from workbench.checking.checks.graph_posterior import compare_search
-from workbench.checking.comparison import Cause, Comparison, decide
+from workbench.checking.comparison import Comparison
 from workbench.checking.stochastic import monte_carlo_differences
 from workbench.checking.verdict import Verdict
 from workbench.errors import UnsupportedError
-from workbench.r.bdgraph import BDGRAPH, require_supported, run_of
+from workbench.r.bdgraph import require_supported, run_of
 from workbench.referee.graph_enumeration import MOST_VARIABLES
 from workbench.replay.reading import Reading, as_matrix, by_definition, noted
 from workbench.replay.saved_call import RList, SavedCall
 from workbench.replay.translation import Equivalent, translates, unless_foreign
 from workbench.replay.translators.bdgraph_summaries import edge_probabilities
 
-_RERUNS, _MOST_RERUNS, _RJMCMC_SWEEPS = 16, 256, 1000
+_RERUNS, _MOST_RERUNS = 16, 256
 # In iterations times the cube of the variables.
 _CHEAP_RUN = 2.5e6
 # A column's mean is called out once it is this many standard errors from zero.
@@ -55,10 +54,6 @@ def search(call: SavedCall, python: Equivalent) -> Comparison:
     too_noisy = found.verdict is Verdict.UNCHECKED and not found.differences
     if too_noisy and iterations * ours.data.p**3 <= _CHEAP_RUN:
         found = against(_MOST_RERUNS)
-    birth_death_mpl = call.name == "bdgraph.mpl" and algorithm == "bdmcmc"
-    if birth_death_mpl and found.verdict is Verdict.DISAGREE and found.theirs.failed:
-        again = decide(found.ours, found.theirs, found.differences, lambda: _birth_death(ours))
-        found = noted(again, *found.notes)
     if not call.is_repeatable:
         found = _with_precision(call, found)
     elif found.verdict is Verdict.UNCHECKED and found.differences:
@@ -115,18 +110,6 @@ def _require_only_ranks(call: SavedCall, values: Matrix) -> None:
             "bdgraph fixes continuous columns at their normal scores, while "
             "wb.CopulaGraphPosterior gives every column the rank likelihood"
         )
-
-
-def _birth_death(ours: Any) -> Cause | None:
-    # One of rjmcmc's iterations tries one edge.
-    longer = dataclasses.replace(ours.model, draws=_RJMCMC_SWEEPS * ours.data.p**2, burn_in=None)
-    rerun = longer.answered(lambda: longer.ask_bdgraph(ours.data, 0, "rjmcmc"), BDGRAPH, 0)
-    if not check_of(ours.model).matches(ours, rerun):
-        return None
-    return Cause(
-        "bdgraph.mpl's birth-death chain misses its own target",
-        'with algorithm="rjmcmc" and the same data and prior, it matches and passes.',
-    )
 
 
 def _with_precision(call: SavedCall, found: Comparison) -> Comparison:

@@ -68,7 +68,7 @@ def plot_canonical(fit: CanonicalFit) -> Figure:
 
 
 def plot_classes(fit: DiscriminantFit) -> Figure:
-    figure, (ax,) = _panels(1, repr(fit.model), width=6.8, height=4.8)
+    figure, (ax,) = _panels(1, type(fit.model).__name__, width=6.8, height=4.8)
     if fit.directions is not None and fit.directions.shape[1] > 1:
         x, y = fit.transform(fit.data).T[:2]
         ax.set(xlabel="LD1", ylabel="LD2")
