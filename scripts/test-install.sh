@@ -31,14 +31,21 @@ echo "Installing the wheel in a clean environment"
 PATH=$bin "$bin/pip" install -q -c "$project/constraints.txt" dist/*.whl
 "$bin/python" -c 'import workbench as wb; wb.BandDesign(6).sample(80, seed=1).data.to_csv("data.csv", index=False)'
 without_r() { env -u R_HOME -u WORKBENCH_R PATH="$bin" "$@"; }
+# A file in the place of numba's cache folder makes that unwritable, even for root.
+cache=$(echo env/lib/python*/site-packages)/workbench/native/precision/__pycache__
+rm -rf "$cache" && touch "$cache"
+export XDG_CACHE_HOME=$scratch/cache
+expect 0 "compiling" without_r rworkbench fit data.csv --penalty 0.1
 expect 0 "Edges" without_r rworkbench fit data.csv --penalty 0.1 --out fitted
+if grep compiling output; then exit 1; fi
 expect 3 "unchecked" without_r rworkbench check data.csv --penalty 0.1
 expect 3 "R is not installed" without_r rworkbench doctor
 expect 0 "recorded R answers" without_r rworkbench reproduce 2 8
 
 echo "Installing from the git URL with the r extra"
+rm "$cache"
 "$bin/pip" uninstall -q -y r-interop-workbench
-"$bin/pip" install -q -c "$project/constraints.txt" "r-interop-workbench[r] @ git+file://$project"
+"$bin/pip" install -q -c "$project/constraints.txt" "r-interop-workbench[r] @ git+file://localhost$project"
 echo 'glasso::glasso(cor(read.csv("data.csv")), 0.1)' >script.R
 expect 0 "glasso (live): agree" "$bin/rworkbench" check data.csv --penalty 0.1
 expect 0 "glasso::glasso: agree" "$bin/rworkbench" replay script.R

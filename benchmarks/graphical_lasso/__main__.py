@@ -110,7 +110,7 @@ def plot(results: dict[str, dict[str, Figures]], solvers: list[str]) -> bytes:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--colon", type=Path, help="the colon expression data, 62 by 2,000")
-    parser.add_argument("--patience", type=float, default=30, help="seconds for one try")
+    parser.add_argument("--patience", type=float, default=40, help="seconds for one try")
     parser.add_argument("--only", nargs="+", choices=SOLVERS, help="these peers only")
     parser.add_argument("--plot", type=Path, help="write the picture here")
     options = parser.parse_args()
