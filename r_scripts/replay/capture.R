@@ -9,8 +9,9 @@ rebind <- function(name, value, holder) {
 
 # A rename is atomic, so a killed process leaves no half of a file.
 save_whole <- function(value, path) {
-  saveRDS(value, paste0(path, ".partial"), compress = FALSE)
-  file.rename(paste0(path, ".partial"), path)
+  partial <- paste0(path, ".", Sys.getpid())
+  saveRDS(value, partial, compress = FALSE)
+  file.rename(partial, path)
 }
 
 on_load <- function(package, action) {
@@ -31,7 +32,7 @@ position <- function(run) {
       return(list(file = file, lines = statement[c(1, 3)]))
     }
   }
-  run$statement
+  readRDS(file.path(run$folder, "reached.rds"))
 }
 
 watch <- function(package, name, run) {
@@ -50,7 +51,9 @@ watch <- function(package, name, run) {
     # Arguments may hold watched calls and random draws of their own, so they go first.
     arguments <- c(mget(given, frame), if (length(dots)) eval(quote(list(...)), frame))
     run$count <- run$count + 1
-    path <- file.path(run$folder, sprintf("call-%08d.rds", run$count))
+    # Parallel workers share the folder, and the names sort into the order of the calls.
+    label <- sprintf("call-%.6f-%d-%08d.rds", as.numeric(Sys.time()), Sys.getpid(), run$count)
+    path <- file.path(run$folder, label)
     record <- list(
       package = package, name = name, version = unname(getNamespaceVersion(package)),
       arguments = arguments, position = position(run), state = random_state()
@@ -68,6 +71,21 @@ watch <- function(package, name, run) {
   # The same formals give the same matching of positional and partial names.
   wrapper <- as.function(c(formals(original), bquote(.(observe)(base::environment()))), holder)
   rebind(name, wrapper, holder)
+}
+
+watch_all <- function(watched, run) {
+  lapply(names(watched), function(package) {
+    on_load(package, function(...) for (name in watched[[package]]) watch(package, name, run))
+  })
+}
+
+# Forked workers inherit the watch. Any other R that the script starts gets it from its profile.
+watch_workers <- function(watched, run) {
+  saved <- file.path(run$folder, "watch.rds")
+  saveRDS(function() invisible(watch_all(watched, run)), saved)
+  profile <- file.path(run$folder, "profile.R")
+  writeLines('readRDS(Sys.getenv("WORKBENCH_REPLAY_WATCH"))()', profile)
+  Sys.setenv(R_PROFILE_USER = profile, WORKBENCH_REPLAY_WATCH = saved)
 }
 
 # Stand-ins for what cannot or should not happen away from the author's desk.
@@ -134,20 +152,22 @@ statements_of <- function(lines, file) {
 chunk_option <- function(chunk, name, default) {
   options <- eval(str2lang(paste0("alist(", chunk$options, ")")))
   if (!is.null(options[[name]])) return(eval(options[[name]], globalenv()))
-  if (chunk$knitted && isNamespaceLoaded("knitr") && name %in% names(knitr::opts_chunk$get())) {
-    # knitr's own default for `error` is not the one that rendering uses.
-    chosen <- knitr::opts_chunk$get(name)
-    if (name != "error") return(chosen)
-  }
-  default
+  chosen <- if (chunk$knitted && isNamespaceLoaded("knitr")) knitr::opts_chunk$get(name)
+  if (is.null(chosen)) default else chosen
 }
 
 run_chunk <- function(chunk, file, run) {
   reach <- function(lines) {
-    run$statement <- list(file = file, lines = lines)
-    save_whole(run$statement, file.path(run$folder, "reached.rds"))
+    save_whole(list(file = file, lines = lines), file.path(run$folder, "reached.rds"))
   }
   reach(c(1L, 1L))
+  if (chunk$knitted) {
+    # knitr starts every chunk in the same folder.
+    root <- if (isNamespaceLoaded("knitr")) knitr::opts_knit$get("root.dir")
+    setwd(run$directory)
+    if (!is.null(root)) setwd(root)
+  }
+  if (toupper(chunk_option(chunk, "engine", "R")) != "R") return()
   wanted <- chunk_option(chunk, "eval", TRUE)
   if (is.logical(wanted) && !isTRUE(wanted)) return()
   for (name in c("child", "ref.label", "code", "file")) {
@@ -160,7 +180,8 @@ run_chunk <- function(chunk, file, run) {
     reach(attr(parsed$steps, "srcref")[[step]][c(1, 3)])
     evaluate <- function() {
       outcome <- withVisible(eval(parsed$steps[[step]], globalenv()))
-      if (outcome$visible) print(outcome$value)
+      # From the workspace, where the script's own print methods are.
+      if (outcome$visible) do.call(print, list(outcome$value), quote = TRUE, envir = globalenv())
     }
     if (forgiving) try(evaluate()) else evaluate()
   }
@@ -171,12 +192,13 @@ run_chunk <- function(chunk, file, run) {
 }
 
 run_script <- function(chunks, front_matter, watched, directory, folder) {
-  run <- list2env(list(folder = folder, count = 0, busy = FALSE, notes = list()))
+  run <- list2env(list(folder = folder, directory = directory, count = 0, busy = FALSE))
   setwd(directory)
   disarm(run)
-  lapply(names(watched), function(package) {
-    on_load(package, function(...) for (name in watched[[package]]) watch(package, name, run))
-  })
+  watch_all(watched, run)
+  watch_workers(watched, run)
+  # knitr's own default is not the one that rendering uses.
+  on_load("knitr", function(...) knitr::opts_chunk$set(error = FALSE))
   if (any(grepl("^params:", front_matter))) {
     assign("params", lapply(knitr::knit_params(front_matter), `[[`, "value"), globalenv())
   }

@@ -134,6 +134,52 @@ def test_r_markdown_runs_the_chunks_that_knitr_would(write):
     assert "0.25" in replay.calls[0].python
 
 
+SLOPPY_RMD = """
+---
+params:
+  rho: 0.25
+---
+```{r 'set, up'}
+knitr::opts_chunk$set(error = TRUE)
+dir.create("sub"); file.copy("data.csv", "sub/moved.csv"); knitr::opts_knit$set(root.dir = "sub")
+```
+```
+A stray fence.
+```{r}
+stop("carry on"); S <- cor(read.csv("moved.csv")); setwd("..")
+glasso::glasso(S, params$rho)
+#| eval: false
+```{r after-an-unclosed-chunk, error=FALSE}
+glasso::glasso(cor(read.csv("moved.csv")), 0.3)
+```
+```{r, engine="bash", error=FALSE}
+echo not R
+```
+````{verbatim}
+```{r}
+glasso::glasso(S, 0.9)
+```
+````
+""".replace("---\n", "--- \n")
+
+
+def test_sloppy_r_markdown_loses_no_chunk(write):
+    replay = wb.replay_script(write(SLOPPY_RMD, "lab.Rmd"))
+    assert (replay.verdict, lines_of(replay)) == ("agree", [14, 17]), replay
+
+
+def test_calls_in_parallel_workers_are_all_recorded(write):
+    script = """fit <- function(rho) glasso::glasso(diag(2), rho)
+    forked <- parallel::mclapply(1:4, fit, mc.cores = 2)
+    fit(5)
+    writeLines("glasso::glasso(diag(2), 6)", worker <- tempfile())
+    system2(file.path(R.home("bin"), "Rscript"), worker)
+    """
+    replay = wb.replay_script(write(script))
+    assert (replay.verdict, lines_of(replay)) == ("agree", [1] * 5 + [5]), replay
+    assert len({call.python for call in replay.calls}) == 6
+
+
 def test_a_jupyter_notebook_names_the_cell(write):
     cells = [
         nbformat.v4.new_markdown_cell("Hi"),

@@ -1,5 +1,6 @@
 """The R code in a script, an R Markdown or Quarto file, or a Jupyter notebook."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -11,9 +12,11 @@ from workbench.errors import InputError
 _MOST_BYTES = 50_000_000
 _FENCE = re.compile(r"^([\t >]*)(`{3,})\s*(.*?)\s*$")
 _R_HEADER = re.compile(r"\{[rR]((?:[ ,].*)?)\}")
-_LABEL = re.compile(r"^[\s,]*(?:[^=,]*(?:,|$))?")
-_PIPE_OPTION = re.compile(r"#\|\s*([\w.-]+)\s*[:=]\s*(?:!expr\s+)?(.*?),?\s*$")
-_OPTIONS_THAT_MATTER = ("eval", "error", "child", "ref.label", "code", "file")
+_ANY_HEADER = re.compile(r"\{\w+(?:[ ,].*)?\}")
+_LABEL = re.compile(r"""^[\s,]*(?:(?:'[^']*'|"[^"]*"|[^=,]*)\s*(?:,|$))?""")
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n.*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_PIPE_OPTION = re.compile(r"#\|\s*([\w.-]+)\s*[:=]\s*(?:!expr\s+)?(.*?),?\s*(?:\s#.*)?$")
+_OPTIONS_THAT_MATTER = ("eval", "error", "engine", "child", "ref.label", "code", "file")
 _INLINE = re.compile(r"(?<!`)`(?:r|\{r\}) ([^`]+)`")
 _YAML_TRUTH = {"true": "TRUE", "yes": "TRUE", "false": "FALSE", "no": "FALSE"}
 
@@ -38,8 +41,8 @@ def read_document(path: Path, encoding: str) -> Document:
     text = _text(path, encoding)
     lines, kind = text.split("\n"), path.suffix.lower()
     if kind in (".rmd", ".qmd", ".rmarkdown"):
-        closing = lines.index("---", 1) if lines[0] == "---" and "---" in lines[1:] else -1
-        return Document(path, list(_markdown_chunks(lines)), lines[: closing + 1], knitted=True)
+        front = found[0].strip().split("\n") if (found := _FRONT_MATTER.match(text)) else []
+        return Document(path, list(_markdown_chunks(lines)), front, knitted=True)
     if kind == ".ipynb":
         return Document(path, _notebook_chunks(path, text), [])
     if kind != ".r":
@@ -61,24 +64,25 @@ def _text(path: Path, encoding: str) -> str:
 
 
 def _markdown_chunks(lines: list[str]) -> Iterator[Chunk]:
+    """As in knitr, only a header in braces opens a chunk, so a stray fence hides nothing."""
     opening, start = None, 0
     for number, line in enumerate([*lines, "`" * 99]):
         fence = _FENCE.match(line)
-        if opening is None:
-            if fence and "`" not in fence[3]:
-                opening, start = fence, number + 1
-            else:
-                yield from (Chunk([code], number, "eval=TRUE") for code in _INLINE.findall(line))
-        elif fence and not fence[3] and len(fence[2]) >= len(opening[2]):
+        opens = fence and _ANY_HEADER.fullmatch(fence[3])
+        if opening and fence and (opens or not fence[3]) and len(fence[2]) >= len(opening[2]):
             if header := _R_HEADER.fullmatch(opening[3]):
                 code = [text.removeprefix(opening[1]) for text in lines[start:number]]
                 yield Chunk(code or [""], start, _options(header[1], code))
             opening = None
+        if opening is None and opens:
+            opening, start = fence, number + 1
+        elif opening is None:
+            yield from (Chunk([code], number, "eval=TRUE") for code in _INLINE.findall(line))
 
 
 def _options(header: str, code: list[str]) -> str:
     """Those in `#|` lines come first, which is where R looks first."""
-    piped = (_PIPE_OPTION.match(line) for line in code)
+    piped = map(_PIPE_OPTION.match, itertools.takewhile(lambda line: line.startswith("#|"), code))
     settings = [
         f"{option[1]}={_YAML_TRUTH.get(option[2].lower(), option[2])}"
         for option in piped
