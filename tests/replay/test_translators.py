@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import numpy as np
 import pytest
 from replay.recording import damaged, dropped_edge, judged, one_percent, record
 
@@ -155,3 +156,19 @@ def test_an_edited_path_and_what_has_no_counterpart_never_pass(each_r, tmp_path)
     calls = wb.replay_script(tmp_path / "lab.R").calls[1:]
     assert [call.verdict for call in calls] == ["disagree", *["unchecked"] * 3, "agree"]
     assert "took its rows for observations" in calls[-1].reason
+
+
+@pytest.mark.needs_r("glasso")
+def test_a_nearly_singular_input_hides_no_error(tmp_path):
+    script = "glasso::glasso(matrix(c(1, 0.99995, 0.99995, 1), 2), 1e-5)"
+    (call,) = record(script, tmp_path)
+    assert judged(call).verdict.passed
+    # So much in this direction hardly moves the inverse, and the referee passes it.
+    off = damaged(call, ["wi"], lambda wi: wi + 0.2 * wi[0, 0] * np.array([[1, -1], [-1, 1]]))
+    assert judged(off).verdict == "disagree"
+
+
+@pytest.mark.needs_r("glasso")
+def test_a_rerun_is_no_tighter_than_glasso_can_meet_in_mixed_units(tmp_path):
+    (call,) = record("glasso::glasso(cov(state.x77), 10)", tmp_path)
+    assert judged(call).cause.name == "glasso stopped early"

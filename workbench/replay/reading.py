@@ -12,6 +12,7 @@ from workbench.arrays import Matrix, symmetrized
 from workbench.checking.check import check_of
 from workbench.checking.comparison import Cause, Comparison, Side, decide
 from workbench.checking.difference import Difference
+from workbench.checking.rounding import widest_tolerance
 from workbench.referee.glasso import sensitivity
 from workbench.referee.ruling import Ruling
 from workbench.replay.saved_call import SavedCall
@@ -60,6 +61,12 @@ def exactly(quantity: str, ours: ArrayLike, theirs: Any) -> Difference:
     return Difference.relative(quantity, ours, np.asarray(theirs, float), ROUNDING)
 
 
+def tolerance(matrix: Matrix, reach: Matrix | float, residuals: float) -> Matrix:
+    """How far the two sides' `residuals` together may move each entry, however ill-conditioned."""
+    sizes = np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal()))
+    return np.minimum(residuals * reach, widest_tolerance(residuals / 2) * sizes)
+
+
 def read_precision(
     call: SavedCall, ours: Any, tol: float, precision: tuple[str, Any], *covariance: tuple[str, Any]
 ) -> Reading:
@@ -67,10 +74,12 @@ def read_precision(
     units, both = np.outer(ours.data.scale, ours.data.scale), tol + ours.model.tol
     standardized, given = ours.precision * units, as_matrix(precision[1])
     precision_reach, covariance_reach = sensitivity(standardized)
-    found = [Difference.between(precision[0], standardized, given * units, both * precision_reach)]
+    allowed = tolerance(standardized, precision_reach, both)
+    found = [Difference.between(precision[0], standardized, given * units, allowed)]
+    fitted = ours.covariance / units
     found += [
         Difference.between(
-            name, ours.covariance / units, as_matrix(matrix) / units, both * covariance_reach
+            name, fitted, as_matrix(matrix) / units, tolerance(fitted, covariance_reach, both)
         )
         for name, matrix in covariance
     ]

@@ -25,6 +25,8 @@ from workbench.replay.saved_call import SavedCall
 from workbench.replay.translation import Equivalent, translates
 
 TIGHT = {"thr": 1e-11, "maxit": 10_000}
+# On very unequal variances glasso never meets the tightest, so the looser ones go first.
+_THRESHOLDS = (1e-7, 1e-9, TIGHT["thr"])
 _SOLVER_SETTINGS = ("thr", "maxit", "approx", "penalize.diagonal", "w.init", "wi.init", "trace")
 
 
@@ -90,11 +92,12 @@ def _judged(
         return [read(call, fit, step(answer, index), tol) for index, fit in enumerate(fits)]
 
     def explain() -> Cause | None:
-        tighter = readings(call.repeated(**TIGHT, **afresh), fits[0].model.tol)
-        rerun = f"rerun with thr={TIGHT['thr']:g}"
-        apart = [pair for pair in zip(fits, tighter, strict=True) if not pair[1].matches]
-        if not apart:
-            return Cause("glasso stopped early", f"{rerun}, it matches and passes.")
+        for thr in _THRESHOLDS:
+            tighter = readings(call.repeated(**TIGHT | {"thr": thr}, **afresh), fits[0].model.tol)
+            rerun = f"rerun with thr={thr:g}"
+            apart = [pair for pair in zip(fits, tighter, strict=True) if not pair[1].matches]
+            if not apart:
+                return Cause("glasso stopped early", f"{rerun}, it matches and passes.")
         if call.get("approx") and all(
             check_of(fit.model).equivalent(fit, reading.fit)  # type: ignore[attr-defined]
             for fit, reading in apart

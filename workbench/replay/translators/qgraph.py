@@ -14,7 +14,7 @@ from workbench.errors import UnsupportedError
 from workbench.models.graphs.known_graph import KnownGraph
 from workbench.models.tuning.search import Search
 from workbench.referee.glasso import sensitivity
-from workbench.replay.reading import ROUNDING, Reading, as_matrix, conclude, read_precision
+from workbench.replay.reading import ROUNDING, Reading, as_matrix, conclude, read_precision, tolerance
 from workbench.replay.saved_call import SavedCall
 from workbench.replay.translation import Equivalent, translates
 from workbench.replay.translators.glasso import TIGHT, held_to
@@ -70,7 +70,7 @@ def _read(
     penalty = _tuning(call, ours, answer).penalty if its_own_choice else ours.penalty
     fit = ours.model.at(penalty).fit(ours.data)
     precision = (KnownGraph(fit).fit(fit.data) if call.get("refit") else fit).precision
-    reach = sensitivity(precision)[0] * (tol + fit.model.tol)
+    reach = tolerance(precision, sensitivity(precision)[0], tol + fit.model.tol)
     # A partial correlation moves with its entry and with two diagonal ones.
     network, relative = (
         np.eye(len(precision)) - to_correlation(precision),
