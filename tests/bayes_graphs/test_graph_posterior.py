@@ -159,6 +159,14 @@ def test_pseudo_likelihood_matches_enumeration(table):
     assert passes(fit)
 
 
+def test_the_pseudo_likelihood_does_not_fit_the_noise_of_wide_data():
+    genes = wb.load_example("genes")[:30]
+    assert wb.PseudoLikelihoodGraph(draws=60, chains=1).fit(genes, seed=1).expected_edges < 150
+    # Left to run, this ends with 28 neighbours for every gene.
+    with pytest.raises(wb.InputError, match="too few rows"):
+        wb.PseudoLikelihoodGraph(0.2).fit(genes, seed=1)
+
+
 def test_a_pseudo_likelihood_with_two_more_rows_is_caught():
     model, table = wb.PseudoLikelihoodGraph(0.5, tol=0.002), chain_table(20, 5)
     wrong = model.fit(wb.Covariance(table.cov(), n=22), seed=1)

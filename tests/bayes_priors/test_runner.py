@@ -145,7 +145,16 @@ def test_a_run_that_has_not_mixed_says_so_everywhere(chain, settings):
     for text in (str(fit), repr(fit), fit._repr_html_(), fit.plot_trace().get_suptitle()):
         assert "NOT MIXED" in text
     assert fit.facts()["mixed"] is False
+    assert "NOT MIXED" in str(wb.crosscheck(fit))
     assert wb.compare(fit, fit).verdict == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("cost", "most", "draws"), [(2e8, None, 2048), (1e12, None, 512), (2e8, 4096, 4096)]
+)
+def test_a_costly_run_that_cannot_mix_ends_by_itself(cost, most, draws):
+    plan = Plan(chains=1, max_draws=most)
+    assert run_chains(target(0.999, cost=cost), plan, seed=1).draws == draws
 
 
 def test_intervals_and_export_repeat_the_run_when_no_draws_were_kept(chain):

@@ -131,3 +131,12 @@ def test_a_result_prints_plots_and_pickles_with_labels_as_text(n):
 def test_a_study_that_cannot_run_is_refused_at_once(change, message):
     with pytest.raises(wb.InputError, match=message):
         wb.Study(**{"designs": wb.BandDesign(4), "estimators": ESTIMATORS, "n": 10, **change})
+
+
+def test_unmixed_chains_are_counted_in_every_summary(tmp_path):
+    models = {"short": wb.SpikeSlabPrecision(draws=20), "exact": wb.GraphPosterior()}
+    wb.Study(wb.BandDesign(3), models, n=30, replicates=2).run(tmp_path / "study.jsonl")
+    result = wb.read_study(tmp_path / "study.jsonl")
+    for text in (str(result), result.plot().get_suptitle()):
+        assert "2 of the fits have NOT MIXED" in text
+    assert set(result.rows().query("not mixed")["estimator"]) == {"short"}

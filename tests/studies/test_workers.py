@@ -62,6 +62,16 @@ def test_stars_runs_on_the_cluster(cluster, chain):
     assert str(there.tuning) == str(here.tuning)
 
 
+def test_the_bootstrap_runs_on_the_cluster(cluster, chain):
+    model = wb.Bootstrap(wb.GraphicalLasso(0.1), replicates=40)
+    here = model.fit(chain, seed=3)
+    before = cluster.scheduler.n_tasks
+    with wb.workers(cluster.scheduler_address):
+        there = model.fit(chain, seed=3)
+    assert cluster.scheduler.n_tasks > before
+    assert np.array_equal(there.draws.toarray(), here.draws.toarray())
+
+
 def test_the_command_line_takes_the_address(cluster, cli, chain, tmp_path):
     chain.to_csv(tmp_path / "data.csv")
     command = ["fit", tmp_path / "data.csv", "--penalty", "stars", "--seed", 1]

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
     from workbench.models.bayes.sampler import Sampler
 
+UNMIXED_NOTE = "The Markov chains have NOT MIXED, so their estimates cannot be trusted."
+
 
 class Interval(NamedTuple):
     """The ends of an equal-tailed credible interval for every entry."""
@@ -43,7 +45,7 @@ class PosteriorFit(Fit):
     @property
     def mixed(self) -> bool:
         """Whether R-hat, the effective sample size and every entry's error meet their limits."""
-        return not self.run.doubts(self.model.tol)
+        return self.run.is_settled(self.model.tol)
 
     def diagnostics(self) -> pd.DataFrame:
         """ArviZ's R-hat, effective sample size and Monte Carlo error for each trace."""
@@ -122,11 +124,15 @@ class PosteriorFit(Fit):
 
     def summary(self) -> Summary:
         summary = super().summary()
-        if doubts := self.run.doubts(self.model.tol):
-            advice = "Raise draws, or leave it unset." if self.model.draws else "Raise max_iter."
-            warning = f"This run has not mixed: {'; '.join(doubts)}. {advice}"
-            return dataclasses.replace(summary, title=self.title, notes=(warning, *summary.notes))
-        return summary
+        if self.mixed:
+            return summary
+        warning = f"This run has not mixed: {'; '.join(self.run.doubts(self.model.tol))}."
+        if self.run.chains:
+            open_ended = self.model.draws is None and self.provenance.backend == NATIVE
+            setting = "max_iter" if open_ended else "draws"
+            warning += f" It made {self.run.draws:,} draws a chain: set {setting} well above that."
+        others = (note for note in summary.notes if note != UNMIXED_NOTE)
+        return dataclasses.replace(summary, title=self.title, notes=(warning, *others))
 
     @property
     def _has_states(self) -> bool:

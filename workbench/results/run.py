@@ -133,6 +133,10 @@ class Run(Result):
         """The worst over the traces."""
         return float(self._diagnosed[:, 2].min(initial=math.inf))
 
+    def is_settled(self, tol: float) -> bool:
+        """Whether there are no `doubts`. The errors are at hand, so ArviZ is asked last."""
+        return self.largest_error <= tol and not self.doubts(tol)
+
     def doubts(self, tol: float) -> list[str]:
         """Why the means cannot be trusted to a standard error of `tol`; empty if they can."""
         if np.isnan(self.rhat):

@@ -14,6 +14,7 @@ from workbench.data.base import Data
 from workbench.data.inputs import as_data
 from workbench.errors import InputError
 from workbench.results.base import Fit
+from workbench.results.posterior import PosteriorFit
 from workbench.runtime.clock import work_clock
 from workbench.runtime.hashing import fingerprint
 
@@ -36,6 +37,7 @@ class Outcome(NamedTuple):
     errors: dict[str, str]
     seconds: float | None = None
     versions: str = ""
+    mixed: bool = True
 
 
 class Replicate(NamedTuple):
@@ -124,7 +126,10 @@ class Plan:
             return Outcome(entrant.label, entrant.backend, values, errors, seconds)
         source = fit.provenance
         versions = ", ".join(f"{name} {version}" for name, version in source.versions.items())
-        return Outcome(entrant.label, entrant.backend, values, errors, source.seconds, versions)
+        mixed = not isinstance(fit, PosteriorFit) or fit.mixed
+        return Outcome(
+            entrant.label, entrant.backend, values, errors, source.seconds, versions, mixed
+        )
 
 
 def _numbers(label: str, value: Any) -> dict[str, float]:

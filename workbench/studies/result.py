@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CELL = ["design", "n", "estimator", "backend"]
-_COLUMNS = [*_CELL, "replicate", "metric", "value", "error", "seed", "seconds", "versions"]
+_OF_THE_FIT = ["seed", "seconds", "versions", "mixed"]
+_COLUMNS = [*_CELL, "replicate", "metric", "value", "error", *_OF_THE_FIT]
 _MOST_ROWS_SHOWN = 60
 
 
@@ -48,6 +49,7 @@ class StudyResult(Result):
                 seed,
                 fit.seconds,
                 fit.versions,
+                fit.mixed,
             )
             for (design, n, number), seed, outcomes in ordered
             for fit in outcomes
@@ -56,8 +58,8 @@ class StudyResult(Result):
                 *((metric or None, np.nan, error) for metric, error in fit.errors.items()),
             ]
         ]
-        table = pd.DataFrame(rows, columns=_COLUMNS).astype({"value": float, "seconds": float})
-        return cls(table, study["seed"])
+        table = pd.DataFrame(rows, columns=_COLUMNS)
+        return cls(table.astype({"value": float, "seconds": float, "mixed": bool}), study["seed"])
 
     def rows(self) -> pd.DataFrame:
         """One row for each metric of each fit. A failure has an `error` in place of a `value`."""
@@ -101,6 +103,8 @@ class StudyResult(Result):
     def summary(self) -> Summary:
         facts = {"replicates": self._rows["replicate"].nunique(), "seed": self.seed}
         notes = self.failure_notes()
+        if unmixed := self._unmixed():
+            notes.append(f"{unmixed}. The means include them, with their Monte Carlo noise.")
         for (estimator, backend), versions in self._versions().items():
             notes.append(f"{estimator} on {backend} ran under {' and under '.join(versions)}.")
         tables = {"Means and Monte Carlo errors": self.table()}
@@ -115,7 +119,14 @@ class StudyResult(Result):
         chosen = [metrics] if isinstance(metrics, str) else list(metrics or known)
         if not chosen or not set(chosen) <= set(known):
             raise InputError(f"the metrics that can be plotted are {known}")
-        return plot_study(table, chosen)
+        figure = plot_study(table, chosen)
+        if unmixed := self._unmixed():
+            figure.suptitle(f"{figure.get_suptitle()}\n{unmixed}", color="firebrick", size=10)
+        return figure
+
+    def _unmixed(self) -> str:
+        count = len(self._rows[~self._rows["mixed"]].drop_duplicates([*_CELL, "replicate"]))
+        return f"The chains of {count:,} of the fits have NOT MIXED" if count else ""
 
     def _versions(self) -> dict[Any, list[str]]:
         """Of the fits that did not all run on the same software."""

@@ -46,9 +46,12 @@ _ALGORITHMS = {
 
 @dataclass(frozen=True, repr=False)
 class StructureSampler(Sampler[S], ABC):
-    """Each edge has the prior probability `edge_prior`: a number, or a symmetric matrix."""
+    """Each edge has the prior probability `edge_prior`: a number, or a symmetric matrix.
 
-    edge_prior: float | MatrixSetting | ArrayLike = 0.2
+    None means min(0.2, 2/(p - 1)): at most two expected neighbours for each variable.
+    """
+
+    edge_prior: float | MatrixSetting | ArrayLike | None = 0.2
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,7 +61,7 @@ class StructureSampler(Sampler[S], ABC):
             if not ((matrix.values >= 0) & (matrix.values <= 1)).all():
                 raise InputError("every entry of edge_prior must be a probability, from 0 to 1")
             self.normalize(edge_prior=matrix)
-        else:
+        elif prior is not None:
             self.normalize(edge_prior=require_number("edge_prior", prior, above=0, below=1))
 
     def edge_priors(self, data: Data) -> Matrix:
@@ -66,7 +69,7 @@ class StructureSampler(Sampler[S], ABC):
             raise InputError(
                 f"{type(self).__name__} takes at most {_MOST_VARIABLES:,} variables, got {data.p:,}"
             )
-        prior: Any = self.edge_prior
+        prior: Any = 2 / max(data.p - 1, 10) if self.edge_prior is None else self.edge_prior
         values = prior.over(data.names) if isinstance(prior, MatrixSetting) else prior
         matrix: Matrix = values * (1 - np.eye(data.p))
         return matrix

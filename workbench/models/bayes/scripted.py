@@ -93,7 +93,7 @@ class ScriptedSampler(Sampler[P]):
             cost=steps * _OPERATIONS_PER_STEP,
             threaded=False,
         )
-        plan = dataclasses.replace(self.plan, max_draws=min(self.max_iter, most))
+        plan = dataclasses.replace(self.plan, max_draws=min(self.max_iter or most, most))
         return self.as_fit(data, run_chains(in_r, plan, seed))
 
 

@@ -26,6 +26,8 @@ _MOST_TRACE_ROWS = 2048
 # Some hundredths of a second: how long Ctrl-C may have to wait, unless one sweep takes longer.
 _OPERATIONS_PER_CALL = 3e7
 _MOST_SWEEPS_PER_CALL = 2**14
+# Where a chain stops unless told otherwise: the operations take a few minutes.
+_MOST_DRAWS, _OPERATIONS_PER_CHAIN = 2**17, 5e11
 
 
 class Chain(Protocol):
@@ -61,29 +63,35 @@ class Target:
     first_draws: int = FIRST_DRAWS
     threaded: bool = True
 
+    @property
+    def affordable_draws(self) -> int:
+        """Counted in operations, not seconds, so that the seed alone decides the run."""
+        affordable = max(_OPERATIONS_PER_CHAIN / (self.cost + 1), self.first_draws)
+        return int(min(affordable, _MOST_DRAWS))
+
 
 @dataclass(frozen=True, slots=True)
 class Plan:
     """How long to run, in sweeps of each chain.
 
-    With no `draws`, the run doubles until it has no `Run.doubts(tol)`, or would pass `max_draws`.
-    With no `burn_in`, that is a quarter of the draws, and grows with them. Whole states are kept at
-    every `keep_every`-th draw, or never at 0.
+    With no `draws`, the run doubles until it has no `Run.doubts(tol)`, or would pass `max_draws`,
+    by default the target's `affordable_draws`. With no `burn_in`, that is a quarter of the draws,
+    and grows with them. Whole states are kept at every `keep_every`-th draw, or never at 0.
     """
 
     chains: int = 4
     draws: int | None = None
     burn_in: int | None = None
     tol: float = 0.01
-    max_draws: int = 2**17
+    max_draws: int | None = None
     keep_every: int = 0
 
 
 def run_chains(target: Target, plan: Plan, seed: int) -> Run:
     """The result depends on the seed and the plan, never on the number of threads."""
     # Equal batches are what lets an open-ended run merge them.
-    count = batches_per_chain(plan.chains)
-    draws = plan.draws or min(count * math.ceil(target.first_draws / count), plan.max_draws)
+    count, most = batches_per_chain(plan.chains), plan.max_draws or target.affordable_draws
+    draws = plan.draws or min(count * math.ceil(target.first_draws / count), most)
     burn_in = draws // 4 if plan.burn_in is None else plan.burn_in
     sizes = batch_sizes(draws, plan.chains)
     entries = sum(math.prod(shape) for shape in target.shapes.values())
@@ -104,12 +112,7 @@ def run_chains(target: Target, plan: Plan, seed: int) -> Run:
                 require_memory(states, "keeping the draws", "ask for fewer")
             _run_stage(walkers, stage, target)
             run = _gathered(target, walkers, sums, stage)
-            # The errors are at hand, so ArviZ is asked only once they are small enough.
-            if (
-                plan.draws
-                or 2 * draws > plan.max_draws
-                or (run.largest_error <= plan.tol and not run.doubts(plan.tol))
-            ):
+            if plan.draws or 2 * draws > most or run.is_settled(plan.tol):
                 return run.in_units(target.units) if target.units else run
             dropped = len(sizes) // 4 if plan.burn_in is None else 0
             burn_in += int(sizes[:dropped].sum())

@@ -44,6 +44,8 @@ class PseudoLikelihoodChain:
         self._rng, self._graph, self._scores = rng, edge_prior == 1, np.zeros(p)
         self._problem = (new_tableau(p), np.array(correlation), by_degree, (n - 1) / 2)
         self._gains = np.zeros((p, p))
+        # Among n or more others, a search finds neighbours that fit any variable all but exactly.
+        self._most_edges = p * n / 4 + self._graph.sum() / 2 if n < p else math.inf
         # Chains start apart, from random matchings, which no data fit exactly.
         for i, j in rng.permutation(p)[: p - p % 2].reshape(-1, 2):
             self._graph[i, j] = self._graph[j, i] = edge_prior[i, j] > 0
@@ -55,6 +57,11 @@ class PseudoLikelihoodChain:
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
         state = (self._graph, self._gains, self._scores)
         _sweeps(self._rng, *self._problem, self._log_odds, *state, sums["edge_probability"], trace)
+        if trace[:, 0].max() > self._most_edges:
+            raise InputError(
+                "too few rows for the pseudo-likelihood: it ran away to dense graphs that fit the "
+                "noise; use GraphPosterior, or a smaller edge_prior"
+            )
 
     def current(self) -> Mapping[str, Array]:
         return {"adjacency": self._graph}
