@@ -191,5 +191,10 @@ def test_a_jupyter_notebook_names_the_cell(write):
     assert [str(call.place) for call in replay.calls] == ["cell 2, line 2"]
 
 
+def test_a_call_that_replay_cannot_read_loses_no_other(write):
+    script = write("for (n in c(0, 9)) glasso::glasso(diag(2), 0.1, nobs = n)")
+    assert [call.verdict for call in wb.replay_script(script).calls] == ["unchecked", "agree"]
+
+
 def test_without_r_a_replay_is_unchecked(write, without_r):
     assert wb.replay_script(write("1")).verdict == "unchecked"

@@ -64,6 +64,7 @@ HUGE = [
     ("{RNGkind('Wichmann-Hill'); huge.generator(30, 6)}", "agree", "data sigma theta!"),
 ]
 OLDER_HUGE = [
+    ("huge.glasso(scale(mtcars), lambda = c(0.1, 0.5))", "diverges", "icov.1"),
     ("huge.npn(round(x))", "first one's standard deviation", "."),
     ("qgraph::EBICglasso(S, 60)", "agree", ". !"),
     ("qgraph::EBICglasso(S, 60, nlambda = 20, refit = TRUE)", "agree", ". !"),
@@ -172,3 +173,13 @@ def test_a_nearly_singular_input_hides_no_error(tmp_path):
 def test_a_rerun_is_no_tighter_than_glasso_can_meet_in_mixed_units(tmp_path):
     (call,) = record("glasso::glasso(cov(state.x77), 10)", tmp_path)
     assert judged(call).cause.name == "glasso stopped early"
+
+
+@pytest.mark.needs_r("BDgraph")
+def test_a_run_that_ends_in_nan_is_called_so(tmp_path):
+    script = "set.seed(1); BDgraph::select(BDgraph::bdgraph(iris[1:4], iter = 500, cores = 1))"
+    (tmp_path / "lab.R").write_text(script)
+    run, summary = wb.replay_script(tmp_path / "lab.R").calls
+    assert (run.verdict, summary.verdict) == ("disagree", "unchecked")
+    assert "NaN" in run.reason
+    assert "not centred" in run.reason

@@ -41,6 +41,10 @@ def steps_of(answer: Mapping[str, Any]) -> list[Step]:
     return [dict(zip(parts, step, strict=False)) for step in zip(*parts.values(), strict=False)]
 
 
+def diverged(step: Step) -> bool:
+    return "icov" in step and not np.isfinite(as_matrix(step["icov"])).all()
+
+
 @dataclass(frozen=True)
 class HugePath:
     """The problem that huge solved. `cov` is its S, and `settings` are those of its solver."""
@@ -85,7 +89,15 @@ class HugePath:
 
     def causes(self, answers: Mapping[int, tuple[Any, Step]]) -> list[Cause] | None:
         """The causes of every difference at these positions, or None if one is left over."""
-        causes = self._slips(list(answers.values()))
+        causes = []
+        for at in [at for at, (_, step) in answers.items() if diverged(step)]:
+            (alone,) = self._solved(self.penalties[[at]], 1, self.settings)
+            if diverged(alone):
+                return None
+            answers = {**answers, at: (answers[at][0], alone)}
+            evidence = f"at a penalty of {self.penalties[at]:.3g} alone, its answer is finite."
+            causes = [Cause("huge diverges from the start that another penalty gave it", evidence)]
+        causes += self._slips(list(answers.values()))
         fits = {at: ours for at, (ours, _) in answers.items()}
         apart = self._apart(fits, {at: step for at, (_, step) in answers.items()})
         if not apart or self.method == "ct":

@@ -67,6 +67,10 @@ def _judged(call: SavedCall, place: Place) -> ReplayedCall:
         return ReplayedCall(
             call.function, place, Verdict.UNCHECKED, str(error), python.code, python.arrays
         )
+    except Exception as error:
+        # R accepts more oddities than a translator foresees, and one must not lose the other calls.
+        reason = f"Replay could not read this call: {type(error).__name__}: {error}"
+        return ReplayedCall(call.function, place, Verdict.UNCHECKED, reason)
     gaps = [difference.largest for difference in found.differences]
     largest = float(np.max(gaps)) if gaps else None
     reason = " ".join([found.reason, *found.notes])

@@ -14,7 +14,7 @@ from workbench.checking.verdict import Verdict
 from workbench.errors import UnsupportedError
 from workbench.r.bdgraph import require_supported, run_of
 from workbench.referee.graph_enumeration import MOST_VARIABLES
-from workbench.replay.reading import Reading, as_matrix, by_definition, noted
+from workbench.replay.reading import Reading, as_matrix, by_definition, exactly, noted
 from workbench.replay.saved_call import RList, SavedCall
 from workbench.replay.translation import Equivalent, translates, unless_foreign
 from workbench.replay.translators.bdgraph_summaries import edge_probabilities
@@ -39,6 +39,10 @@ def search(call: SavedCall, python: Equivalent) -> Comparison:
     burn_in = math.floor(call.get("burnin", iterations / 2))
     ours = _native_fit(call, python)
     answer = {"p_links": edge_probabilities(call.result)}
+    if np.isnan(answer["p_links"]).any():
+        found = by_definition(call, exactly("p_links", ours.edge_probability, answer["p_links"]))
+        found = dataclasses.replace(found, reason="R's edge probabilities are NaN.")
+        return noted(found, _off_centre(call))
 
     def against(reruns: int) -> Comparison:
         # The comparison reruns R once for each chain of the model.
@@ -139,7 +143,7 @@ def _as_one_of_the_reruns(found: Comparison) -> Comparison:
 
 
 def _remarks(call: SavedCall, p: int, found: Comparison) -> list[str]:
-    remarks, table = [], call.table("data")
+    remarks = []
     if found.verdict is Verdict.DISAGREE and p > MOST_VARIABLES:
         remarks.append(
             f"The referee enumerates graphs up to {MOST_VARIABLES} variables, so it cannot say "
@@ -158,12 +162,14 @@ def _remarks(call: SavedCall, p: int, found: Comparison) -> list[str]:
             remarks.append(
                 f"From run to run, R's edge probabilities vary by up to {spread:.2f} (sd)."
             )
-    if call.get("method", "ggm") == "ggm" and not table.symmetric:
-        rows = as_matrix(table)
-        if (
-            np.abs(rows.mean(axis=0)) * math.sqrt(len(rows)) > _OFF_CENTRE * rows.std(axis=0)
-        ).any():
-            remarks.append(
-                f"{call.name} takes the mean to be zero, and these data are not centred."
-            )
-    return remarks
+    return [*remarks, _off_centre(call)]
+
+
+def _off_centre(call: SavedCall) -> str:
+    table = call.table("data")
+    if call.get("method", "ggm") != "ggm" or table.symmetric:
+        return ""
+    rows = as_matrix(table)
+    off = np.abs(rows.mean(axis=0)) * math.sqrt(len(rows)) > _OFF_CENTRE * rows.std(axis=0)
+    remark = f"{call.name} takes the mean to be zero, and these data are not centred."
+    return remark if off.any() else ""

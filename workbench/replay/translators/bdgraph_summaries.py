@@ -120,6 +120,8 @@ def odds(call: SavedCall, python: Equivalent) -> Comparison:
 
 
 def _load_probabilities(python: Equivalent, run: Any, burn_in: int | None = None) -> Any:
+    if np.isnan(edge_probabilities(run, burn_in)).any():
+        raise UnsupportedError("the run's edge probabilities are NaN")
     if run.get("p_links") is not None:
         return python.run("probability = p_links", p_links=as_matrix(run["p_links"]))
     graphs, weights = visited(run, burn_in)

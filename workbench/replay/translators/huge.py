@@ -13,7 +13,7 @@ from workbench.data.definite import is_semidefinite
 from workbench.data.observations import Observations
 from workbench.data.square import asymmetric_cells
 from workbench.errors import UnsupportedError
-from workbench.replay.huge_path import HugePath, Step, steps_of
+from workbench.replay.huge_path import HugePath, Step, diverged, steps_of
 from workbench.replay.reading import (
     ROUNDING,
     Reading,
@@ -164,10 +164,17 @@ def _summaries(result: Any, steps: list[Step]) -> list[Difference]:
     """What must follow from huge's own graphs and coefficients."""
     ends = np.array([as_matrix(step["path"]).sum() for step in steps])
     p = len(as_matrix(steps[0]["path"]))
-    found = [exactly("sparsity", ends / max(p * (p - 1), 1), result["sparsity"])]
+    # A step that diverged differs already, and has no graph to count.
+    ends = np.where([diverged(step) for step in steps], np.nan, ends)
+
+    def counted(name: str, values: Vector) -> Difference:
+        given = np.ravel(result[name])
+        return exactly(name, np.where(np.isnan(values), given, values), given)
+
+    found = [counted("sparsity", ends / max(p * (p - 1), 1))]
     if "beta" in steps[0]:
         degrees = [np.count_nonzero(as_matrix(step["beta"]), axis=0) for step in steps]
         found.append(exactly("df", np.transpose(degrees), result["df"]))
     elif "df" in result:
-        found.append(exactly("df", ends // 2, result["df"]))
+        found.append(counted("df", ends // 2))
     return found

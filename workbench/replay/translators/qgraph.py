@@ -14,7 +14,14 @@ from workbench.errors import UnsupportedError
 from workbench.models.graphs.known_graph import KnownGraph
 from workbench.models.tuning.search import Search
 from workbench.referee.glasso import sensitivity
-from workbench.replay.reading import ROUNDING, Reading, as_matrix, conclude, read_precision, tolerance
+from workbench.replay.reading import (
+    ROUNDING,
+    Reading,
+    as_matrix,
+    conclude,
+    read_precision,
+    tolerance,
+)
 from workbench.replay.saved_call import SavedCall
 from workbench.replay.translation import Equivalent, translates
 from workbench.replay.translators.glasso import TIGHT, held_to
