@@ -200,12 +200,12 @@ below, above = index < 1, index > 1
 lab.claim(
     "Below an irrepresentable index of 1, the lasso's path has the right signs",
     (success["lasso"][below] > 0.9).all() and reachable[below].all(),
-    f"in at least {success['lasso'][below].min():.0%} of samples at n = 1,000, and in "
+    f"at worst in {success['lasso'][below].min():.0%} of samples at n = 1,000, and in "
     f"{reachable[below].sum()} of {below.sum()} designs with the true covariance",
 )
 coin_error = 0.5 / np.sqrt(study.replicates)
 lab.claim(
-    "Above 1, it has them at most half the time, and never with the true covariance",
+    "Above 1, it has them about half the time at best, and never with the true covariance",
     (success["lasso"][above] < 0.5 + 3.3 * coin_error).all() and not reachable[above].any(),
     f"in {success['lasso'][above].min():.0%} to {success['lasso'][above].max():.0%} of samples "
     f"(standard error {coin_error:.0%}), and in {reachable[above].sum()} of {above.sum()} designs",
@@ -213,6 +213,6 @@ lab.claim(
 lab.claim(
     "The adaptive lasso does not need that condition",
     (success["adaptive"][above] > 0.9).all(),
-    f"at least {success['adaptive'][above].min():.0%} of paths where the index is above 1",
+    f"above an index of 1, it has the signs in {success['adaptive'][above].min():.0%} at worst",
 )
 pd.DataFrame(success, index=pd.Index(index, name="irrepresentable index")).round(2)

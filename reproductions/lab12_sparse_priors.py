@@ -80,7 +80,10 @@ for name, fit in fits.items():
         diff_mean(f"{name}: edges", fit, "edge_probability", pairs)
         chances[name] = fit.edge_probability[pairs]
 
-# The posterior probabilities of the slab. The sample correlations are 0.7, 0 and 0.3.
+# %% [markdown]
+# Each pair's posterior probability of the slab. Their sample correlations are 0.7, 0 and 0.3.
+
+# %%
 pd.DataFrame(chances, index=["(1, 2)", "(1, 3)", "(2, 3)"]).T.round(3)
 
 # %%
@@ -121,7 +124,7 @@ lab.result(
     standard_error=stats.sem(batches),
     exact=p * (delta + n + 2 * p - 2) - graph.sum(),
 )
-known
+known.edges().round(3)
 
 # %% [markdown]
 # The exponent matters. With −(δ + 2)/2 in place of −(δ + 2p)/2, the density need not have a finite
@@ -241,7 +244,18 @@ lab.claim(
     min(gains) > 2,
     f"by at least {min(gains):.1f} paired standard errors",
 )
-study.plot()
+
+figure, ax = plt.subplots(figsize=(7, 3), layout="constrained")
+colours = ["silver", *["C0"] * len(searching), *["C1"] * len(told)]
+bars = ax.barh(risks.index, risks, xerr=2 * study.table()["mc_error"], color=colours)
+ax.legend([bars[1], bars[-1]], ["looks for the zeros", "is told them"], loc="lower right")
+ax.set(xlabel="squared Frobenius error ± 2 standard errors", title="A band, p = 12 and n = 100")
+ax.invert_yaxis()
+plt.show()
+
+# %% [markdown]
+# How often does a 95% interval hold a covariance that is not zero? Those here are all 0.4, so a
+# threshold of 0.6 is too high.
 
 
 # %%
@@ -270,4 +284,4 @@ lab.claim(
     (rate - 3 * rate_error)["banded"] > 0.9 > (rate + 3 * rate_error)["threshold 0.6"],
     ", ".join(f"{name} {rate[name]:.3f} ± {rate_error[name]:.3f}" for name in table.index),
 )
-table[["mean", "mc_error", "replicates"]].round(3)
+pd.DataFrame({"coverage": rate, "standard error": rate_error}).round(3)

@@ -167,8 +167,16 @@ lab.claim(
     f"{replicates:,} samples a cell; the furthest is {distance.max():.1f} standard errors off, "
     f"and {limit:.1f} are allowed",
 )
-# Each cell is the recomputed risk ± its standard error, then the published risk in brackets.
-risks.map("{:.2f}".format) + errors.map(" ± {:.2f}".format) + published.map(" [{:.2f}]".format)
+
+# %% [markdown]
+# Each recomputed risk ± its standard error, with the published risk below it.
+
+# %%
+rows = {
+    "here": risks.map("{:.2f}".format) + errors.map(" ± {:.1g}".format),
+    "paper": published.map("{:.2f}".format),
+}
+pd.concat(rows).reorder_levels([1, 2, 0]).sort_index()
 
 # %%
 figure, axes = plt.subplots(

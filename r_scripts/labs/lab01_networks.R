@@ -20,7 +20,7 @@ averaged <- function(draws) {
 #' Let X = AX + ε, with ε standard normal and A strictly lower triangular. The entry aᵢⱼ is the
 #' effect of parent j on child i, so **rows are children and columns are parents**. Then
 #'
-#' X = (I − A)⁻¹ε, and Ω = (I − A)′(I − A).
+#' > X = (I − A)⁻¹ε, and Ω = (I − A)′(I − A).
 #'
 #' Each possible arrow is present with probability q, and has a random sign and a size between 0.3
 #' and 0.8. Only the first `parents` nodes may have children.
@@ -91,7 +91,7 @@ for (kind in c("random DAG", "hub DAG")) {
 #' These start from an undirected adjacency matrix E. The matrix vE has the right zeros but is not
 #' positive definite, so its diagonal is raised:
 #'
-#' Ω = vE + (|λ| + u)I, where λ is the smallest eigenvalue of vE.
+#' > Ω = vE + (|λ| + u)I, where λ is the smallest eigenvalue of vE.
 #'
 #' The variables are then rescaled to unit variance. `huge.generator` has v = 0.3 and u = 0.2.
 
@@ -144,7 +144,7 @@ legend("bottomleft", c("power law", "exponential"), lty = 1:2)
 #'
 #' If they do, nS is Wishart with n − 1 degrees of freedom, and in Frobenius norm
 #'
-#' E‖S − Σ‖² = [(n − 1)(tr Σ)² + n‖Σ‖²]/n².
+#' > E‖S − Σ‖² = [(n − 1)(tr Σ)² + n‖Σ‖²]/n².
 
 sizes <- c(25, 100, 400)
 for (kind in names(networks)) {

@@ -2,7 +2,7 @@
 #'
 #' Given a correlation matrix R, the graphical lasso minimises
 #'
-#' tr(RK) − log det K + λ Σ|kᵢⱼ|, the sum being over i ≠ j,
+#' > tr(RK) − log det K + λ Σ|kᵢⱼ|, the sum being over i ≠ j,
 #'
 #' over positive definite K. The penalty sets entries of K exactly to zero, so each λ gives a graph.
 #' This lab follows the path of graphs, scores it against the truth, and solves one problem by two
@@ -67,7 +67,7 @@ matplot(lambdas, t(partial), type = "l", lty = 1, col = ifelse(graphs$hub[pairs]
 #' positive rate the share of absent edges claimed. Since absent edges are far more numerous, a
 #' small false positive rate can still mean that most claimed edges are false. The score
 #'
-#' F1 = 2 TP / (2 TP + FP + FN)
+#' > F1 = 2 TP / (2 TP + FP + FN)
 #'
 #' shows that, where the ROC curve hides it.
 
@@ -132,7 +132,7 @@ print(round(rbind(huge = roc$F1, counted = results$`hub: TPR, FPR and F1`["f1", 
 #' |uᵢⱼ| ≤ λ. `glasso` updates one column of W at a time, by a lasso. An interior-point method
 #' (Yuan and Lin 2007) moves all m = p(p − 1)/2 unknowns at once, by Newton steps on
 #'
-#' log det W + μ Σ log(λ² − uᵢⱼ²), the sum being over i < j,
+#' > log det W + μ Σ log(λ² − uᵢⱼ²), the sum being over i < j,
 #'
 #' and lets μ fall. It ends within 2mμ of the maximum. It needs few steps, but each solves m
 #' equations, at a cost of order p⁶.

@@ -16,7 +16,7 @@ results <- list()
 #'
 #' With standardised columns, minimise for each j
 #'
-#' ‖xⱼ − X₋ⱼb‖²/2n + λ Σ|bₖ|,
+#' > ‖xⱼ − X₋ⱼb‖²/2n + λ Σ|bₖ|,
 #'
 #' where X₋ⱼ holds every column but the j-th. Node j may choose k while k does not choose j. The
 #' OR rule joins them if either does, and the AND rule if both do.

@@ -14,7 +14,7 @@ results <- list()
 #'
 #' There are ten predictors, with correlation 0.5 to the power |i − j|, and
 #'
-#' y = x₁ + 0.6 x₂ + 0.8 x₅ + standard normal noise.
+#' > y = x₁ + 0.6 x₂ + 0.8 x₅ + standard normal noise.
 #'
 #' The lasso minimises ‖y − a − Xb‖²/2n + λ Σ|bₖ|. One λ must both remove the noise variables and
 #' spare the true coefficients. Cross-validation cares more for the second, and chooses it small.

@@ -13,7 +13,7 @@ results <- list()
 #' For independent rows from N(μ, Σ), the identity ∑(xᵢ − μ)(xᵢ − μ)′ = nS + n(x̄ − μ)(x̄ − μ)′
 #' pools the n densities into one expression:
 #'
-#' ℓ(μ, Σ) = −(n/2) [p log 2π + log |Σ| + tr Σ⁻¹(S + (x̄ − μ)(x̄ − μ)′)].
+#' > ℓ(μ, Σ) = −(n/2) [p log 2π + log |Σ| + tr Σ⁻¹(S + (x̄ − μ)(x̄ − μ)′)].
 #'
 #' Its maximum is at (x̄, S). R's `cov` divides by n − 1, so ask `cov.wt` for the maximiser.
 
@@ -40,12 +40,12 @@ results$log_likelihood_at_mle <- log_likelihood(x, mle$center, mle$cov)
 #' The scatter matrix of ν rows from N(0, B) is Wishart, W(ν, B). It has mean νB, variances
 #' ν(Bᵢⱼ² + BᵢᵢBⱼⱼ), and density
 #'
-#' |W|^((ν − p − 1)/2) exp(−tr(B⁻¹W)/2) / [2^(νp/2) |B|^(ν/2) Γₚ(ν/2)].
+#' > |W|^((ν − p − 1)/2) exp(−tr(B⁻¹W)/2) / [2^(νp/2) |B|^(ν/2) Γₚ(ν/2)].
 #'
 #' The inverse of a W(ν, A⁻¹) matrix is inverse Wishart, IW(ν, A), with mean A/(ν − p − 1). The
 #' lecture follows Press and labels it by m = ν + p + 1, so that the density is
 #'
-#' |A|^((m − p − 1)/2) |Σ|^(−m/2) exp(−tr(Σ⁻¹A)/2) / [2^((m − p − 1)p/2) Γₚ((m − p − 1)/2)],
+#' > |A|^((m − p − 1)/2) |Σ|^(−m/2) exp(−tr(Σ⁻¹A)/2) / [2^((m − p − 1)p/2) Γₚ((m − p − 1)/2)],
 #'
 #' for m > 2p. MCMCpack and SciPy take ν. Mixing the two labels is the commonest slip in this topic.
 
@@ -72,7 +72,7 @@ curve(dchisq(x / b[1, 1], df) / b[1, 1], add = TRUE)
 #' Take Σ ~ IW(ν₀, B₀) and μ | Σ ~ N(μ₀, Σ/κ₀). The posterior has the same form, with νₙ = ν₀ + n,
 #' κₙ = κ₀ + n, μₙ = (κ₀μ₀ + nx̄)/κₙ and
 #'
-#' Bₙ = B₀ + nS + (nκ₀/κₙ)(x̄ − μ₀)(x̄ − μ₀)′.
+#' > Bₙ = B₀ + nS + (nκ₀/κₙ)(x̄ − μ₀)(x̄ − μ₀)′.
 #'
 #' By Bayes's rule, prior × likelihood / posterior is the evidence, *whatever* (μ, Σ) it is
 #' evaluated at. That tests the update: one wrong term, and the ratio varies.

@@ -19,7 +19,7 @@ replicates <- if (full) 100 else 10
 #' Let Σ = I, so that every true eigenvalue is 1. For y ≤ 1, those of S fill the interval from
 #' a = (1 − √y)² to b = (1 + √y)², with the Marchenko–Pastur density
 #'
-#' f(t) = √((b − t)(t − a)) / (2π y t).
+#' > f(t) = √((b − t)(t − a)) / (2π y t).
 #'
 #' Notice that ten rows for each variable still leave a factor of 3.7 between the two ends. A scree
 #' plot of pure noise slopes.
@@ -52,7 +52,7 @@ print(extremes)
 #' Now plant one component: Σ = I + βvv′, with v of length 1. The squared overlap (u′v)² between v
 #' and the leading eigenvector u of S does not tend to 1 (Johnstone and Lu 2009). Its limit is
 #'
-#' max(0, 1 − y/β²) / (1 + y/β)
+#' > max(0, 1 − y/β²) / (1 + y/β)
 #'
 #' (Paul 2007). Notice the threshold: a component weaker than √y leaves no trace in the limit. Near
 #' the threshold, convergence is slow.

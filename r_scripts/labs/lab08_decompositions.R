@@ -23,7 +23,7 @@ s <- cov.wt(x, method = "ML")$cov
 #' Σ = CC′ for exactly one lower triangular C with a positive diagonal. The proof is an algorithm.
 #' If the leading block is Σ₁₁ = C₁C₁′, append the row (u′, w), where
 #'
-#' u = C₁⁻¹σ₁₂ and w = √(σ₂₂ − u′u).
+#' > u = C₁⁻¹σ₁₂ and w = √(σ₂₂ − u′u).
 #'
 #' Notice that R's `chol` returns the *upper* triangle C′.
 
@@ -55,7 +55,7 @@ print(spectrum$values)
 #' Regress each variable on its predecessors: X = AX + ε, where A is strictly lower triangular and
 #' the errors are uncorrelated, with variances D. Then
 #'
-#' Σ⁻¹ = (I − A)′ D⁻¹ (I − A) and C = (I − A)⁻¹ D^(1/2).
+#' > Σ⁻¹ = (I − A)′ D⁻¹ (I − A) and C = (I − A)⁻¹ D^(1/2).
 #'
 #' *Any* A and any positive D give a positive definite Σ. Notice that A shows the two lags at a
 #' glance, and that C does not.

@@ -30,7 +30,7 @@ first <- draw()
 #'
 #' Ledoit and Wolf average S with mI, where m is the mean variance. With ‖A‖² = tr(AA′)/p, let
 #'
-#' d² = ‖S − mI‖² and b² = min(d², ∑‖xₖxₖ′ − S‖² / n²).
+#' > d² = ‖S − mI‖² and b² = min(d², ∑‖xₖxₖ′ − S‖² / n²).
 #'
 #' Then b²/d², the share of the spread of S that is noise, is the weight on mI.
 #'
@@ -51,7 +51,7 @@ results$corpcor <- matrix(corpcor::cov.shrink(first$x, verbose = FALSE), p)
 #'
 #' Stein replaces the eigenvalues l₁ > … > lₚ of S by n lᵢ/αᵢ, where
 #'
-#' αᵢ = n − p + 1 + 2lᵢ ∑ 1/(lᵢ − lⱼ), summed over j ≠ i.
+#' > αᵢ = n − p + 1 + 2lᵢ ∑ 1/(lᵢ − lⱼ), summed over j ≠ i.
 #'
 #' Notice that close neighbours make these values negative or disordered. His repair pools adjacent
 #' ones. It is an isotonic regression of the reciprocals αᵢ/(n lᵢ), with weights lᵢ.
@@ -83,7 +83,7 @@ legend("topright", colnames(shown), col = 1:3, lty = 1:3)
 #'
 #' The paper has two more rivals. Haff's empirical Bayes estimator is
 #'
-#' (pn − 2n − 2)/(pn²) · det(S)^(1/p) I + n/(n + 1) · S,
+#' > (pn − 2n − 2)/(pn²) · det(S)^(1/p) I + n/(n + 1) · S,
 #'
 #' and the minimax estimator multiplies lᵢ by n/(n + p + 1 − 2i). The risk is the mean of
 #' ‖estimate − Σ‖², and PRIAL is the percentage by which it improves on that of S.

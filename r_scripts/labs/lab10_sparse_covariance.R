@@ -69,7 +69,7 @@ plot(bandwidths, split_loss, type = "b", xlab = "bandwidth", ylab = "loss on the
 #'
 #' For fixed weights wᵢⱼ, the mean squared Frobenius error is known exactly:
 #'
-#' ∑ (1 − wᵢⱼ)² σᵢⱼ² + wᵢⱼ² (σᵢⱼ² + σᵢᵢσⱼⱼ)/n.
+#' > ∑ (1 − wᵢⱼ)² σᵢⱼ² + wᵢⱼ² (σᵢⱼ² + σᵢᵢσⱼⱼ)/n.
 #'
 #' Notice that thresholding gains least. It ignores the order of the variables, which here is real
 #' information. In return it gives the same answer after any shuffle.

@@ -87,7 +87,7 @@ print(rowMeans(null > qchisq(0.95, 45)))
 
 #' ## Discriminant analysis
 #'
-#' Assign x to the class c that maximises log π_c − ½ log det Σ_c − ½ (x − μ_c)′Σ_c⁻¹(x − μ_c). The
+#' Assign x to the class k that maximises log πₖ − ½ log det Σₖ − ½ (x − μₖ)′Σₖ⁻¹(x − μₖ). The
 #' linear rule pools one Σ for all classes, and the quadratic rule gives each its own. We simulate
 #' 40 flowers of each species from normal laws fitted to Anderson's iris data (Fisher 1936).
 

@@ -2,6 +2,7 @@ import json
 
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 
 import workbench as wb
@@ -10,6 +11,7 @@ pytestmark = pytest.mark.needs_r("glasso", "huge")
 
 R_SCRIPT = """#' # A <script>alert(1)</script> lab
 #' ## Data
+#' |B|^((n - 1)/2), and `x^(2)`
 set.seed(7)
 x <- matrix(rnorm(90), 30, dimnames = list(NULL, c("a", "<b>", "c")))
 x[, 2] <- x[, 2] + x[, 1]
@@ -59,7 +61,7 @@ def test_a_users_lab_gives_a_notebook_and_a_page_and_failing_labs_lose_nothing(
         ("r_fails", "unchecked"),
         ("twin_dies", "disagree"),
     ]
-    assert "line 9: halfway" in labs[1]["findings"][0]["detail"]
+    assert "line 10: halfway" in labs[1]["findings"][0]["detail"]
     assert labs[0]["seeds"] == [7]
     notebook = nbformat.read(tmp_path / "lab-report" / "mine.ipynb", 4)
     nbformat.validate(notebook)
@@ -68,6 +70,8 @@ def test_a_users_lab_gives_a_notebook_and_a_page_and_failing_labs_lose_nothing(
     page = (tmp_path / "lab-report" / "report.html").read_text()
     assert "<script>" not in page
     assert "data:image/png" in page
+    assert "|B|<sup>(n - 1)/2</sup>, and <code>x^(2)</code>" in page
+    assert "line 10: halfway" in page.partition("<h2")[0]
     assert not (tmp_path / "r_fails.record.json").exists()
 
 
@@ -127,6 +131,27 @@ def test_monte_carlo_results(write_lab, value, settings, verdict):
     lab = wb.Lab(write_lab(r="results <- list(mean = list(estimate = 1, se = 0.01))"))
     lab.result("mean", value, **settings)
     assert verdict_of(lab) == verdict
+
+
+@pytest.mark.parametrize(
+    ("r", "right", "wrong"),
+    [
+        ("c(1e9, 1e-3)", [1e9, 1e-3], [1e9, 5e-2]),
+        ("list(a = 1:2, b = 'x')", {"b": "x", "a": [1, 2]}, {"b": "x", "a": [1, 3]}),
+        ("list(a = 1, b = 2)", {"a": 1, "b": 2}, {"a": 1}),
+        ("list(a = 1, b = 2)", pd.Series({"b": 2, "a": 1}), [1, 2]),
+        (
+            "data.frame(a = c('x', 'y'), b = 1:2 / 3)",
+            pd.DataFrame({"a": ["x", "y"], "b": [1 / 3, 2 / 3 + 1e-15]}),
+            pd.DataFrame({"a": ["x", "z"], "b": [1 / 3, 2 / 3]}),
+        ),
+    ],
+)
+def test_every_part_of_a_result_counts(write_lab, r, right, wrong):
+    for value, verdict in ((right, "agree"), (wrong, "disagree")):
+        lab = wb.Lab(write_lab(r=f"results <- list(whole = {r})"))
+        lab.result("whole", value)
+        assert verdict_of(lab) == verdict
 
 
 @pytest.mark.parametrize(("penalty", "verdict"), [(0.01, "explained"), (0.0101, "disagree")])

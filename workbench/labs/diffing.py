@@ -1,15 +1,17 @@
 """The verdict on one named quantity."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench.arrays import Array
 from workbench.checking.comparison import Cause, Comparison, Side, decide
 from workbench.checking.difference import Difference
 from workbench.checking.verdict import Verdict
+from workbench.errors import InputError
 from workbench.labs.findings import Finding
 from workbench.referee.ruling import Ruling
 from workbench.results.base import Provenance
@@ -24,13 +26,17 @@ def diff_values(
     theirs: Any,
     *,
     tol: float,
-    standard_error: ArrayLike | None,
-    exact: ArrayLike | None,
-    cause: str | None,
+    standard_error: ArrayLike | None = None,
+    exact: ArrayLike | None = None,
+    cause: str | None = None,
 ) -> Finding:
     their_error = None
     if isinstance(theirs, dict) and theirs.keys() == {"estimate", "se"}:
         theirs, their_error = theirs["estimate"], theirs["se"]
+    if _has_parts(ours) or _has_parts(theirs):
+        if standard_error is not None or exact is not None:
+            raise InputError(f"{name} has parts; to give standard_error or exact, name each apart")
+        return _diff_parts(name, ours, theirs, tol)
     if _is_text(ours) or _is_text(theirs):
         same = np.array_equal(np.atleast_1d(ours).astype(str), np.atleast_1d(theirs).astype(str))
         return Finding(
@@ -44,7 +50,7 @@ def diff_values(
 
     def gap(left: Array, right: Array, *noise: Array | None) -> Difference:
         if not (random := [error for error in noise if error is not None]):
-            return Difference.relative(name, left, right, tol)
+            return Difference.entrywise(name, left, right, tol)
         rounding = tol * np.abs(left[np.isfinite(left)]).max(initial=0.0)
         return Difference.monte_carlo(
             name, left, right, np.sqrt(sum(e**2 for e in random) + rounding**2)
@@ -68,7 +74,7 @@ def diff_values(
 
     difference = gap(first, second, *errors)
     comparison = decide(python, r, [difference] if first.size else [], explain)
-    verdict, detail = comparison.verdict, comparison.reason
+    verdict, detail = comparison.verdict, str(comparison.cause or comparison.reason)
     stochastic = any(error is not None for error in errors)
     if verdict is Verdict.AGREE:
         detail = "within Monte Carlo error" * stochastic
@@ -81,6 +87,25 @@ def diff_values(
     return Finding("quantity", name, verdict, detail, difference.largest, difference.used)
 
 
+def _has_parts(value: Any) -> bool:
+    """A named list, or a table that is not all numbers."""
+    if isinstance(value, pd.DataFrame):
+        return not all(map(pd.api.types.is_numeric_dtype, value.dtypes))
+    return isinstance(value, Mapping)
+
+
+def _diff_parts(name: str, ours: Any, theirs: Any, tol: float) -> Finding:
+    """The finding of the worst part."""
+    first, second = (dict(side) if hasattr(side, "keys") else {} for side in (ours, theirs))
+    if not first or first.keys() != second.keys():
+        parts = f"Python has the parts {list(first)}, R has {list(second)}."
+        return Finding("quantity", name, Verdict.DISAGREE, parts)
+    found = {key: diff_values(str(key), first[key], second[key], tol=tol) for key in first}
+    key, part = max(found.items(), key=lambda pair: (not pair[1].verdict.passed, pair[1].used or 0))
+    detail = "" if part.verdict.passed else f"{key}: {part.detail}"
+    return Finding("quantity", name, part.verdict, detail, part.largest, part.used)
+
+
 def diff_through_backend(
     name: str, comparison: Comparison, read: Callable[[Any], Any], theirs: Any, tol: float
 ) -> Finding:
@@ -89,7 +114,7 @@ def diff_through_backend(
         return Finding("quantity", name, comparison.verdict, comparison.reason)
     ours, backend = (_numbers(read(side.fit)) for side in (comparison.ours, comparison.theirs))
     script = _numbers(theirs)
-    direct = Difference.relative(name, ours, script, tol)
+    direct = Difference.entrywise(name, ours, script, tol)
     if direct.within:
         return Finding(
             "quantity",
@@ -99,7 +124,7 @@ def diff_through_backend(
             direct.largest,
             direct.used,
         )
-    if not Difference.relative(name, backend, script, tol).within:
+    if not Difference.entrywise(name, backend, script, tol).within:
         source = comparison.theirs.provenance.backend
         detail = (
             f"The script's value is neither Python's nor what {source} gives for this question."

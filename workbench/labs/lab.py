@@ -60,7 +60,7 @@ class Lab:
         exact: ArrayLike | None = None,
         cause: str | None = None,
     ) -> None:
-        """Diff `value` against R's `results[[name]]`, to `tol` of its size.
+        """Diff `value` against R's `results[[name]]`, to `tol` of each entry's size.
 
         A Monte Carlo estimate comes with its `standard_error`, and in R as `list(estimate, se)`.
         `exact`, a value known independently, referees both sides; where only R fails it, a stated
@@ -91,7 +91,7 @@ class Lab:
 
     def crosschecked(self, name: str, report: Report) -> Report:
         """Count a `wb.crosscheck` of the twin's own in the lab's verdict."""
-        reasons = (f"{who}: {c.cause or c.reason}" for who, c in report.comparisons.items())
+        reasons = (str(c.cause or f"{who}: {c.reason}") for who, c in report.comparisons.items())
         self._add(Finding("quantity", f"cross-check: {name}", report.verdict, " ".join(reasons)))
         return report
 

@@ -14,6 +14,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
+from workbench.checking.verdict import Verdict
 from workbench.labs.findings import CAPTIONS
 from workbench.labs.notebook import DIFF_TAG, R_TAG
 from workbench.labs.runner import Reproduction
@@ -21,6 +22,10 @@ from workbench.results.summary import shown
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+# Code and tags, which stay as they are, or an exponent: ^(...) or ^|...|.
+_EXPONENT = re.compile(
+    r"(?s)<code.*?</code>|<[^>]*>|\^(?:\(((?:[^()<]|\([^()<]*\))+)\)|(\|[^|<]+\|))"
+)
 
 
 def reproduction_files(reproduction: Reproduction) -> dict[str, bytes]:
@@ -39,6 +44,12 @@ def _page(reproduction: Reproduction) -> str:
         reproduction=reproduction,
         blocks={run.source.name: _blocks(run.notebook) for run in reproduction.labs},
         counts=Counter(str(finding.verdict) for finding in quantities),
+        exceptions=[
+            (number, run, finding)
+            for number, run in enumerate(reproduction.labs, start=1)
+            for finding in run.diff.findings
+            if finding.kind != "timing" and finding.verdict is not Verdict.AGREE
+        ],
         captions=CAPTIONS,
         code_style=Markup(
             HtmlFormatter(style="friendly", nobackground=True).get_style_defs(".code")
@@ -59,11 +70,18 @@ def _blocks(notebook: Any) -> list[tuple[str, str]]:
         elif cell.cell_type == "markdown":
             # The page gives the title itself, and keeps the upper heading levels.
             prose = re.sub(r"(?m)^#", "##", re.sub(r"\A# .*", "", cell.source))
-            blocks.append(("prose", Markup(_MARKDOWN.render(prose))))
+            blocks.append(("prose", _typeset(prose)))
         else:
             blocks.append(("Python", _coloured(cell.source, "python")))
             blocks += filter(None, map(_output, cell.outputs))
     return blocks
+
+
+def _typeset(prose: str) -> Markup:
+    def raised(found: re.Match[str]) -> str:
+        return f"<sup>{found[found.lastindex]}</sup>" if found.lastindex else found[0]
+
+    return Markup(_EXPONENT.sub(raised, _MARKDOWN.render(prose)))
 
 
 def _coloured(source: str, language: str) -> Markup:
