@@ -4,7 +4,7 @@ from scipy.integrate import cumulative_trapezoid
 
 from workbench.errors import InputError
 from workbench.models.shapes import SHAPES, checked_concavity, concavity_in_use
-from workbench.native.penalties import penalty_slope, penalty_value
+from workbench.native.penalties import penalty_slope
 from workbench.referee import penalties as referee
 
 
@@ -13,16 +13,16 @@ from workbench.referee import penalties as referee
 def test_values_and_slopes_match_the_definitions_and_each_other(shape, penalty):
     t = np.linspace(0, 3, 3001)
     settings = shape, penalty, concavity_in_use(shape, None), np.full(t.shape, -0.7)
-    value, slope = penalty_value(-t, *settings), penalty_slope(-t, *settings)
+    value, slope = referee.value(t, *settings), penalty_slope(-t, *settings)
 
-    np.testing.assert_allclose(value, referee.value(t, *settings), atol=1e-14)
     np.testing.assert_allclose(slope, referee.slope(t, *settings), atol=1e-14)
     np.testing.assert_allclose(value, cumulative_trapezoid(slope, t, initial=0), atol=1e-6)
 
 
-@pytest.mark.parametrize("value", [penalty_value, referee.value])
-def test_a_zero_pilot_holds_its_entry_at_zero(value):
-    assert value(np.array([0.0, 1.0]), "adaptive", 0.1, None, np.zeros(2)).tolist() == [0, np.inf]
+def test_a_zero_pilot_holds_its_entry_at_zero():
+    question = np.array([0.0, 1.0]), "adaptive", 0.1, None, np.zeros(2)
+    assert referee.value(*question).tolist() == [0, np.inf]
+    assert np.isinf(penalty_slope(*question)).all()
 
 
 @pytest.mark.parametrize(

@@ -49,22 +49,3 @@ def penalty_slope(
     if np.isinf(knee):
         return np.full(size.shape, float(height))
     return np.asarray(height * np.clip((reach - size) / (reach - knee), 0.0, 1.0))
-
-
-def penalty_value(
-    entries: Array,
-    shape: Shape,
-    penalty: float,
-    concavity: float | None = None,
-    pilot: Array | None = None,
-) -> Array:
-    """P(|entries|). The adaptive shape needs `pilot`."""
-    height, knee, reach = profile(shape, penalty, concavity)
-    size = np.abs(entries)
-    if np.isinf(knee):
-        slope = penalty_slope(entries, shape, penalty, concavity, pilot)
-        return np.asarray(np.where(size != 0, slope, 0.0) * size)
-    capped = np.minimum(size, reach)
-    return np.asarray(
-        height * (capped - np.maximum(capped - knee, 0.0) ** 2 / (2 * (reach - knee)))
-    )
