@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -210,6 +211,14 @@ class TestAgainstBDgraph:
         assert (
             abs(worst["native"] - worst["exact"]) < 0.003 < 0.04 < worst["bdgraph"] - worst["exact"]
         )
+
+    def test_r_is_not_blamed_beside_a_run_too_short_to_judge(self):
+        table, model = chain_table(30, 4), wb.GraphPosterior(0.5, algorithm="mcmc", draws=60)
+        # Its prior is wrong, but the referee cannot see that through the noise.
+        wrong = replace(replace(model, edge_prior=0.56).fit(table, seed=1), model=model)
+        assert passes(wrong)
+        found = wb.compare(wrong, wb.GraphPosterior(0.5).fit(table, backend="bdgraph", seed=1))
+        assert (found.verdict, "too short" in found.reason) == ("unchecked", True)
 
     def test_a_slip_in_translation_is_not_explained(self, monkeypatch):
         search = wb.GraphPosterior.search_in_r

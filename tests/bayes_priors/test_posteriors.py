@@ -218,6 +218,17 @@ def test_plots_of_a_run_that_has_not_mixed_say_so(chain):
     assert "MIXED" in fit.plot_edge_probability().axes[0].get_title()
 
 
+def test_a_spike_does_not_flatten_the_tuning_curve():
+    tuning = wb.BandedPosterior(draws=4).fit(wb.load_example("marks"), seed=1).tuning
+    low, high = tuning.plot().axes[0].get_ylim()
+    assert low < tuning.values.min() < tuning.values[0] < high < tuning.values.max() / 10
+
+
+def test_only_reported_quantities_have_tables_of_errors(chain):
+    tables = wb.ShrinkageInverseWishart(draws=10).fit(chain, seed=1).tables()
+    assert [name for name in tables if name.endswith("_error")] == ["covariance_error"]
+
+
 def test_the_command_line_reports_the_run(cli, chain, tmp_path):
     chain.to_csv(file := tmp_path / "chain.csv", index=False)
     method = "--method", "spike-slab-covariance", "--spike", 0, "--draws", 20, "--seed", 1

@@ -47,17 +47,17 @@ class StochasticCheck(Check[M, P]):
         for fit in (ours, theirs):
             self.require_comparable(fit, ours)
         found, blind = monte_carlo_differences(_as_reported(ours), _as_reported(theirs))
-        if all(difference.within for difference in found) and not blind <= self.detectable:
-            raise Inconclusive(
-                f"The runs are too short to tell: a difference of {blind:.2g} would pass, and a "
-                f"check must detect {self.detectable:g}. Raise draws."
-            )
+        if all(difference.within for difference in found):
+            self._require_power(blind)
         return found
 
+    def require_vouched_for(self, ours: P) -> None:
+        """Before R is blamed, the referee must have been able to fail `ours`."""
+        if (reference := self._reference(ours)) is not None:
+            self._require_power(monte_carlo_differences(reference, _as_reported(ours))[1])
+
     def judge(self, fit: P, ours: P) -> Ruling | None:
-        if ours not in self._references:
-            self._references[ours] = self.reference(ours)
-        if (reference := self._references[ours]) is None:
+        if (reference := self._reference(ours)) is None:
             return None
         self.require_comparable(fit, ours)
         found, _ = monte_carlo_differences(reference, _as_reported(fit))
@@ -65,6 +65,18 @@ class StochasticCheck(Check[M, P]):
             return None
         used = max(difference.used for difference in found)
         return Ruling("share of Monte Carlo allowance", used, 1.0)
+
+    def _reference(self, ours: P) -> Run | None:
+        if ours not in self._references:
+            self._references[ours] = self.reference(ours)
+        return self._references[ours]
+
+    def _require_power(self, blind: float) -> None:
+        if not blind <= self.detectable:
+            raise Inconclusive(
+                f"The runs are too short to tell: a difference of {blind:.2g} would pass, and a "
+                f"check must detect {self.detectable:g}. Raise draws."
+            )
 
 
 def require_usable(fit: PosteriorFit) -> None:

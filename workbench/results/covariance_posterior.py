@@ -82,6 +82,10 @@ class CutoffTuning(Tuning):
         figure = super().plot(**options)
         ax: Any = options.get("ax") or figure.axes[0]
         ax.set_xlabel(self.setting)
+        # Repaired draws are nearly singular, and their losses would flatten the rest of the curve.
+        low, high = self.values.min(), self.values[[0, -1]].max()
+        if 0 < 10 * (high - low) < self.values.max() - low:
+            ax.set_ylim(low - (high - low) / 2, high + (high - low))
         for text in ax.get_legend().get_texts():
             text.set_text(text.get_text().replace("penalty", self.setting))
         return figure

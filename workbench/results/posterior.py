@@ -110,7 +110,8 @@ class PosteriorFit(Fit):
     def tables(self) -> dict[str, pd.DataFrame]:
         if not self.run.chains:
             return super().tables()
-        errors = {f"{n}_error": self._labelled(n, e) for n, e in self.run.errors.items()}
+        shown = (name for name in self.run.errors if name in self.quantity_names)
+        errors = {f"{name}_error": self._labelled(name, self.run.errors[name]) for name in shown}
         return {**super().tables(), **errors, "diagnostics": self.diagnostics()}
 
     def facts(self) -> dict[str, object]:

@@ -222,6 +222,7 @@ class FixedGraphCheck(StochasticCheck[GWishartPosterior, FixedGraphFit]):
         return Run(means={"precision": exact.mean}, errors=errors, freedom=exact.freedom)
 
     def explain(self, ours: FixedGraphFit, theirs: FixedGraphFit) -> Cause | None:
+        self.require_vouched_for(ours)
         law = self.model.law(ours.data)
         return _explain_draws(law, theirs.draws("precision").reshape(-1, law.p, law.p))
 

@@ -58,6 +58,7 @@ class GraphPosteriorCheck(StructureCheck[GraphPosterior]):
         model, data, exact = self.model, ours.data, self.reference(ours)
         if exact is None or theirs.provenance.backend != BDGRAPH:
             return None
+        self.require_vouched_for(ours)
         truth = exact.means["edge_probability"]
         _, constants, b, scale = _enumerated(model, data)
         law = referee.law_under_ratio(
