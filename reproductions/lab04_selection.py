@@ -47,9 +47,9 @@ tuning.plot()
 # %% SCAD, MCP and the adaptive lasso
 bic = wb.BIC(grid=grid)
 by_bic = {
-    "SCAD": wb.PenalizedRegression(response=-1, penalty=bic, shape="scad", tol=1e-11),
-    "MCP": wb.PenalizedRegression(response=-1, penalty=bic, shape="mcp", tol=1e-11),
-    "adaptive": wb.PenalizedRegression(response=-1, penalty=bic, shape="adaptive", tol=1e-11),
+    "SCAD": wb.PenalizedRegression(response=-1, penalty=bic, shape="scad", tol=1e-12),
+    "MCP": wb.PenalizedRegression(response=-1, penalty=bic, shape="mcp", tol=1e-12),
+    "adaptive": wb.PenalizedRegression(response=-1, penalty=bic, shape="adaptive", tol=1e-12),
 }
 for name, model in by_bic.items():
     fits[name], paths[name] = model.fit(data), model.path(data, grid)

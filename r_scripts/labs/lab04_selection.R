@@ -60,7 +60,7 @@ weighted_lasso <- function(G, r, weights, B = 0 * weights) {
       pull <- r[k] - G[k, ] %*% B + B[k, ]
       B[k, ] <- sign(pull) * pmax.int(abs(pull) - weights[k, ], 0)
     }
-    if (max(abs(B - before)) < 1e-11) return(B)
+    if (max(abs(B - before)) < 1e-13) return(B)
   }
 }
 
@@ -78,7 +78,7 @@ path_of <- function(data, shape) {
   while (shape != "lasso") {
     before <- B
     B <- weighted_lasso(G, r, slopes[[shape]](abs(B), lambda), B)
-    if (max(abs(B - before)) < 1e-10) break
+    if (max(abs(B - before)) < 1e-12) break
   }
   B
 }
