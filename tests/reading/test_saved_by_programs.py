@@ -43,6 +43,7 @@ def written_by_r(code, path):
         ("saveRDS(x, f)", "rds"),
         ("saveRDS(x, f, compress = 'xz', version = 2)", "rds"),
         ("k <- 3; g <- function(a) a; save(x, k, g, file = f)", "RData"),
+        ("g <- lm(m[, 1] ~ m[, 2]); h <- as.function(alist(1)); save(h, x, g, file = f)", "RData"),
     ],
 )
 def test_what_r_writes(tmp_path, source, call, suffix):
@@ -85,6 +86,7 @@ def test_a_labelled_covariance_from_r(tmp_path, call, suffix):
         ("save(d, m, file = f)", "objects 'd', 'm'; choose one with --object"),
         ("names(d)[2] <- names(d)[3]; save(d, file = f)", "more than one column is named 'a b'"),
         ("colnames(m)[2] <- 'a b'; save(m, file = f)", "more than one column is named 'a b'"),
+        ("g <- glm(m[, 1] ~ m[, 2]); save(d, g, file = f)", "save the table alone with saveRDS"),
         ("k <- 1:3; save(k, file = f)", "no table"),
         ("k <- 1:2e9; save(k, file = f)", "the limit"),
     ],
@@ -121,6 +123,11 @@ def test_a_workbook_with_a_title_dates_and_two_sheets(tmp_path):
         table = wb.read_table(tmp_path / name, sheet=sheet)
         assert list(table.columns) == NAMES
         assert np.array_equal(table, VALUES)
+
+
+def test_a_numbered_table_away_from_a_sheets_corner(tmp_path):
+    pd.DataFrame(VALUES, columns=NAMES).to_excel(tmp_path / "x.xlsx", startrow=3, startcol=2)
+    assert np.array_equal(wb.read_table(tmp_path / "x.xlsx"), VALUES)
 
 
 def test_numbers_stored_as_text_in_a_workbook_are_not_guessed(tmp_path):

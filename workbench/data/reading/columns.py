@@ -52,7 +52,7 @@ def arranged(table: pd.DataFrame, drop: Columns, keep: Columns, notes: list[str]
         index = rest[suspect.position]
         if index in kept:
             continue
-        if not suspect.certain:
+        if names[index] and not suspect.certain:
             raise InputError(
                 f"column {names[index]!r} {suspect.reason}; leave it out with "
                 f"--drop {names[index]!r}, or make it a variable with --keep {names[index]!r}"

@@ -1,6 +1,6 @@
 """Data frames and matrices from R's own files, read without R."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,15 +20,40 @@ def read_r_file(content: bytes, options: Options) -> pd.DataFrame:
         name: _within_limits(expand) if name.startswith(b"compact_") else expand
         for name, expand in rdata.parser.DEFAULT_ALTREP_MAP.items()
     }
-    parsed = rdata.parser.parse_data(
-        content, altrep_constructor_dict=compact, extension=".rda" if workspace else ".rds"
-    )
+    try:
+        parsed = rdata.parser.parse_data(
+            content, altrep_constructor_dict=compact, extension=".rda" if workspace else ".rds"
+        )
+    except (ValueError, NotImplementedError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            "it is damaged, or holds an object that only R can read, such as a fitted model; "
+            "save the table alone with saveRDS"
+        ) from error
+    for entry in _entries(parsed.object) if workspace else ():
+        item, rest = entry.value
+        if not {b"dim", b"row.names"} & set(map(_tag, _entries(item.attributes))):
+            # The converter fails on some functions and models, so a name stands in for each.
+            entry.value = entry.tag, rest
     value = rdata.conversion.convert(parsed, _CLASSES, default_encoding=options.encoding)
     objects = value if isinstance(value, dict) else {"": value}
     tables = {str(name): item for name, item in objects.items() if _is_table(item)}
     table = _as_frame(tables[options.chosen(tables, "object")])
     require_shape(*table.shape)
     return table
+
+
+def _entries(pairs: Any) -> Iterator[Any]:
+    """The links of an R pairlist, such as a workspace or an object's attributes."""
+    while pairs is not None and pairs.info.type.name == "LIST":
+        yield pairs
+        pairs = pairs.value[1]
+
+
+def _tag(entry: Any) -> bytes:
+    name: bytes = (entry.tag.referenced_object or entry.tag).value.value
+    return name
 
 
 def _within_limits(expand: Callable[[Any], Any]) -> Callable[[Any], Any]:
