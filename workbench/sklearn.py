@@ -59,7 +59,8 @@ class CovarianceEstimator(EmpiricalCovariance):  # type: ignore[misc]
         own = {
             name: parameters.pop(name) for name in self.get_params(deep=False) if name in parameters
         }
-        model = _replaced(own.get("model", self.model), parameters)
+        settings = {name.removeprefix("model__"): value for name, value in parameters.items()}
+        model = _replaced(own.get("model", self.model), settings)
         self.__dict__.update(own, model=model)
         return self
 

@@ -102,6 +102,7 @@ def test_settings_nest_through_a_classifier_and_a_tuning_rule():
     expected = wb.GraphicalLasso(wb.EBIC(gamma=0.25), standardize=False)
     assert changed.covariance_estimator.model == expected
     assert changed.get_params()["covariance_estimator__penalty__gamma"] == 0.25
+    assert adapter.set_params(model__penalty=0.2).model == wb.GraphicalLasso(0.2)
     with pytest.raises(ValueError, match="no setting 'alpha'; it has 'penalty'"):
         adapter.set_params(alpha=1)
 
