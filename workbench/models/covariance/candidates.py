@@ -34,7 +34,7 @@ _CANDIDATES: tuple[tuple[Estimator[Any], float], ...] = (
     (BandedCholesky(), 100),
     (LassoCholesky(), 50),
     (PenalizedCovariance(), 30),
-    (GraphicalLasso(CrossValidation()), 100),
+    (GraphicalLasso(CrossValidation(grid_size=15)), 100),
 )
 
 

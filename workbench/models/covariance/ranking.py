@@ -57,7 +57,8 @@ def rank_estimators(
         except (InputError, ConvergenceError) as error:
             skipped[label] = str(error)
     if not losses:
-        reasons = "; ".join(f"{label}: {reason}" for label, reason in skipped.items())
+        labelled = {skipped[label]: label for label in models}
+        reasons = "; ".join(f"{label}: {reason}" for reason, label in labelled.items())
         raise InputError(f"no estimator could be ranked. {reasons}")
     labels = tuple(sorted(losses, key=lambda label: losses[label].mean()))
     return Ranking(
