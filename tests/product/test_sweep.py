@@ -5,6 +5,7 @@ them to both versions of huge. A failure names its problem, which `generated.cas
 """
 
 import os
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -62,19 +63,51 @@ def outcome(model, data, backend, seed):
 
 @on_each_r(ROUTES)
 def test_each_problem_agrees_is_explained_or_is_refused(method, backend, each_r):
-    failures, refused = [], 0
+    failures, counts = [], Counter()
     for number in range(PROBLEMS):
         kind, data, model = case(method, number)
         try:
             found = outcome(model, data, backend, seed=number)
         except Exception as error:
             found = repr(error)
-        refused += found == "refused"
-        if found not in ("agree", "explained", "refused", "unsupported"):
+        if found in ("agree", "explained", "refused", "unsupported"):
+            counts[str(found)] += 1
+        else:
             failures.append(f"case({method!r}, {number}), {kind}, {model!r}: {found}")
+    print(dict(counts))  # shown by pytest -s
     assert not failures, "\n".join(failures)
-    assert refused <= 0.6 * PROBLEMS
+    assert counts["refused"] <= 0.6 * PROBLEMS
     assert outcome(*answered_case(method, backend), backend, seed=0) in ("agree", "explained")
+
+
+@pytest.mark.parametrize(
+    ("method", "number", "backend", "each_r", "expected"),
+    [
+        ("neighborhood-selection", 43, "glasso", "system R", "not unique"),
+        ("neighborhood-selection", 43, "huge", "latest R", "along the grid"),
+        ("penalized-precision", 41, "glasso", "system R", "glasso stopped early"),
+        ("tiger", 28, "glmnet", "system R", "glmnet stopped early"),
+        ("tiger", 54, "huge", "latest R", "huge stalls"),
+    ],
+    indirect=["each_r"],
+)
+def test_hard_problems_of_the_long_sweep_are_explained(method, number, backend, each_r, expected):
+    _, data, model = case(method, number)
+    ours, theirs = (model.fit(data, backend=name, seed=number) for name in ("native", backend))
+    assert expected in compare_fits(ours, theirs, fresh=True).reason
+    for how, wrong in alterations(ours):
+        assert compare_fits(wrong, theirs, fresh=True).verdict == "disagree", how
+
+
+def test_warm_and_cold_starts_match_on_nearly_collinear_predictors():
+    _, data, model = case("penalized-regression", 15)
+    for warm in model.path(data, [0.4, 0.16, 0.06, 0.025]).fits:
+        np.testing.assert_allclose(warm.values, model.at(warm.penalty).fit(data).values, atol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["neighborhood-selection", "penalized-precision"])
+def test_glasso_is_not_sent_problems_that_it_cannot_finish(method):
+    assert outcome(*answered_case(method, "glasso", "near-singular"), "glasso", 0) == "unsupported"
 
 
 def undetected(model, data, backend):
@@ -92,7 +125,10 @@ def undetected(model, data, backend):
 @on_each_r(ROUTES)
 @pytest.mark.parametrize("kind", ["ordinary", *["near-singular", "mixed scales"] * bool(LONG)])
 def test_a_wrong_result_on_either_side_disagrees(method, backend, each_r, kind):
-    assert undetected(*answered_case(method, backend, kind), backend) == {}
+    model, data = answered_case(method, backend, kind)
+    if kind != "ordinary" and outcome(model, data, backend, seed=1) in ("refused", "unsupported"):
+        pytest.skip("there is no answer to alter")
+    assert undetected(model, data, backend) == {}
 
 
 @pytest.mark.parametrize("each_r", ["latest R"], indirect=True)

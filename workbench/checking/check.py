@@ -1,5 +1,6 @@
 """What the cross-check needs to know about a family of estimators."""
 
+import dataclasses
 import functools
 import importlib
 import pkgutil
@@ -19,6 +20,7 @@ F = TypeVar("F", bound=Fit)
 C = TypeVar("C", bound=type["Check[Any, Any]"])
 
 CLOSED_FORM_TOLERANCE = 1e-10
+_TIGHTER = 1e-4
 
 _registered: dict[type, type["Check[Any, Any]"]] = {}
 
@@ -64,6 +66,17 @@ class Check(Generic[M, F]):
         ruling = self.judge(other, ours)
         close = all(difference.within for difference in self.differences(ours, other))
         return close and (ruling is None or ruling.passed)
+
+    def stopped_early(self, ours: F, theirs: F) -> Cause | None:
+        """The cause, if R matches once it is asked for more accuracy."""
+        model: Any = self.model
+        backend, tol = theirs.provenance.backend, min(model.tol, self.tol_of(theirs)) * _TIGHTER
+        tighter = dataclasses.replace(model, tol=max(tol, 1e-12))
+        rerun = tighter.fit(ours.data, backend=backend)
+        if not self.matches(ours, dataclasses.replace(rerun, model=model)):
+            return None
+        evidence = f"rerun with tol={tighter.tol:g}, it matches and passes."
+        return Cause(f"{backend} stopped early", evidence)
 
 
 def checks_for(*models: type) -> Callable[[C], C]:

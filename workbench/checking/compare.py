@@ -89,14 +89,14 @@ def _mismatch(ours: Fit, theirs: Fit) -> str:
 def _repeats(fit: Fit) -> bool:
     """A result that was altered after it left R must not be blamed on R."""
     origin = fit.provenance
-    return _same(fit.model.fit(fit.data, backend=origin.backend, seed=origin.seed), fit)
+    return same_numbers(fit.model.fit(fit.data, backend=origin.backend, seed=origin.seed), fit)
 
 
-def _same(again: Any, given: Any) -> bool:
+def same_numbers(again: Any, given: Any) -> bool:
     """Every number that a result stores, its inner results' too."""
     if isinstance(again, Result):
         names = (field.name for field in dataclasses.fields(again))
-        return all(_same(getattr(again, name), getattr(given, name, None)) for name in names)
+        return all(same_numbers(getattr(again, name), getattr(given, name, None)) for name in names)
     if sparse.issparse(again):
         return sparse.issparse(given) and again.shape == given.shape and not (again != given).nnz
     if (

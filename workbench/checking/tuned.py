@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from workbench.checking import huge_select
+from workbench.checking.along_grid import explain_by_fits
 from workbench.checking.check import CLOSED_FORM_TOLERANCE, Check, check_of
 from workbench.checking.compare import compare_fits
 from workbench.checking.comparison import Cause
@@ -54,15 +55,16 @@ class TunedCheck(Check[Any, Any]):
     def explain(self, ours: Any, theirs: Any) -> Cause | None:
         if ours.tuning is None or ours.provenance.seed != theirs.provenance.seed:
             return None
-        by_huge = theirs.provenance.backend == "huge"
-        search = self._search(ours)
+        backend, search = theirs.provenance.backend, self._search(ours)
         causes = (
             huge_select.explain_choice(search, ours.tuning, theirs.tuning, self._error)
-            if by_huge
+            if backend == "huge"
             else self._explain_choice(search, ours.tuning, theirs)
         )
         if causes is None:
-            return None
+            if not (by_fits := explain_by_fits(search, ours.tuning, theirs.tuning, backend)):
+                return None
+            causes = [by_fits]
         if not causes and ours.tuning.chosen != theirs.tuning.chosen:
             causes.append(
                 Cause(

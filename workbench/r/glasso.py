@@ -3,6 +3,7 @@
 import numpy as np
 
 from workbench.arrays import Matrix, symmetrized
+from workbench.errors import UnsupportedError
 from workbench.r.calls import RScript
 
 _SCRIPT = RScript("backends/glasso", ("glasso",))
@@ -11,10 +12,21 @@ _SCRIPT = RScript("backends/glasso", ("glasso",))
 _THRESHOLD_PER_TOL = 0.01
 # Below this, rounding can keep its inner loop from ever stopping.
 _SMALLEST_THRESHOLD = 1e-13
+# Correlations this far from 1 keep that loop, which has no limit, going for minutes.
+_ENDLESS = (1e-12, 1e-7)
 
 
 def threshold_for(tol: float) -> float:
     return max(tol * _THRESHOLD_PER_TOL, _SMALLEST_THRESHOLD)
+
+
+def require_no_near_copies(correlation: Matrix) -> None:
+    gaps = 1 - np.abs(correlation)
+    if ((gaps > _ENDLESS[0]) & (gaps < _ENDLESS[1])).any():
+        raise UnsupportedError(
+            "glasso's coordinate descent does not finish on columns whose correlation is within "
+            f"{_ENDLESS[1]:g} of 1; drop one of them"
+        )
 
 
 def fit_precision(cov: Matrix, weights: Matrix, tol: float, max_iter: int) -> tuple[Matrix, int]:

@@ -8,7 +8,7 @@ from workbench.arrays import Mask, Matrix, Vector, symmetrized
 from workbench.data.base import Data
 from workbench.data.observations import Observations
 from workbench.r.calls import RScript
-from workbench.r.glasso import threshold_for
+from workbench.r.glasso import require_no_near_copies, threshold_for
 
 _HUGE, _GLASSO, _GGM = (
     RScript("backends/graph_estimators", (package,)) for package in ("huge", "glasso", "ggm")
@@ -34,6 +34,12 @@ def huge_neighborhoods(correlation: Matrix, penalties: Sequence[float]) -> Matri
     return answer
 
 
+def huge_correlation(rows: Matrix) -> Matrix:
+    """The matrix that huge makes of these rows, to the last bit."""
+    answer: Matrix = _HUGE.call("huge_correlation", rows=rows)
+    return answer
+
+
 def huge_tiger(rows: Matrix, penalties: Sequence[float]) -> tuple[Matrix, Vector]:
     """The coefficients and the residual variances at the last of `penalties`."""
     # huge 1.3.5 has room for n coefficients a node, and aborts past that; copies make n > p.
@@ -49,6 +55,7 @@ def huge_threshold(correlation: Matrix, penalty: float) -> Mask:
 
 
 def glasso_neighborhoods(correlation: Matrix, weights: Matrix, tol: float) -> Matrix:
+    require_no_near_copies(correlation)
     # The threshold is relative to the mean absolute row sum, which grows with p.
     threshold = threshold_for(tol / max(1.0, np.abs(correlation).sum(axis=1).mean()))
     answer = _GLASSO.call(

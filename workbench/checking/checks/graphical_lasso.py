@@ -19,6 +19,7 @@ from workbench.results.graphs import PrecisionFit
 _TIGHTER = 1e-4
 _HUGE_REPEATS = 8
 _EVEN_SCALES = 10
+_NEAR_COPY = 0.9999
 
 
 def precision_differences(ours: PrecisionFit, theirs: PrecisionFit, tol: float) -> list[Difference]:
@@ -40,6 +41,11 @@ def precision_differences(ours: PrecisionFit, theirs: PrecisionFit, tol: float) 
 def _tolerance(matrix: Matrix, reach: Matrix | float, tol: float) -> Matrix:
     sizes = np.sqrt(np.outer(np.diag(matrix), np.diag(matrix)))
     return np.minimum(2 * tol * reach, widest_tolerance(tol) * sizes)
+
+
+def _has_near_copies(correlation: Matrix) -> bool:
+    """On such columns glasso can take hours to meet a tight threshold."""
+    return bool(np.abs(np.triu(correlation, 1)).max() > _NEAR_COPY)
 
 
 @checks_for(GraphicalLasso)
@@ -108,8 +114,9 @@ class GraphicalLassoCheck(PenalizedCheck[GraphicalLasso, PrecisionFit]):
         # This rules out a slip in translating the problem for huge.
         units = np.sqrt(np.outer(np.diag(cov), np.diag(cov)))
         before, after = self.judge(theirs, ours), self.judge(resumed, ours)
-        if before.passed or not self._glasso_matches(
-            ours, handed / units, penalty / units, model.tol * _TIGHTER, units
+        tols = [model.tol] * _has_near_copies(ours.data.correlation) + [model.tol * _TIGHTER]
+        if before.passed or not any(
+            self._glasso_matches(ours, handed / units, penalty / units, tol, units) for tol in tols
         ):
             return None
         confirmed = "glasso, given the same matrix and penalty as huge, matches and passes."

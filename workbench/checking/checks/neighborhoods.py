@@ -5,8 +5,10 @@ import numpy as np
 from workbench.arrays import Indices, Matrix, Vector, support
 from workbench.checking.check import checks_for
 from workbench.checking.checks.regressions import RegressionsCheck
+from workbench.checking.compare import compare_fits
 from workbench.checking.comparison import Cause
 from workbench.data.base import Data
+from workbench.data.covariance import Covariance
 from workbench.models.graphs.neighborhood_selection import NeighborhoodSelection
 from workbench.models.graphs.tiger import Tiger
 from workbench.r import graph_estimators as r
@@ -16,6 +18,8 @@ _FEWEST_REPEATS, _FEW_REPEATS, _MOST_REPEATS = 4, 20, 400
 # For each penalty huge keeps a dense p by p answer, and its TIGER passes over all the rows.
 _MOST_ENTRIES, _MOST_PRODUCTS = 5e6, 5e8
 _HUGE_TOL = 1e-4
+# An eigenvalue below the first makes coordinate descent crawl; adding the second cures that.
+_COLLINEAR, _RIDGE = 1e-3, 0.1
 _STOPS_EARLY = "huge stops before it converges"
 _SCREENS = ", and screens predictors as if the loss had no square root"
 
@@ -49,7 +53,7 @@ class NeighborhoodCheck(RegressionsCheck):
             room = min(room, _MOST_PRODUCTS / (data.n or data.p))
         repeats = int(np.clip(room / data.p**2, _FEWEST_REPEATS, _MOST_REPEATS))
         few = min(repeats, _FEW_REPEATS)
-        resumed = self._by_huge(data, [penalty] * few)
+        resumed = self.model.by_huge(data, [penalty] * few)
         name, rerun = _STOPS_EARLY, f"resumed {few - 1} times from its own answer"
         if repeats > few and not self.equivalent(ours, resumed):
             path, rerun = [penalty] * repeats, f"resumed {repeats - 1} times from its own answer"
@@ -61,13 +65,14 @@ class NeighborhoodCheck(RegressionsCheck):
                     f"resuming leaves out {screened:,} that fail only that screen; started from "
                     f"a penalty of {path[0]:.2g}, which lets them in, and {rerun}"
                 )
-            resumed = self._by_huge(data, path)
+            resumed = self.model.by_huge(data, path)
         if self.equivalent(ours, resumed):
             return Cause(name, f"{rerun}, it passes and reaches the same fit.")
         if self._is_tiger and name == _STOPS_EARLY and (screened := self._screened_out(resumed)):
             name += _SCREENS
             rerun = f"it leaves out {screened:,} that fail only that screen; {rerun}"
-        return self._still_converging(ours, resumed, before.error, Cause(name, rerun))
+        converging = self._still_converging(ours, resumed, before.error, Cause(name, rerun))
+        return converging or self._stalled(ours, resumed)
 
     @property
     def _is_tiger(self) -> bool:
@@ -97,16 +102,27 @@ class NeighborhoodCheck(RegressionsCheck):
             "glasso's match and pass.",
         )
 
+    def _stalled(self, ours: NeighborhoodFit, resumed: NeighborhoodFit) -> Cause | None:
+        data = ours.data
+        smallest = np.linalg.eigvalsh(data.correlation)[0]
+        best, reached = (self.judge(fit, ours).measures.get("objective") for fit in (ours, resumed))
+        if smallest > _COLLINEAR or best is None or reached is None or reached <= best:
+            return None
+        # The control shows that the collinearity is at fault, not the problem handed to huge.
+        eased = Covariance(data.correlation + _RIDGE * np.eye(data.p), n=data.n)
+        control = self.model.fit(eased), self.model.fit(eased, backend="huge")
+        if not compare_fits(*control, fresh=True).verdict.passed:
+            return None
+        return Cause(
+            "huge stalls on nearly collinear columns",
+            f"resumed, its objective stays {reached - best:.1e} too high. The correlations have an "
+            f"eigenvalue of {max(smallest, 0):.1e}; with {_RIDGE} added to their diagonal, its "
+            "answer checks out.",
+        )
+
     def _screened_out(self, fit: NeighborhoodFit) -> int:
         """Predictors that should enter, but whose covariance with the residual is below λ."""
         data, values = fit.data, self.values(fit)
         wronged = (self.problem(data).violations(values) > self.model.tol) & (values == 0)
         covariances = data.correlation - values @ data.correlation
         return int(np.sum(wronged & (np.abs(covariances) <= self.model.penalty_on(data))))
-
-    def _by_huge(self, data: Data, penalties: list[float]) -> NeighborhoodFit:
-        if isinstance(self.model, Tiger):
-            return self.model.by_huge(data, penalties)
-        coefficients = r.huge_neighborhoods(data.correlation, penalties)
-        fit: NeighborhoodFit = self.model.from_standardized(data, coefficients)
-        return fit

@@ -20,8 +20,6 @@ from workbench.referee.ruling import Ruling
 from workbench.results.graph_estimates import KnownGraphFit, ReweightedFit
 from workbench.results.graphs import PrecisionFit
 
-_TIGHTER = 1e-4
-
 
 @checks_for(PenalizedPrecision)
 class PenalizedPrecisionCheck(PenalizedCheck[PenalizedPrecision, ReweightedFit]):
@@ -54,6 +52,9 @@ class PenalizedPrecisionCheck(PenalizedCheck[PenalizedPrecision, ReweightedFit])
         loss = np.sum(cov * precision) - np.linalg.slogdet(precision)[1]
         cost = penalties.value(precision, *settings)[off_diagonal].sum()
         return dataclasses.replace(ruling, measures={"objective": float(loss + cost)})
+
+    def explain(self, ours: ReweightedFit, theirs: ReweightedFit) -> Cause | None:
+        return self.stopped_early(ours, theirs)
 
 
 @checks_for(MaxDet)
@@ -93,8 +94,4 @@ class KnownGraphCheck(Check[KnownGraph, KnownGraphFit]):
         return ruling
 
     def explain(self, ours: KnownGraphFit, theirs: KnownGraphFit) -> Cause | None:
-        if theirs.provenance.backend != "glasso":
-            return None
-        if self.matches(ours, self.model.by_glasso(ours.data, self.model.tol * _TIGHTER)):
-            return Cause("glasso stopped early", "with a smaller thr, it matches and passes.")
-        return None
+        return self.stopped_early(ours, theirs) if theirs.provenance.backend == "glasso" else None

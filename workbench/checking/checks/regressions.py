@@ -65,6 +65,11 @@ class RegressionsCheck(PenalizedCheck[Any, Any], ABC):
                 "the selected predictors are linearly dependent; both answers pass the referee, "
                 "and they differ only in ways that change no fitted value.",
             )
+        if theirs.provenance.backend == "huge":
+            return None
+        return self._other_start(ours, theirs) or self.stopped_early(ours, theirs)
+
+    def _other_start(self, ours: Any, theirs: Any) -> Cause | None:
         if self.model.shape == "lasso" or not self.judge(theirs, ours).passed:
             return None
         lasso = dataclasses.replace(self.model, shape="lasso", concavity=None, tol=1e-10)

@@ -84,13 +84,11 @@ class KnownGraph(Estimator[KnownGraphFit]):
 
     @backend("glasso")
     def _glasso(self, data: Data, seed: int) -> KnownGraphFit:
-        return self.by_glasso(data, self.tol)
-
-    def by_glasso(self, data: Data, tol: float) -> KnownGraphFit:
         if not is_invertible(data):
             # glasso can run without end where there is no estimate.
             self._native(data, 0)
-        answer = r_glasso.fit_precision(data.correlation, self.weights(data), tol, self.max_iter)
+        weights = self.weights(data)
+        answer = r_glasso.fit_precision(data.correlation, weights, self.tol, self.max_iter)
         return self._as_fit(data, self.edges_over(data), *answer)
 
     def _as_fit(

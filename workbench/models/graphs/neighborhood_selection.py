@@ -1,5 +1,6 @@
 """Neighbourhood selection."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import get_args
 
@@ -53,6 +54,10 @@ class NeighborhoodSelection(NodewiseEstimator[NeighborhoodFit]):
         coefficients = aligned(as_square_table(result, what), data.names, what)
         return self.from_standardized(data, coefficients * data.scale / data.scale[:, None])
 
+    def by_huge(self, data: Data, penalties: Sequence[float]) -> NeighborhoodFit:
+        """huge's answer at the end of a path, which must be this penalty."""
+        return self.from_standardized(data, r.huge_neighborhoods(data.correlation, penalties))
+
     def package_curve(self, search: Search, grid: Vector) -> Tuning | None:
         if search.backend != "huge":
             return None
@@ -63,7 +68,7 @@ class NeighborhoodSelection(NodewiseEstimator[NeighborhoodFit]):
     def _huge(self, data: Data, seed: int) -> NeighborhoodFit:
         self._require_lasso(data, "huge")
         require_optimum(data, penalty := self.penalty_on(data))
-        return self.from_standardized(data, r.huge_neighborhoods(data.correlation, [penalty]))
+        return self.by_huge(data, [penalty])
 
     @backend("glasso")
     def _glasso(self, data: Data, seed: int) -> NeighborhoodFit:

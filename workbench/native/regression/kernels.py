@@ -16,6 +16,10 @@ from workbench.native.precision.gram_lasso import Workspace, solve_lasso
 EXACT_FIT = 1e-8
 # Rounding leaves coefficients of this size on the second of two equal columns.
 ROUNDING = 1e-14
+# Among nearly collinear predictors, a violation far below tol can hide a large error. There it is
+# brought down to this.
+_DECISIVE = 1e-12
+_NEAR_COPY = 0.9999
 
 
 class Stage(NamedTuple):
@@ -97,12 +101,16 @@ def solve_node(
             k = work.members[a]
             variance -= work.coefficients[a] * (2 * target[k] - work.fitted[k])
         residual = _violation(target, size, weights, work) / np.sqrt(guess)
-        inexact = not residual <= 0.6 * stage.tol
+        doubtful = not stage.square_root and (
+            _misses_a_predictor(target, size, weights, work)
+            or (residual > _DECISIVE and _has_near_copies(gram, size, work))
+        )
+        inexact = doubtful or not residual <= 0.6 * stage.tol
         if stage.square_root or stage.reach < np.inf:
             deviation = np.sqrt(max(variance, EXACT_FIT / 4)) if stage.square_root else 1.0
             _set_weights(node, units, stage, deviation, pilot, size, weights, work)
             residual = _violation(target, size, weights, work) / deviation
-        if residual <= 0.9 * stage.tol or (inexact and inner_tol < 1e-16):
+        if (residual <= 0.9 * stage.tol and not doubtful) or (inexact and inner_tol < 1e-16):
             break
         if inexact:
             inner_tol *= 0.2
@@ -156,6 +164,26 @@ def _set_weights(
             k = work.members[a]
             stated = abs(work.coefficients[a]) * units[node] / units[k]
             weights[k] *= min(max((stage.reach - stated) / (stage.reach - stage.knee), 0.0), 1.0)
+
+
+@kernel
+def _misses_a_predictor(target: Vector, size: int, weights: Vector, work: Workspace) -> bool:
+    fitted, count = work.fitted, 0
+    for k in range(len(target)):
+        count += abs(target[k] - fitted[k]) - weights[k] > _DECISIVE
+    for k in work.members[:size]:
+        count -= abs(target[k] - fitted[k]) - weights[k] > _DECISIVE
+    return count > 0
+
+
+@kernel
+def _has_near_copies(gram: Matrix, size: int, work: Workspace) -> bool:
+    for a in range(size):
+        row = gram[work.members[a]]
+        for b in range(a):
+            if abs(row[work.members[b]]) > _NEAR_COPY:
+                return True
+    return False
 
 
 @kernel
