@@ -29,7 +29,7 @@ position <- function(run) {
     statement <- attr(call, "srcref")
     file <- attr(statement, "srcfile")$filename
     if (length(file) && (startsWith(file, "chunk ") || file.exists(file))) {
-      return(list(file = file, lines = statement[c(1, 3)]))
+      return(list(file = file, lines = statement[c(1, 3)], source = as.character(statement)[1]))
     }
   }
   readRDS(file.path(run$folder, "reached.rds"))
@@ -88,22 +88,23 @@ watch_workers <- function(watched, run) {
   Sys.setenv(R_PROFILE_USER = profile, WORKBENCH_REPLAY_WATCH = saved)
 }
 
+note <- function(text, run) {
+  run$notes <- c(run$notes, list(list(position = position(run), text = text)))
+  save_whole(run$notes, file.path(run$folder, "notes.rds"))
+  invisible(NULL)
+}
+
 # Stand-ins for what cannot or should not happen away from the author's desk.
 disarm <- function(run) {
-  note <- function(text) {
-    run$notes <- c(run$notes, list(list(position = position(run), text = text)))
-    save_whole(run$notes, file.path(run$folder, "notes.rds"))
-    invisible(NULL)
-  }
   skipping <- function(name) {
     text <- paste0(name, "() was skipped.")
-    function(...) note(text)
+    function(...) note(text, run)
   }
   no_window <- function(...) grDevices::pdf(NULL)
   real_setwd <- base::setwd
   stay_if_absent <- function(dir) {
     tryCatch(real_setwd(dir), error = function(condition) {
-      note("setwd() names no folder on this machine; the script stayed where it was.")
+      note("setwd() names no folder on this machine; the script stayed where it was.", run)
       invisible(getwd())
     })
   }
@@ -174,6 +175,10 @@ run_chunk <- function(chunk, file, run) {
     if (!is.null(chunk_option(chunk, name, NULL))) stop("the chunk option ", name, " is not supported")
   }
   forgiving <- isTRUE(chunk_option(chunk, "error", FALSE))
+  fail <- function(condition) {
+    if (!forgiving) stop(condition)
+    note(paste("error=TRUE let the script go on after:", conditionMessage(condition)), run)
+  }
   parsed <- statements_of(chunk$lines, file)
   steps <- seq_along(parsed$steps)
   for (step in steps[wanted]) {
@@ -183,11 +188,11 @@ run_chunk <- function(chunk, file, run) {
       # From the workspace, where the script's own print methods are.
       if (outcome$visible) do.call(print, list(outcome$value), quote = TRUE, envir = globalenv())
     }
-    if (forgiving) try(evaluate()) else evaluate()
+    if (forgiving) tryCatch(evaluate(), error = fail) else evaluate()
   }
-  if (!is.null(parsed$problem) && !forgiving) {
+  if (!is.null(parsed$problem)) {
     reach(rep(parsed$line, 2))
-    stop(parsed$problem, call. = FALSE)
+    fail(simpleError(parsed$problem))
   }
 }
 

@@ -166,6 +166,14 @@ glasso::glasso(S, 0.9)
 def test_sloppy_r_markdown_loses_no_chunk(write):
     replay = wb.replay_script(write(SLOPPY_RMD, "lab.Rmd"))
     assert (replay.verdict, lines_of(replay)) == ("agree", [14, 17]), replay
+    assert replay.notes == ("At line 13, error=TRUE let the script go on after: carry on",)
+
+
+def test_a_sourced_file_is_named_with_its_line(write):
+    write("fit <- function() {\n  glasso::glasso(diag(2), 1)\n}", "helper.R")
+    (call,) = wb.replay_script(write('source("helper.R"); fit()')).calls
+    assert str(call.place) == "helper.R, line 2"
+    assert call.place.source == "glasso::glasso(diag(2), 1)"
 
 
 def test_calls_in_parallel_workers_are_all_recorded(write):

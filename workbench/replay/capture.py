@@ -80,7 +80,7 @@ def locate(document: Document, position: dict[str, Any], function: str = "") -> 
     """R knows the statement; within a long one, prefer the line that names `function`."""
     first, last = (int(line) for line in position["lines"])
     if not (numbered := re.fullmatch(r"chunk (\d+)", position["file"])):
-        return Place(first, file=Path(position["file"]).name)
+        return Place(first, position["source"], file=Path(position["file"]).name)
     chunk = document.chunks[int(numbered[1]) - 1]
     named = re.compile(rf"^[^#]*(?<![\w.]){re.escape(function)}(?![\w.])")
     lines = [
