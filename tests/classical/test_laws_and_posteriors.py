@@ -108,6 +108,12 @@ def test_interpolated_intervals_match_those_of_a_margin():
     np.testing.assert_allclose(np.array(law.interval())[:, :4, :4], margin.interval(), atol=1e-6)
 
 
+def test_the_expected_precision_is_the_mean_of_the_draws_inverses(chain):
+    fit = wb.NormalWishart().fit(chain[:20])
+    inverses = np.linalg.inv(fit.law.sample(10_000, seed=1))
+    assert (np.abs(inverses.mean(axis=0) - fit.expected_precision) < 4 * stats.sem(inverses)).all()
+
+
 def test_draws_of_the_mean_match_its_interval(chain):
     fit = wb.NormalWishart().fit(chain[:8])
     means, (lower, upper) = fit.sample(10_000, seed=1).mean, fit.interval("mean")

@@ -1,4 +1,4 @@
-"""Penalties P(|t|) and their slopes, entry by entry.
+"""The slopes of penalties P(|t|), entry by entry.
 
 Every slope is flat up to a knee, then falls in a straight line to zero; `profile` holds those three
 numbers, so a solver needs no case for each shape. The adaptive lasso is the lasso divided by the
