@@ -77,7 +77,7 @@ for n in sizes:
     for _ in range(200 if lab.full else 3):
         data = draw(n, stream, sigma, beta)
         tuned = [cross_validated(data, stream), *(model.fit(data) for model in by_bic.values())]
-        estimates.append([fit.coefficients for fit in tuned])
+        estimates += [fit.coefficients for fit in tuned]
     lab.result(f"coefficients at n = {n}", estimates, tol=1e-8)
 
 

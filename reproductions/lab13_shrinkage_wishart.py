@@ -172,7 +172,7 @@ lab.claim(
 # Each recomputed risk ± its standard error, with the published risk below it.
 
 # %%
-rows = {
+rows: dict[str, Any] = {
     "here": risks.map("{:.2f}".format) + errors.map(" ± {:.1g}".format),
     "paper": published.map("{:.2f}".format),
 }

@@ -112,7 +112,7 @@ for (n in sizes) {
     lasso <- as.numeric(coef(cross_validated(data), s = "lambda.min"))[-1]
     cbind(lasso, sapply(shapes, function(shape) by_bic(data, shape)$coefficients))
   })
-  results[[paste("coefficients at n =", n)]] <- aperm(unname(estimates))
+  results[[paste("coefficients at n =", n)]] <- t(matrix(estimates, length(beta)))
   exact <- apply(estimates, 2:3, function(b) all((b != 0) == (beta != 0)))
   excess <- apply(estimates - beta, 2:3, function(error) sum(error * sigma %*% error))
   cat("n =", n, "\n")
