@@ -99,6 +99,12 @@ def test_hard_problems_of_the_long_sweep_are_explained(method, number, backend, 
         assert compare_fits(wrong, theirs, fresh=True).verdict == "disagree", how
 
 
+@pytest.mark.parametrize("each_r", ["latest R"], indirect=True)
+def test_huge_stalls_on_near_copies_though_its_residual_is_small(each_r):
+    model, data = answered_case("neighborhood-selection", "huge", "near-singular")
+    assert "huge stalls" in wb.crosscheck(model, data, backends=["huge"])["huge"].cause.name
+
+
 def test_warm_and_cold_starts_match_on_nearly_collinear_predictors():
     _, data, model = case("penalized-regression", 15)
     for warm in model.path(data, [0.4, 0.16, 0.06, 0.025]).fits:

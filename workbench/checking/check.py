@@ -20,7 +20,8 @@ F = TypeVar("F", bound=Fit)
 C = TypeVar("C", bound=type["Check[Any, Any]"])
 
 CLOSED_FORM_TOLERANCE = 1e-10
-_TIGHTER = 1e-4
+# In steps, because on collinear columns rounding can keep R from ever meeting the last.
+_TIGHTER = (1e-2, 1e-4)
 
 _registered: dict[type, type["Check[Any, Any]"]] = {}
 
@@ -70,13 +71,14 @@ class Check(Generic[M, F]):
     def stopped_early(self, ours: F, theirs: F) -> Cause | None:
         """The cause, if R matches once it is asked for more accuracy."""
         model: Any = self.model
-        backend, tol = theirs.provenance.backend, min(model.tol, self.tol_of(theirs)) * _TIGHTER
-        tighter = dataclasses.replace(model, tol=max(tol, 1e-12))
-        rerun = tighter.fit(ours.data, backend=backend)
-        if not self.matches(ours, dataclasses.replace(rerun, model=model)):
-            return None
-        evidence = f"rerun with tol={tighter.tol:g}, it matches and passes."
-        return Cause(f"{backend} stopped early", evidence)
+        backend, asked = theirs.provenance.backend, min(model.tol, self.tol_of(theirs))
+        for factor in _TIGHTER:
+            tighter = dataclasses.replace(model, tol=max(asked * factor, 1e-12))
+            rerun = tighter.fit(ours.data, backend=backend)
+            if self.matches(ours, dataclasses.replace(rerun, model=model)):
+                evidence = f"rerun with tol={tighter.tol:g}, it matches and passes."
+                return Cause(f"{backend} stopped early", evidence)
+        return None
 
 
 def checks_for(*models: type) -> Callable[[C], C]:

@@ -18,6 +18,7 @@ _FEWEST_REPEATS, _FEW_REPEATS, _MOST_REPEATS = 4, 20, 400
 # For each penalty huge keeps a dense p by p answer, and its TIGER passes over all the rows.
 _MOST_ENTRIES, _MOST_PRODUCTS = 5e6, 5e8
 _HUGE_TOL = 1e-4
+_ROUNDING = 1e-12
 # An eigenvalue below the first makes coordinate descent crawl; adding the second cures that.
 _COLLINEAR, _RIDGE = 1e-3, 0.1
 _STOPS_EARLY = "huge stops before it converges"
@@ -45,8 +46,10 @@ class NeighborhoodCheck(RegressionsCheck):
 
     def explain(self, ours: NeighborhoodFit, theirs: NeighborhoodFit) -> Cause | None:
         before = self.judge(theirs, ours)
-        if theirs.provenance.backend != "huge" or before.passed:
+        if theirs.provenance.backend != "huge":
             return super().explain(ours, theirs)
+        if before.passed:
+            return super().explain(ours, theirs) or self._stalled(ours, theirs)
         data, penalty = ours.data, self.model.penalty_on(ours.data)
         room = _MOST_ENTRIES
         if self._is_tiger:
@@ -102,11 +105,11 @@ class NeighborhoodCheck(RegressionsCheck):
             "glasso's match and pass.",
         )
 
-    def _stalled(self, ours: NeighborhoodFit, resumed: NeighborhoodFit) -> Cause | None:
+    def _stalled(self, ours: NeighborhoodFit, theirs: NeighborhoodFit) -> Cause | None:
         data = ours.data
         smallest = np.linalg.eigvalsh(data.correlation)[0]
-        best, reached = (self.judge(fit, ours).measures.get("objective") for fit in (ours, resumed))
-        if smallest > _COLLINEAR or best is None or reached is None or reached <= best:
+        best, reached = (self.judge(f, ours).measures.get("objective", 0.0) for f in (ours, theirs))
+        if smallest > _COLLINEAR or not reached > best + _ROUNDING:
             return None
         # The control shows that the collinearity is at fault, not the problem handed to huge.
         eased = Covariance(data.correlation + _RIDGE * np.eye(data.p), n=data.n)
@@ -115,7 +118,7 @@ class NeighborhoodCheck(RegressionsCheck):
             return None
         return Cause(
             "huge stalls on nearly collinear columns",
-            f"resumed, its objective stays {reached - best:.1e} too high. The correlations have an "
+            f"its objective is {reached - best:.1e} too high. The correlations have an "
             f"eigenvalue of {max(smallest, 0):.1e}; with {_RIDGE} added to their diagonal, its "
             "answer checks out.",
         )
