@@ -123,6 +123,9 @@ disarm <- function(run) {
   for (name in windows) replace("grDevices", name, no_window)
   list2env(sapply(windows, function(name) no_window), as.environment("Autoloads"))
   replace("base", "setwd", stay_if_absent)
+  # With sys.nframe() == 0 a script asks whether it is the main program.
+  frames <- function() if (identical(base::sys.nframe(), run$top)) 0L else base::sys.nframe() - 1L
+  assign("sys.nframe", frames, as.environment("Autoloads"))
   skipped <- list(
     utils = c("install.packages", "update.packages", "remove.packages", "View", "chooseCRANmirror"),
     remotes = "install_github", devtools = "install_github", BiocManager = "install"
@@ -184,6 +187,8 @@ run_chunk <- function(chunk, file, run) {
   for (step in steps[wanted]) {
     reach(attr(parsed$steps, "srcref")[[step]][c(1, 3)])
     evaluate <- function() {
+      probe <- quote((function() base::sys.nframe())())
+      if (!chunk$knitted) run$top <- withVisible(eval(probe, globalenv()))$value
       outcome <- withVisible(eval(parsed$steps[[step]], globalenv()))
       # From the workspace, where the script's own print methods are.
       if (outcome$visible) do.call(print, list(outcome$value), quote = TRUE, envir = globalenv())

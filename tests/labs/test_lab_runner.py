@@ -164,3 +164,11 @@ def test_a_backends_defect_explains_only_what_that_backend_gives(write_lab, pena
     fit = wb.GraphicalLasso(0.01, penalize_diagonal=True).fit(wb.Covariance(lab.inputs["s"]))
     lab.fitted("precision", fit, "precision", backend="huge")
     assert verdict_of(lab) == verdict
+
+
+@pytest.mark.parametrize("name", ["report.html", "lab08_decompositions.ipynb"])
+def test_a_file_in_the_output_folder_is_never_replaced(cli, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    status, _, error = cli("reproduce", "8", "--out", tmp_path)
+    assert (status, (tmp_path / name).read_text()) == (2, "mine")
+    assert "exists already" in error

@@ -44,6 +44,13 @@ def write(tmp_path, chain, monkeypatch):
     return write
 
 
+def test_the_script_is_the_main_program_and_what_it_sources_is_not(write):
+    write("if (sys.nframe() == 0) stop('sourced')", "tools.R")
+    script = write("source('tools.R')\nif (sys.nframe() == 0) glasso::glasso(diag(2), 0.1)")
+    replay = wb.replay_script(script)
+    assert (replay.verdict, lines_of(replay)) == ("agree", [2])
+
+
 def lines_of(replay):
     return [call.place.line for call in replay.calls]
 

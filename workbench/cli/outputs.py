@@ -1,7 +1,7 @@
 """The options that say which R to use and where results go."""
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,6 +59,13 @@ def emit(
         write_atomically(contents)
         click.echo(f"Wrote {len(contents)} files to {out}", err=True)
     click.echo(document if as_json else str(result))
+
+
+def refuse_to_replace(folder: Path, names: Iterable[str]) -> None:
+    """For notebooks and pages, which people edit."""
+    for name in names:
+        if (folder / name).exists():
+            raise wb.InputError(f"{folder / name} exists already; choose another --out")
 
 
 def unused_folder(name: str) -> Path:

@@ -6,7 +6,7 @@ import click
 
 import workbench as wb
 from workbench.cli.inputs import FILE
-from workbench.cli.outputs import emit, output_options, r_options, unused_folder
+from workbench.cli.outputs import emit, output_options, r_options, refuse_to_replace, unused_folder
 
 
 @click.command("replay")
@@ -24,17 +24,12 @@ def command(script: Path, encoding: str, as_json: bool, out: Path | None) -> int
     from workbench.report.replay_notebook import FILE_NAMES, replay_files
 
     folder = out or unused_folder("replay-report")
-
-    def refuse_to_replace() -> None:
-        for name in (*FILE_NAMES, "replay.json"):
-            if (folder / name).exists():
-                raise wb.InputError(f"{folder / name} exists already; choose another --out")
-
-    refuse_to_replace()
+    outputs = (*FILE_NAMES, "replay.json")
+    refuse_to_replace(folder, outputs)
     if script.is_file():
         click.echo(f"Running {script} with your rights, in its own folder.", err=True)
     replay = wb.replay_script(script, encoding=encoding)
-    refuse_to_replace()
+    refuse_to_replace(folder, outputs)
     emit(
         replay,
         replay.to_dict,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 import workbench as wb
-from workbench.cli.outputs import emit, output_options, r_options, unused_folder
+from workbench.cli.outputs import emit, output_options, r_options, refuse_to_replace, unused_folder
 
 if TYPE_CHECKING:
     from workbench.labs.runner import Answers, LabRun
@@ -35,10 +35,11 @@ def command(
     """Rerun R labs in Python and diff them.
 
     LAB is a number, a name, or the path of your own lab; by default all built-in labs run. The
-    report and the notebooks go to --out, or to a new folder lab-report.
+    report and the notebooks go to --out, or to a new folder lab-report; files that are there
+    already are never replaced.
     """
     from workbench.labs.notebook import title_of
-    from workbench.labs.sources import built_in_labs
+    from workbench.labs.sources import built_in_labs, find_lab
     from workbench.report.lab_report import reproduction_files
 
     if only_list:
@@ -49,6 +50,9 @@ def command(
     def announce(run: "LabRun") -> None:
         click.echo(f"{run.source.name}: {run.diff.verdict} ({run.seconds:.0f} s)", err=True)
 
+    if out is not None:
+        notebooks = (f"{lab.name}.ipynb" for lab in [*map(find_lab, labs)] or built_in_labs())
+        refuse_to_replace(out, ["report.html", "reproduce.json", *notebooks])
     reproduction = wb.reproduce(labs, full=full, answers=answers, on_finish=announce)
     folder = out or unused_folder("lab-report")
     emit(
