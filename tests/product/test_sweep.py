@@ -105,6 +105,13 @@ def test_huge_stalls_on_near_copies_though_its_residual_is_small(each_r):
     assert "huge stalls" in wb.crosscheck(model, data, backends=["huge"])["huge"].cause.name
 
 
+def test_wrong_adjusted_p_values_disagree_on_near_copies():
+    model, data = answered_case("edge-tests", "huge", "near-singular")
+    ours = model.fit(data)
+    wrong = dict(alterations(ours))["adjusted_p_value: 1% off"]
+    assert wb.compare(ours, wrong).verdict == "disagree"
+
+
 def test_warm_and_cold_starts_match_on_nearly_collinear_predictors():
     _, data, model = case("penalized-regression", 15)
     for warm in model.path(data, [0.4, 0.16, 0.06, 0.025]).fits:

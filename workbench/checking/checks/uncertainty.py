@@ -143,6 +143,9 @@ class EdgeTestsCheck(Check[EdgeTests, EdgeTestFit]):
         # A normal tail changes by a factor of at most 1 + |z| for each unit of z.
         factor = (1 + np.abs(ours.z)) * z
         worst = factor[np.abs(ours.z) < _LARGEST_Z].max()
+        # No adjustment moves by a larger share than the p-values themselves did.
+        gaps = np.maximum(np.abs(ours.p_value - theirs.p_value) - 1e-15, 0)
+        worst = min(worst, np.max(gaps / np.maximum(ours.p_value, 1e-300)) + _ROUNDING)
         pairs = math.comb(data.p, 2)
         tolerances = {
             "debiased_precision": estimate,
