@@ -34,7 +34,9 @@ def compare(first: object, second: object, *, tol: float | None = None) -> Compa
     ours, theirs = (_as_fit(side, fits[0]) for side in (first, second))
     if _is_from_r(ours) and not _is_from_r(theirs):
         ours, theirs = theirs, ours
-    return compare_fits(ours, theirs, fresh=False)
+    found = compare_fits(ours, theirs, fresh=False)
+    notes = dict.fromkeys((*found.notes, *ours.notes, *theirs.notes))
+    return dataclasses.replace(found, notes=tuple(notes))
 
 
 def compare_fits(ours: Fit, theirs: Fit, *, fresh: bool) -> Comparison:

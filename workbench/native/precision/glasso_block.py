@@ -139,7 +139,9 @@ def _descend(
 ) -> BlockSolution:
     dual, p = start.matrix, len(start.matrix)
     work, schur = workspace(p), np.empty(p)
-    inner_tol, relaxation, check_below = 3e-3, 1.0, tol
+    # A nearly singular start has no margin for loose lassos to use up.
+    inner_tol = 3e-3 if relax or start.definite else 1e-10
+    relaxation, check_below = 1.0, tol
     residual, least_change, least_at = np.inf, np.inf, 0
     changes: list[float] = []  # those made at the present relaxation
     for sweeps in range(1, max_sweeps + 1):
