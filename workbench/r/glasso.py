@@ -13,7 +13,7 @@ _THRESHOLD_PER_TOL = 0.01
 # Below this, rounding can keep its inner loop from ever stopping.
 _SMALLEST_THRESHOLD = 1e-13
 # Correlations this far from 1 keep that loop, which has no limit, going for minutes.
-_ENDLESS = (1e-12, 1e-7)
+_ENDLESS = (1e-12, 1e-6)
 
 
 def threshold_for(tol: float) -> float:
