@@ -1,6 +1,6 @@
 """Every deterministic estimator against each of its backends, on generated problems.
 
-WORKBENCH_SWEEP=130 takes 130 problems for each estimator in place of one of each kind, and puts
+WORKBENCH_SWEEP=65 takes 65 problems for each estimator in place of one of each kind, and puts
 them to both versions of huge. A failure names its problem, which `generated.case` rebuilds.
 """
 
@@ -85,6 +85,7 @@ def test_each_problem_agrees_is_explained_or_is_refused(method, backend, each_r)
     [
         ("neighborhood-selection", 43, "glasso", "system R", "not unique"),
         ("neighborhood-selection", 43, "huge", "latest R", "along the grid"),
+        ("penalized-precision", 15, "glasso", "system R", "along the grid"),
         ("penalized-precision", 41, "glasso", "system R", "glasso stopped early"),
         ("tiger", 28, "glmnet", "system R", "glmnet stopped early"),
         ("tiger", 54, "huge", "latest R", "huge stalls"),

@@ -12,20 +12,22 @@ _SCRIPT = RScript("backends/glasso", ("glasso",))
 _THRESHOLD_PER_TOL = 0.01
 # Below this, rounding can keep its inner loop from ever stopping.
 _SMALLEST_THRESHOLD = 1e-13
-# Correlations this far from 1 keep that loop, which has no limit, going for minutes.
-_ENDLESS = (1e-12, 1e-6)
+# Correlations nearer to 1 keep that loop, which has no limit, going for minutes.
+NEAREST_FOR_REGRESSIONS, NEAREST_FOR_PRECISION = 1e-6, 1e-7
+# Exact copies do it no harm.
+_COPY = 1e-12
 
 
 def threshold_for(tol: float) -> float:
     return max(tol * _THRESHOLD_PER_TOL, _SMALLEST_THRESHOLD)
 
 
-def require_no_near_copies(correlation: Matrix) -> None:
+def require_no_near_copies(correlation: Matrix, nearest: float) -> None:
     gaps = 1 - np.abs(correlation)
-    if ((gaps > _ENDLESS[0]) & (gaps < _ENDLESS[1])).any():
+    if ((gaps > _COPY) & (gaps < nearest)).any():
         raise UnsupportedError(
             "glasso's coordinate descent does not finish on columns whose correlation is within "
-            f"{_ENDLESS[1]:g} of 1; drop one of them"
+            f"{nearest:g} of 1; drop one of them"
         )
 
 

@@ -8,7 +8,7 @@ from workbench.arrays import Mask, Matrix, Vector, symmetrized
 from workbench.data.base import Data
 from workbench.data.observations import Observations
 from workbench.r.calls import RScript
-from workbench.r.glasso import require_no_near_copies, threshold_for
+from workbench.r.glasso import NEAREST_FOR_REGRESSIONS, require_no_near_copies, threshold_for
 
 _HUGE, _GLASSO, _GGM = (
     RScript("backends/graph_estimators", (package,)) for package in ("huge", "glasso", "ggm")
@@ -55,7 +55,7 @@ def huge_threshold(correlation: Matrix, penalty: float) -> Mask:
 
 
 def glasso_neighborhoods(correlation: Matrix, weights: Matrix, tol: float) -> Matrix:
-    require_no_near_copies(correlation)
+    require_no_near_copies(correlation, NEAREST_FOR_REGRESSIONS)
     # The threshold is relative to the mean absolute row sum, which grows with p.
     threshold = threshold_for(tol / max(1.0, np.abs(correlation).sum(axis=1).mean()))
     answer = _GLASSO.call(

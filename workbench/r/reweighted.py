@@ -7,7 +7,7 @@ import numpy as np
 from workbench.arrays import Indices, Matrix, Vector, symmetrized
 from workbench.errors import UnsupportedError
 from workbench.r.calls import RScript
-from workbench.r.glasso import require_no_near_copies
+from workbench.r.glasso import NEAREST_FOR_PRECISION, require_no_near_copies
 
 _GLMNET = RScript("backends/reweighted", ("glmnet",))
 _GLASSO = RScript("backends/reweighted", ("glasso",))
@@ -53,7 +53,7 @@ def require_finished(answer: object) -> None:
 
 def fit_precision(correlation: Matrix, units: Vector, question: Question) -> tuple[Matrix, Matrix]:
     """The precision on the correlation scale, and that of the first stage."""
-    require_no_near_copies(correlation)
+    require_no_near_copies(correlation, NEAREST_FOR_PRECISION)
     answer = _GLASSO.call(
         "fit_precision", correlation=correlation, units=np.outer(units, units),
         **question.arguments(),
