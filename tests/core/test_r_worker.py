@@ -49,7 +49,10 @@ def test_after_a_failure_nothing_is_left_and_the_next_call_works(code, error, me
     assert wb.run_r("1 + 1") == 2
 
 
-def test_ctrl_c_interrupts_fortran():
+def test_ctrl_c_interrupts_fortran(request):
+    # A shell starts its background jobs with Ctrl-C ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     before = worker()
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):

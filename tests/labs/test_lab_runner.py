@@ -1,8 +1,13 @@
 import json
+import os
+import signal
+import subprocess
+import sys
 
 import nbformat
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import workbench as wb
@@ -172,3 +177,32 @@ def test_a_file_in_the_output_folder_is_never_replaced(cli, tmp_path, name):
     status, _, error = cli("reproduce", "8", "--out", tmp_path)
     assert (status, (tmp_path / name).read_text()) == (2, "mine")
     assert "exists already" in error
+
+
+def test_labs_run_side_by_side_after_one_has_run_alone(write_lab, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_THREADS", "2")
+    runs = [*wb.reproduce(write_lab()).labs, *wb.reproduce(["mine", write_lab("other")]).labs]
+    assert [run.diff.verdict for run in runs] == ["agree"] * 3
+
+
+@pytest.mark.parametrize("names", [["mine"], ["mine", "other"]], ids=" and ".join)
+def test_ctrl_c_ends_running_labs_and_their_kernels(write_lab, tmp_path, names):
+    os.mkfifo(tmp_path / "started")
+    endless = "import time; open('started', 'w').close(); time.sleep(3600)"
+    for name in names:
+        write_lab(name, twin=endless)
+    script = (
+        "import signal, sys, workbench as wb; "
+        "signal.signal(signal.SIGINT, signal.default_int_handler); wb.reproduce(sys.argv[1:])"
+    )
+    with subprocess.Popen([sys.executable, "-c", script, *names], stderr=subprocess.PIPE) as run:
+        try:
+            (tmp_path / "started").read_text()
+            kernels = psutil.Process(run.pid).children()
+            run.send_signal(signal.SIGINT)
+            _, errors = run.communicate(timeout=120)
+        finally:
+            run.kill()
+    assert errors.rstrip().endswith(b"KeyboardInterrupt")
+    assert kernels
+    assert not any(kernel.is_running() for kernel in kernels)

@@ -13,22 +13,20 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 import pandas as pd
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
 from workbench import errors
 from workbench.checking.verdict import Verdict, worst
 from workbench.errors import InputError
 from workbench.labs.findings import MIME_TYPE, Finding, LabDiff
+from workbench.labs.kernel import execute
 from workbench.labs.lab import SETTINGS_VARIABLE
 from workbench.labs.notebook import title_of, weave
 from workbench.labs.sources import LabSource, built_in_labs, find_lab
 from workbench.r.session import time_limit
 from workbench.results.summary import Summarized, Summary
 from workbench.runtime.settings import require_choice
-from workbench.runtime.threads import checkpoint, thread_count, thread_map
+from workbench.runtime.threads import thread_count, thread_map
 
 # "either" is live R where it has what a lab needs, and the record otherwise.
 Answers = Literal["either", "live", "recorded", "record"]
@@ -140,8 +138,10 @@ def _run(source: LabSource, notebook: Any, settings: dict[str, Any], threads: in
     }
     environment.pop("MPLBACKEND", None)
     with tempfile.TemporaryDirectory(prefix="lab-") as scratch:
+        folder = Path(scratch) if source.built_in else source.twin.parent
         try:
-            _execute(notebook, Path(scratch), source, environment, patience)
+            # The extra minute lets a slow R script meet its own limit first.
+            execute(notebook, Path(scratch), folder, environment, round(patience) + 60)
             diff = LabDiff.from_dict(_reported(notebook))
         except CellExecutionError as error:
             kind = getattr(errors, error.ename, object)
@@ -153,30 +153,6 @@ def _run(source: LabSource, notebook: Any, settings: dict[str, Any], threads: in
             diff = _broken(source, Verdict.DISAGREE, "The twin's Python process died.")
     title = title_of(source.r_code) or source.name
     return LabRun(source, title, diff, notebook, time.perf_counter() - started)
-
-
-def _execute(
-    notebook: Any, scratch: Path, source: LabSource, environment: dict[str, str], patience: float
-) -> None:
-    # With no kernel folders, "python3" is this interpreter. Sockets in a folder need no port.
-    kernel = AsyncKernelManager(
-        kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-        transport="ipc",
-        ip=str(scratch / "kernel"),
-    )
-    # The extra minute lets a slow R script meet its own limit first.
-    client = NotebookClient(
-        notebook,
-        kernel,
-        timeout=round(patience) + 60,
-        record_timing=False,
-        on_cell_start=lambda **_: checkpoint(),
-    )
-    folder = scratch if source.built_in else source.twin.parent
-    with (scratch / "console").open("wb") as console:
-        client.execute(
-            cwd=str(folder), env=environment, stdout=console, stderr=console, cleanup_kc=True
-        )
 
 
 def _reported(notebook: Any) -> dict[str, Any]:
