@@ -83,6 +83,7 @@ def test_each_problem_agrees_is_explained_or_is_refused(method, backend, each_r)
 @pytest.mark.parametrize(
     ("method", "number", "backend", "each_r", "expected"),
     [
+        ("bootstrap", 28, "script", "system R", "huge stops before it converges"),
         ("neighborhood-selection", 43, "glasso", "system R", "not unique"),
         ("neighborhood-selection", 43, "huge", "latest R", "along the grid"),
         ("penalized-precision", 15, "glasso", "system R", "along the grid"),
