@@ -7,8 +7,11 @@ the package costs next to nothing.
 import ast
 import functools
 import importlib
+import sys
 from pathlib import Path
 from typing import Any
+
+from workbench.errors import WorkbenchError
 
 
 @functools.cache
@@ -16,6 +19,14 @@ def _homes() -> dict[str, str]:
     stub = ast.parse(Path(__file__).with_suffix(".pyi").read_text("utf-8"))
     imports = (node for node in stub.body if isinstance(node, ast.ImportFrom))
     return {alias.name: str(node.module) for node in imports for alias in node.names}
+
+
+def require_supported_platform() -> None:
+    if sys.platform == "win32":
+        raise WorkbenchError(
+            "the workbench does not run on Windows itself; install it in the Windows Subsystem "
+            "for Linux (WSL), which `wsl --install` sets up"
+        )
 
 
 def exported_from(prefix: str) -> list[str]:
@@ -27,6 +38,7 @@ def __getattr__(name: str) -> Any:
         return sorted(_homes())
     if name not in _homes():
         raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+    require_supported_platform()
     return getattr(importlib.import_module(_homes()[name]), name)
 
 

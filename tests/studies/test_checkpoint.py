@@ -27,7 +27,7 @@ def assert_same(first, second, **tolerance):
     pd.testing.assert_frame_equal(a, b, **(tolerance or {"check_exact": True}))
 
 
-def test_a_study_grows_and_shrinks_without_running_anything_twice(tmp_path):
+def test_a_study_grows_and_shrinks_without_storing_anything_twice(tmp_path):
     path = tmp_path / "study.jsonl"
     STUDY.run(path)
     before = path.read_bytes()
@@ -77,7 +77,7 @@ def test_a_different_study_is_refused(tmp_path, change):
     dataclasses.replace(STUDY, metrics=scaled(2)).run(path)
     before = path.read_bytes()
     dataclasses.replace(STUDY, metrics=scaled(2)).run(path)
-    with pytest.raises(wb.InputError, match=f"a study with other {next(iter(change))};"):
+    with pytest.raises(wb.InputError, match=f"a study with other .*{next(iter(change))}"):
         dataclasses.replace(STUDY, **{"metrics": scaled(2), **change}).run(path)
     assert path.read_bytes() == before
 
@@ -88,7 +88,7 @@ def test_a_global_that_a_function_reads_is_part_of_the_study(tmp_path):
     study = dataclasses.replace(STUDY, metrics=notebook["metric"])
     study.run(tmp_path / "study.jsonl")
     notebook["power"] = 2
-    with pytest.raises(wb.InputError, match="other metrics"):
+    with pytest.raises(wb.InputError, match="now gives 16"):
         study.run(tmp_path / "study.jsonl")
 
 
@@ -139,7 +139,7 @@ wb.Study(design, np.mean, n=5, replicates=12, metrics=lambda a, b: a - b).run("s
 """
 
 
-def test_a_killed_study_resumes_without_repeating_or_losing_a_replicate(tmp_path, monkeypatch):
+def test_a_killed_study_checks_three_replicates_and_runs_the_missing_ones(tmp_path, monkeypatch):
     command, path = [sys.executable, "-c", SCRIPT], tmp_path / "study.jsonl"
     with monkeypatch.context() as patch:
         patch.setenv("STALL", "1")
@@ -155,9 +155,31 @@ def test_a_killed_study_resumes_without_repeating_or_losing_a_replicate(tmp_path
     subprocess.run(command, cwd=tmp_path, check=True)
 
     seeds = [int(seed) for seed in (tmp_path / "started").read_text().split()]
-    assert [seed - seeds[0] for seed in seeds] == [*range(8), *range(7, 12)]
+    assert [seed - seeds[0] for seed in seeds] == [*range(8), *range(3), *range(7, 12)]
     assert [json.loads(line)["number"] for line in path.read_text().splitlines()[1:]] == [
         *range(12)
     ]
     expected = [np.random.default_rng(seeds[0] + k).normal(size=5).mean() for k in range(12)]
     assert wb.read_study(path).rows()["value"].tolist() == expected
+
+
+def test_a_design_that_changed_out_of_sight_is_refused(tmp_path):
+    centre, path = tmp_path / "centre", tmp_path / "study.jsonl"
+
+    def design(n, seed):
+        return np.random.default_rng(seed).normal(float(centre.read_text()), 1, n), 0
+
+    study = wb.Study(design, np.mean, n=10, replicates=3, metrics=lambda mean, _: mean)
+    centre.write_text("0")
+    study.run(path)
+    centre.write_text("100")
+
+    with pytest.raises(wb.InputError, match=r"now gives (99|100)\."):
+        study.run(path)
+
+
+def test_a_metric_that_differs_on_every_run_does_not_stop_a_resume(tmp_path):
+    ticks = iter(range(1000))
+    study = dataclasses.replace(STUDY, metrics=lambda *_: next(ticks))
+
+    assert_same(study.run(tmp_path / "study.jsonl"), study.run(tmp_path / "study.jsonl"))

@@ -132,7 +132,6 @@ def load_input(file: Path | None, options: dict[str, Any]) -> tuple["Data", "pd.
 def read_matrix(path: Path) -> "pd.DataFrame":
     """A file other than the data: a result, or a method's setting."""
     context = click.get_current_context()
-    context.meta.setdefault("setting files", []).append(path)
     encoding = context.meta.get("matrix encoding") or context.params.get("encoding") or "utf-8"
     try:
         return wb.read_table(path, encoding=encoding)

@@ -3,15 +3,18 @@
 import importlib
 import pkgutil
 import sys
+import traceback
 import warnings
 from typing import NoReturn
 
 import click
 
+import workbench as wb
 from workbench.cli import commands
 from workbench.errors import ConvergenceError, RError, WorkbenchError
 
-DISAGREE, BAD_INPUT, UNCHECKED, INTERRUPTED = 1, 2, 3, 130
+# Only a verdict may end with 1, which means "disagree".
+BAD_INPUT, UNCHECKED, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 
 
 class Commands(click.Group):
@@ -37,6 +40,7 @@ def rworkbench() -> None:
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     try:
+        wb.require_supported_platform()
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
             status = rworkbench.main(arguments, "rworkbench", standalone_mode=False)
@@ -46,14 +50,24 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     except click.ClickException as error:
         _say("error", error.format_message())
         status = BAD_INPUT
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
         status = INTERRUPTED
+    except SystemExit as stop:
+        # This is how click ends when the reader of the output has gone, as `head` does.
+        status = PIPE_CLOSED if stop.code == 1 else stop.code
     except WorkbenchError as error:
         _say("error", error)
-        failures = {RError: UNCHECKED, ConvergenceError: DISAGREE}
-        status = next(
-            (code for kind, code in failures.items() if isinstance(error, kind)), BAD_INPUT
-        )
+        status = UNCHECKED if isinstance(error, RError | ConvergenceError) else BAD_INPUT
+    except MemoryError as error:
+        _say("error", f"there is not enough memory for this input. {error}")
+        status = BAD_INPUT
+    except OSError as error:
+        _say("error", error)
+        status = UNCHECKED
+    except Exception:
+        traceback.print_exc()
+        _say("error", "the workbench failed in a way that it did not expect; see the lines above")
+        status = UNCHECKED
     sys.exit(status or 0)
 
 

@@ -1,15 +1,14 @@
 """The options that say which R to use and where results go."""
 
-import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import workbench as wb
+from workbench.cli.folders import Folder
 from workbench.cli.inputs import Command
-from workbench.runtime.files import write_atomically
 
 if TYPE_CHECKING:
     from workbench.results.summary import Summarized
@@ -28,8 +27,31 @@ def r_options(command: Command) -> Command:
 
 
 def output_options(command: Command) -> Command:
-    folder = click.Path(file_okay=False, path_type=Path)
-    command = click.option("--out", type=folder, help="Write the results to this folder.")(command)
+    """Adds `as_json`, and `out`: a `Folder` that has been checked before any work is done."""
+
+    def note_replace(context: click.Context, _option: click.Parameter, replace: bool) -> None:
+        context.meta["replace"] = replace
+
+    def checked(context: click.Context, _option: click.Parameter, path: Path | None) -> object:
+        if path is None:
+            return None
+        (folder := Folder(path, context.meta["replace"])).require_room()
+        return folder
+
+    command = click.option(
+        "--replace",
+        is_flag=True,
+        is_eager=True,
+        expose_value=False,
+        callback=note_replace,
+        help="Replace the earlier run in --out, unless its files were edited.",
+    )(command)
+    command = click.option(
+        "--out",
+        type=click.Path(file_okay=False, path_type=Path),
+        callback=checked,
+        help="Write the results to this folder.",
+    )(command)
     return click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(command)
 
 
@@ -39,36 +61,17 @@ def emit(
     *,
     name: str,
     as_json: bool,
-    out: Path | None,
+    out: Folder | None,
     files: Callable[[], Mapping[str, bytes]] = dict,
-    inputs: tuple[Path | None, ...] = (),
 ) -> None:
-    """Write `name`.json and `files` to `out`, all or none and never over an input; then print."""
+    """Write `name`.json and `files` to `out`, and print the result even if that is refused."""
     from workbench.report.export import to_json
 
     document = to_json(described()) if as_json or out is not None else ""
-    if out is not None:
-        contents = {out / file: content for file, content in files().items()}
-        contents[out / f"{name}.json"] = document.encode()
-        read = [*inputs, *click.get_current_context().meta.get("setting files", ())]
-        for path in contents:
-            if path.exists() and any(source and path.samefile(source) for source in read):
-                raise wb.InputError(
-                    f"--out would overwrite the input {path}; choose another folder"
-                )
-        write_atomically(contents)
-        click.echo(f"Wrote {len(contents)} files to {out}", err=True)
-    click.echo(document if as_json else str(result))
-
-
-def refuse_to_replace(folder: Path, names: Iterable[str]) -> None:
-    """For notebooks and pages, which people edit."""
-    for name in names:
-        if (folder / name).exists():
-            raise wb.InputError(f"{folder / name} exists already; choose another --out")
-
-
-def unused_folder(name: str) -> Path:
-    """`name`, or `name-2` and so on: an earlier run's notebooks may since have been edited."""
-    candidates = (Path(f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
-    return next(path for path in candidates if not path.exists())
+    try:
+        if out is not None:
+            contents = {**files(), f"{name}.json": document.encode()}
+            out.write(contents)
+            click.echo(f"Wrote {len(contents)} files to {out.path}", err=True)
+    finally:
+        click.echo(document if as_json else str(result))

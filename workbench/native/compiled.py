@@ -1,14 +1,21 @@
 """The one way to compile a hot loop."""
 
+import functools
+import re
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 
 from workbench.runtime.clock import work_clock
+from workbench.runtime.hashing import fingerprint
+from workbench.runtime.interrupts import HeldInterrupt
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,11 +25,8 @@ _OPTIONS = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model":
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, cache on disk, and release the GIL.
-
-    numba does not notice edits to a kernel in another file: delete the caller's `__pycache__`.
-    """
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    """Compile on first use, cache on disk, and release the GIL."""
+    return _compiled(function)
 
 
 def inner_kernel(function: Function) -> Function:
@@ -30,7 +34,49 @@ def inner_kernel(function: Function) -> Function:
 
     The counts are atomic: in a short loop body they cost a fifth of the time.
     """
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=False)(function))
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    # With NUMBA_DISABLE_JIT set, numba hands back the plain function.
+    if isinstance(dispatcher, CPUDispatcher):
+        dispatcher.__class__ = _Kernel
+        # numba dates a kernel by its own file alone, although it compiles its callees into it.
+        dispatcher._cache._cache_file._source_stamp = _source_stamp(function.__module__)
+    return cast(Function, dispatcher)
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Holds Ctrl-C back until the kernel has returned.
+
+    numba runs some Python to wrap a kernel's result, and crashes if that raises an exception.
+    """
+
+    def __call__(self, *arguments: object, **keywords: object) -> object:
+        with HeldInterrupt(unless=global_compiler_lock.is_locked):
+            return super().__call__(*arguments, **keywords)
+
+
+@functools.cache
+def _source_stamp(module: str) -> str:
+    """A hash of this module and of all the package's modules that it imports, however far."""
+    reached, pending = {module}, [module]
+    while pending:
+        imported = set(_source(pending.pop())[1]) - reached
+        reached |= imported
+        pending += imported
+    return fingerprint([_source(name)[0] for name in sorted(reached)])
+
+
+@functools.cache
+def _source(module: str) -> tuple[str, list[str]]:
+    """A module's text, and the modules that it may import from."""
+    path = Path(__file__).parents[2].joinpath(*module.split(".")).with_suffix(".py")
+    text = path.read_text("utf-8") if path.is_file() else ""
+    imports = re.findall(r"(?m)^from (workbench[\w.]*) import (.*)", text)
+    members = [f"{home}.{name}" for home, names in imports for name in re.findall(r"\w+", names)]
+    return text, [home for home, _ in imports] + members
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

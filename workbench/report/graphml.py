@@ -1,23 +1,26 @@
 """Graphs for other tools: networkx, and GraphML for igraph, Gephi and Cytoscape."""
 
 import io
+import math
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from workbench.errors import InputError
 from workbench.results.networks import Network, group_of_each, require_network
 from workbench.runtime.files import write_atomically
+from workbench.runtime.settings import require_choice
 
+Weight = Literal["strength", "distance"]
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def to_networkx(fit: Network, *, groups: object = None) -> Any:
     """A `networkx.Graph` of every variable, with its `name` and any `group`.
 
-    Edges carry each column of `fit.edges()`. `weight` is the size of the first and `sign` its sign,
-    because graph algorithms assume weights that are not negative.
+    Edges carry each column of `fit.edges()`. `weight` is the size of the edge's strength, `sign` is
+    its sign, and `distance` is 1 / `weight`, the length that qgraph gives it in shortest paths.
     """
     import networkx as nx
 
@@ -28,18 +31,24 @@ def to_networkx(fit: Network, *, groups: object = None) -> Any:
     edges = fit.edges()
     strength = edges.columns[2]
     for edge in edges.to_dict("records"):
-        signed = {"weight": abs(edge[strength]), "sign": -1 if edge[strength] < 0 else 1}
+        size, sign = abs(edge[strength]), -1 if edge[strength] < 0 else 1
+        signed = {"weight": size, "sign": sign, "distance": 1 / size if size else math.inf}
         ends = edge.pop("source"), edge.pop("target")
         graph.add_edge(*ends)
         graph.edges[ends].update([*signed.items(), *edge.items()])
     return graph
 
 
-def graphml_bytes(fit: Network, *, groups: object = None) -> bytes:
-    """`to_networkx` as a GraphML document."""
+def graphml_bytes(fit: Network, *, groups: object = None, weight: Weight | None = None) -> bytes:
+    """The document that `write_graphml` writes."""
     import networkx as nx
 
+    require_choice("weight", weight, (*get_args(Weight), None))
     graph = to_networkx(fit, groups=groups)
+    for _, _, attributes in graph.edges(data=True):
+        attributes["strength"] = attributes.pop("weight")
+        if weight is not None:
+            attributes["weight"] = attributes[weight]
     for _, attributes in graph.nodes(data=True):
         for text in attributes.values():
             if _NOT_XML.search(text):
@@ -51,6 +60,16 @@ def graphml_bytes(fit: Network, *, groups: object = None) -> bytes:
     return buffer.getvalue()
 
 
-def write_graphml(fit: Network, path: str | os.PathLike[str], *, groups: object = None) -> None:
-    """Write `to_networkx` to a file, whole or not at all."""
-    write_atomically({Path(path): graphml_bytes(fit, groups=groups)})
+def write_graphml(
+    fit: Network,
+    path: str | os.PathLike[str],
+    *,
+    groups: object = None,
+    weight: Weight | None = None,
+) -> None:
+    """Write the graph of `to_networkx` to a file, whole or not at all.
+
+    Edges have a `strength` and a `distance`. They have a `weight` only if you say which of the two
+    it is, because igraph reads that name as a length in some functions and as a strength in others.
+    """
+    write_atomically({Path(path): graphml_bytes(fit, groups=groups, weight=weight)})

@@ -4,7 +4,9 @@ import contextlib
 import contextvars
 import functools
 import os
+import signal
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +24,7 @@ Outcome = TypeVar("Outcome")
 # What `use_r` sets; other processes follow the caller in these.
 _FORWARDED = ("WORKBENCH_R", "WORKBENCH_R_TIMEOUT")
 _IMPORT = uuid.uuid4().hex
+_WATCH_SECONDS = 0.25
 _inside = threading.local()
 
 
@@ -32,16 +35,28 @@ def workers(where: Any) -> Iterator[None]:
     `where` is a number of local processes, or a Dask cluster: its scheduler's address, or a
     `distributed.Client`. Each process has its own R. Results do not depend on the choice.
     """
-    backend: object
+    settings: dict[str, object]
     with contextlib.ExitStack() as stack:
         if isinstance(where, str) or hasattr(where, "scheduler_info"):
             from workbench.runtime.cluster import cluster_backend
 
-            backend, count = stack.enter_context(cluster_backend(where)), -1
+            settings = {"backend": stack.enter_context(cluster_backend(where)), "n_jobs": -1}
         else:
-            backend, count = "loky", require_count("workers", where)
-        with joblib.parallel_config(backend=backend, n_jobs=count):
+            settings = {"backend": "loky", "n_jobs": require_count("workers", where)}
+            settings |= {"initializer": _end_with_parent, "initargs": (os.getpid(),)}
+        with joblib.parallel_config(**settings):
             yield
+
+
+def _end_with_parent(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, so each watches for that itself."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def run_replicates(

@@ -1,5 +1,6 @@
 """Threads for compiled kernels, which release the GIL."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -30,7 +31,15 @@ def thread_count() -> int:
         return 1
     if setting := os.environ.get(_VARIABLE):
         return require_count(_VARIABLE, int(setting) if setting.isdecimal() else setting)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _usable_cores()
+
+
+@functools.cache
+def _usable_cores() -> int:
+    """joblib's count allows for the process's affinity and for a container's quota."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def checkpoint() -> None:

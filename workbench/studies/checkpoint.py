@@ -65,7 +65,7 @@ class Checkpoint:
             self._append({"format": _FORMAT, "version": _VERSION, "study": self._study})
             return
         stored, self.replicates = parse_checkpoint(content, self._path)
-        if differing := [part for part, value in self._study.items() if stored.get(part) != value]:
+        if differing := [part for part in _PARTS if not _same(stored[part], self._study[part])]:
             raise InputError(
                 f"{self._path} belongs to a study with other {' and '.join(differing)}; "
                 "only the number of replicates may change, so choose another file"
@@ -108,6 +108,16 @@ def parse_checkpoint(content: bytes, path: Path) -> tuple[dict[str, Any], dict[T
             repair = "; delete that line to run its replicate again" if number > 1 else ""
             raise InputError(f"line {number} of {path} is damaged{repair}") from None
     return study, replicates
+
+
+def _same(stored: object, asked: object) -> bool:
+    """Labelled parts must have the same labels, and the same settings where both state them."""
+    if not (isinstance(stored, dict) and isinstance(asked, dict)):
+        return stored == asked
+    # Only a specification is stored as its call. What a function does is tested by running it.
+    return stored.keys() == asked.keys() and all(
+        call == asked[label] for label, call in stored.items() if "(" in call
+    )
 
 
 def _require_known(version: object, path: Path) -> None:

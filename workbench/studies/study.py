@@ -11,15 +11,16 @@ from typing import Any
 
 from workbench.errors import InputError, WorkbenchWarning
 from workbench.models.base import Estimator, resolve_seed
+from workbench.models.designs.base import Design
 from workbench.results.base import NATIVE
 from workbench.runtime.memory import require_memory
 from workbench.runtime.replicates import run_unordered
 from workbench.runtime.settings import require_count, require_flag
 from workbench.studies.checkpoint import Checkpoint
-from workbench.studies.identity import identity
 from workbench.studies.metrics import standard_metrics
 from workbench.studies.replicate import Entrant, Plan, Replicate, Task
 from workbench.studies.result import StudyResult
+from workbench.studies.resuming import require_reproducible
 
 _DOUBLES_PER_FIT = 250
 
@@ -69,11 +70,12 @@ class Study:
     ) -> StudyResult:
         """Run on this machine's threads, or within `with wb.workers(...)` on other processes.
 
-        With a `checkpoint` file, each replicate is stored as it finishes, and stored ones are not
-        run again, unless they hold a failure and `retry_failed` is set.
+        With a `checkpoint` file, each replicate is stored as it finishes. A later run recomputes
+        a few of them, to be sure that the study is still the same, and takes the rest from the
+        file. `retry_failed` also runs again those that hold a failure.
         """
         require_flag("retry_failed", retry_failed)
-        plan, description = self._plan(), self._description(identified=checkpoint is not None)
+        plan, description = self._plan(), self._description()
         tasks = [
             Task(design, size, number)
             for number in range(self.replicates)
@@ -84,7 +86,9 @@ class Study:
             done: dict[Task, Replicate] = {}
             store = None
             if checkpoint is not None:
-                store = stack.enter_context(Checkpoint(Path(checkpoint).expanduser(), description))
+                path = Path(checkpoint).expanduser()
+                store = stack.enter_context(Checkpoint(path, description))
+                require_reproducible(plan, store.replicates.values(), path)
                 stored = store.replicates.items()
                 done = {task: item for task, item in stored if not (retry_failed and item.failed)}
             pending = [task for task in tasks if task not in done]
@@ -116,11 +120,14 @@ class Study:
             raise InputError(f"none of the estimators has the backend {min(unused)!r}")
         return Plan(samplers, tuple(entrants), self.metrics, self.seed)
 
-    def _description(self, *, identified: bool) -> dict[str, Any]:
+    def _description(self) -> dict[str, Any]:
         """All that decides a replicate, which the number of replicates does not."""
         parts = {"designs": self.designs, "estimators": self.estimators, "metrics": self.metrics}
         described = {
-            kind: {label: identity(item) if identified else "" for label, item in items.items()}
+            kind: {
+                label: repr(item) if isinstance(item, Estimator | Design) else ""
+                for label, item in items.items()
+            }
             for kind, items in parts.items()
         }
         return {**described, "n": self._sizes(), "backends": list(self.backends), "seed": self.seed}

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any
 
 import pytest
@@ -10,26 +10,42 @@ import pytest
 from workbench.testing import assertions
 from workbench.testing.policy import Policy, give_up_for_want_of_r, policies
 
+_FLAGS = {
+    "require-r": "fail, instead of skipping or using records, where R is missing",
+    "record-r": "write the records of assert_agrees(record=...) anew from live R",
+    "recorded-r": "answer assert_agrees(record=...) from its record even if R is installed",
+}
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("workbench", "agreement with R")
-    flags = {
-        "--require-r": "fail, instead of skipping or using records, where R is missing",
-        "--record-r": "write the records of assert_agrees(record=...) anew from live R",
-        "--recorded-r": "answer assert_agrees(record=...) from its record even if R is installed",
-    }
-    for flag, text in flags.items():
-        group.addoption(flag, action="store_true", help=text)
+    for flag, text in _FLAGS.items():
+        group.addoption(f"--workbench-{flag}", action="store_true", help=f"(or --{flag}) {text}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(
+    parser: pytest.Parser, args: list[str]
+) -> Generator[None, object, object]:
+    """Take over the short flags that neither the project nor another plugin has claimed.
+
+    Registering them would stop pytest from starting in a project that has a flag of the same name.
+    """
+    loaded = yield
+    if short := {f"--{flag}" for flag in _FLAGS}.intersection(args):
+        unclaimed = short.intersection(parser.parse_known_and_unknown_args(args)[1])
+        args[:] = [f"--workbench-{arg[2:]}" if arg in unclaimed else arg for arg in args]
+    return loaded
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "needs_r(*packages): the test needs live R with these packages"
     )
-    chosen = config.option
-    if chosen.record_r and chosen.recorded_r:
+    require, record, recorded = (config.getoption(f"--workbench-{flag}") for flag in _FLAGS)
+    if record and recorded:
         raise pytest.UsageError("--record-r and --recorded-r exclude each other")
-    policies.append(Policy(chosen.require_r or chosen.record_r, chosen.record_r, chosen.recorded_r))
+    policies.append(Policy(require or record, record, recorded))
     config.add_cleanup(policies.pop)  # type: ignore[arg-type]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import workbench as wb
+from workbench.cli.folders import Folder
 from workbench.cli.inputs import FILE, input_options, load_input, workers_option
 from workbench.cli.outputs import emit, output_options, r_options
 from workbench.cli.specifications import MethodCommand, build_model
@@ -26,7 +27,7 @@ def command(
     backends: tuple[str, ...],
     seed: int | None,
     as_json: bool,
-    out: Path | None,
+    out: Folder | None,
     **options: Any,
 ) -> int:
     """Fit FILE natively and in R, and say which is right."""
@@ -42,6 +43,5 @@ def command(
         as_json=as_json,
         out=out,
         files=lambda: report_files(report),
-        inputs=(file,),
     )
     return report.verdict.exit_status

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from workbench.cli.folders import Folder
 from workbench.cli.inputs import FILE, input_options, load_input, workers_option
 from workbench.cli.outputs import emit, output_options, r_options
 from workbench.cli.specifications import MethodCommand, build_model
@@ -23,7 +24,7 @@ def command(
     backend: str,
     seed: int | None,
     as_json: bool,
-    out: Path | None,
+    out: Folder | None,
     **options: Any,
 ) -> None:
     """Fit one method to FILE."""
@@ -39,5 +40,4 @@ def command(
         as_json=as_json,
         out=out,
         files=lambda: fit_files(fit, table.attrs.get("groups")),
-        inputs=(file,),
     )

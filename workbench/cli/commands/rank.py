@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import workbench as wb
+from workbench.cli.folders import Folder
 from workbench.cli.inputs import FILE, input_options, load_input
 from workbench.cli.outputs import emit, output_options
 from workbench.cli.specifications import named_specification
@@ -37,7 +38,7 @@ def command(
     folds: int,
     seed: int | None,
     as_json: bool,
-    out: Path | None,
+    out: Folder | None,
     **options: Any,
 ) -> None:
     """Rank covariance estimators by their held-out loss on FILE."""
@@ -56,9 +57,7 @@ def command(
             "ranking.png": png(ranking.plot()),
         }
 
-    emit(
-        ranking, ranking.as_dict, name="rank", as_json=as_json, out=out, files=files, inputs=(file,)
-    )
+    emit(ranking, ranking.as_dict, name="rank", as_json=as_json, out=out, files=files)
 
 
 def _estimator(text: str) -> "wb.Estimator[Any]":

@@ -1,12 +1,12 @@
 """`rworkbench reproduce`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 import workbench as wb
-from workbench.cli.outputs import emit, output_options, r_options, refuse_to_replace, unused_folder
+from workbench.cli.folders import Folder
+from workbench.cli.outputs import emit, output_options, r_options
 
 if TYPE_CHECKING:
     from workbench.labs.runner import Answers, LabRun
@@ -30,13 +30,12 @@ def command(
     only_list: bool,
     answers: "Answers",
     as_json: bool,
-    out: Path | None,
+    out: Folder | None,
 ) -> int:
     """Rerun R labs in Python and diff them.
 
     LAB is a number, a name, or the path of your own lab; by default all built-in labs run. The
-    report and the notebooks go to --out, or to a new folder lab-report; files that are there
-    already are never replaced.
+    report and the notebooks go to --out, or to a new folder lab-report.
     """
     from workbench.labs.notebook import title_of
     from workbench.labs.sources import built_in_labs, find_lab
@@ -52,9 +51,9 @@ def command(
 
     if out is not None:
         notebooks = (f"{lab.name}.ipynb" for lab in [*map(find_lab, labs)] or built_in_labs())
-        refuse_to_replace(out, ["report.html", "reproduce.json", *notebooks])
+        out.require_room(["report.html", *notebooks])
     reproduction = wb.reproduce(labs, full=full, answers=answers, on_finish=announce)
-    folder = out or unused_folder("lab-report")
+    folder = out or Folder.unused("lab-report")
     emit(
         reproduction,
         reproduction.to_dict,
@@ -63,5 +62,5 @@ def command(
         out=folder,
         files=lambda: reproduction_files(reproduction),
     )
-    click.echo(f"Open {folder / 'report.html'}", err=True)
+    click.echo(f"Open {folder.path / 'report.html'}", err=True)
     return reproduction.verdict.exit_status
