@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reproduce test test-install benchmark lint setup latest-r
+.PHONY: reproduce test test-install test-lowest benchmark lint setup latest-r
 
 reproduce: setup
 	$(BIN)/rworkbench reproduce
@@ -13,6 +13,12 @@ test: lint latest-r
 
 test-install: setup
 	scripts/test-install.sh
+
+test-lowest: setup latest-r
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-lowest
+	RPY2_CFFI_MODE=ABI $(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -e '.[r,sklearn,dask]'
+	$(BIN)/uv pip install -q --python .venv-lowest pytest==8.0.0 pytest-xdist hypothesis odfpy openpyxl polars xlwt
+	OPENBLAS_NUM_THREADS=1 NUMBA_CACHE_DIR=.venv-lowest/numba .venv-lowest/bin/pytest -q -n 2 --require-r
 
 # `make benchmark COLON=path/to/colon.csv.gz` adds that case.
 benchmark: setup latest-r

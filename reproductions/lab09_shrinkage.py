@@ -35,9 +35,9 @@ def draw() -> tuple[wb.Observations, Array]:
 first, first_truth = draw()
 
 # %% Linear shrinkage
-linear = wb.LedoitWolf().fit(first)
+linear = wb.LedoitWolf(standardize=False).fit(first)
 # corpcor always estimates the mean.
-corpcor = wb.SchaferStrimmer().fit(first.to_frame())
+corpcor = wb.SchaferStrimmer(shrink_variances=True).fit(first.to_frame())
 lab.result("ledoit_wolf", linear.covariance)
 lab.result("corpcor", corpcor.covariance)
 pd.DataFrame(
@@ -50,7 +50,7 @@ pd.DataFrame(
 sample_values = wb.spectral(first.covariance).values
 gaps = np.subtract.outer(sample_values, sample_values) + np.diag(np.full(p, np.inf))
 raw = n * sample_values / (n - p + 1 + 2 * sample_values * (1 / gaps).sum(axis=1))
-stein = wb.Stein().fit(first)
+stein = wb.Stein(standardize=False).fit(first)
 lab.result("raw_stein_eigenvalues", raw)
 lab.result("stein", stein.covariance)
 
@@ -87,9 +87,9 @@ def loss(fit: Any, truth: Array) -> float:
 
 estimators = {
     "S": wb.SampleCovariance(),
-    "Ledoit–Wolf": wb.LedoitWolf(),
+    "Ledoit–Wolf": wb.LedoitWolf(standardize=False),
     "Haff": haff,
-    "Stein": wb.Stein(),
+    "Stein": wb.Stein(standardize=False),
     "minimax": minimax,
 }
 replicates = int(lab.inputs["replicates"])

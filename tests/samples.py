@@ -28,3 +28,20 @@ def wide_table(n=5, p=10, seed=3):
 
 def mixed_scales(table):
     return table * np.logspace(-4, 4, table.shape[1])
+
+
+def ar_rows(rng, n, p, rho):
+    """The correlation of two columns is rho to the power of their distance."""
+    return (
+        rng.normal(size=(n, p))
+        @ np.linalg.cholesky(rho ** abs(np.subtract.outer(range(p), range(p)))).T
+    )
+
+
+def with_gaps(rng, rows, share):
+    return np.where(rng.random(rows.shape) < share, np.nan, rows)
+
+
+def heavy_tailed_noise(rng, n, p):
+    """Uncorrelated columns with a multivariate t law on 5 degrees of freedom."""
+    return rng.normal(size=(n, p)) / np.sqrt(rng.chisquare(5, (n, 1)) / 5)

@@ -115,7 +115,10 @@ from workbench.models.scores import stein_loss as stein_loss
 from workbench.models.tuning.rules import BIC as BIC
 from workbench.models.tuning.rules import EBIC as EBIC
 from workbench.models.tuning.rules import RIC as RIC
+from workbench.models.tuning.rules import Automatic as Automatic
+from workbench.models.tuning.rules import ChanceLevel as ChanceLevel
 from workbench.models.tuning.rules import CrossValidation as CrossValidation
+from workbench.models.tuning.rules import EdgeCount as EdgeCount
 from workbench.models.tuning.rules import StARS as StARS
 from workbench.models.uncertainty.bootstrap import Bootstrap as Bootstrap
 from workbench.models.uncertainty.edge_tests import EdgeTests as EdgeTests

@@ -67,3 +67,47 @@ corrected <- function(log_ratio, graph, n, df) {
   }
   chi_squared(log_ratio, n - 5 / 2 - mean(shared), df)
 }
+
+# The same test where Bartlett's correction is not enough. `rows` is NULL for normal tails.
+calibrated <- function(log_ratio, graph, n, df, by_moments, rows) {
+  scaled <- if (is.null(rows)) log_ratio else log_ratio / mean(inflation(rows)[upper.tri(graph)])
+  test <- if (by_moments) chi_squared(matched(scaled, graph, n - 1, df), 1, df) else corrected(scaled, graph, n, df)
+  test$log_ratio <- log_ratio
+  test
+}
+
+# A chi-squared value with the same tail as the log ratio has under a three-moment gamma law.
+matched <- function(log_ratio, graph, freedom, df) {
+  turn <- order(-colSums(graph))
+  moments <- c(0, 0, 0)
+  unjoined <- -sum(diag(graph %*% graph %*% graph)) / 6
+  for (i in seq_along(turn)) {
+    k <- sum(graph[turn[i], turn[seq_len(i - 1)]])
+    moments <- moments + c(1, -1, 1) * (psigamma((freedom - k) / 2, 0:2) - psigamma((freedom - i + 1) / 2, 0:2))
+    unjoined <- unjoined + choose(k, 2)
+  }
+  centre <- moments[1] + unjoined / (freedom - sum(graph) / 2 / nrow(graph))^2
+  shape <- 4 * moments[2]^3 / moments[3]^2
+  ratio <- 1 + (log_ratio - centre) / sqrt(moments[2] * shape)
+  z <- (sign(ratio) * abs(ratio)^(1 / 3) - 1 + 1 / (9 * shape)) * sqrt(9 * shape)
+  df * max(0, 1 - 2 / (9 * df) + z * sqrt(2 / (9 * df)))^3
+}
+
+inflation <- function(scores) {
+  columns <- seq_len(ncol(scores))
+  outer(columns, columns, Vectorize(function(i, j) {
+    u <- scores[, i]
+    v <- scores[, j]
+    mean(u^2 * v^2) / (mean(u^2) * mean(v^2) + 2 * mean(u * v)^2)
+  }))
+}
+
+# Tests of pairs, given their textbook statistics, that allow for the heavy tails of `rows`.
+heavy_tailed_pairs <- function(rows, weights, statistic, df, adjust) {
+  marginal <- inflation(rows)
+  factors <- pmax(inflation(rows %*% weights), mean(marginal[upper.tri(marginal)]))
+  statistic <- statistic / sqrt(factors[lower.tri(factors)])
+  p_value <- 2 * pt(-abs(statistic), df)
+  method <- if (adjust %in% c("bh", "by")) toupper(adjust) else adjust
+  list(inflation = factors, statistic = statistic, p_value = p_value, adjusted_p_value = p.adjust(p_value, method))
+}

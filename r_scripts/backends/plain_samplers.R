@@ -77,7 +77,7 @@ samplers <- list()
 samplers$g_inverse_wishart <- function(scatter, n, graph, delta, scale) {
   p <- nrow(scatter)
   posterior <- scale + scatter
-  list(start = list(covariance = scattered(diag(posterior) / (delta + n))), sweep = function(state) {
+  list(start = list(covariance = scattered(diag(posterior) / (max(delta, 1) + n))), sweep = function(state) {
     x <- state$covariance
     for (j in seq_len(p)) {
       flat <- function(q, h) ifelse(graph[-j, j], Inf, 0)

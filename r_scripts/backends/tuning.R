@@ -71,12 +71,21 @@ huge_ric <- function(rows, replicates, state) {
   list(rotations = rotations, values = values)
 }
 
-plain_ric <- function(rows, replicates, state) {
+largest_rotated <- function(rows, rotations) {
   n <- nrow(rows)
-  rotations <- draw_rotations(n, replicates, state)
-  values <- vapply(rotations, function(shift) {
+  vapply(rotations, function(shift) {
     products <- crossprod(rows[(seq_len(n) + shift - 1) %% n + 1, , drop = FALSE], rows) / n
     max(0, abs(products[row(products) != col(products)]))
   }, 0)
-  list(rotations = rotations, values = values)
+}
+
+plain_ric <- function(rows, replicates, state) {
+  rotations <- draw_rotations(nrow(rows), replicates, state)
+  list(rotations = rotations, values = largest_rotated(rows, rotations))
+}
+
+chance_level <- function(freedom, tail, largest_unit, rows, shifts) {
+  t <- qt(tail / 2, freedom, lower.tail = FALSE)
+  level <- largest_unit * t / sqrt(freedom + t^2)
+  if (is.null(rows)) level else max(level, min(largest_rotated(rows, shifts)))
 }

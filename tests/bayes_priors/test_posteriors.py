@@ -140,7 +140,7 @@ def test_cross_validation_finds_the_band_and_the_edges():
     assert sorted(fit.bandwidth for fit in [band, *others])[:4] == [1] * 4
     assert np.array_equal(cut.adjacency, path)
     assert band.tuning.plot().axes[0].get_xlabel() == "bandwidth"
-    lower, upper = band.interval()
+    lower, upper = band.interval(processed=True)
     assert (lower[path] > 0).all()
     assert not upper[0, band.bandwidth + 1 :].any()
 

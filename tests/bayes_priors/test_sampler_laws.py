@@ -74,7 +74,7 @@ def test_the_g_inverse_wishart_obeys_its_trace_law_on_a_cycle(slip, passes):
 @pytest.mark.parametrize(("delta", "passes"), [(3, True), (3.3, False)])
 def test_disjoint_cliques_are_inverse_wisharts(delta, passes):
     table, graph = chain_table(20, 6), [(0, 1), (0, 2), (1, 2), (3, 4)]
-    right = wb.GInverseWishart(graph, scale=2)
+    right = wb.GInverseWishart(graph, delta=3, scale=2)
     fit = wb.GInverseWishart(graph, delta=delta, scale=2, draws=10_000).fit(table, seed=1)
     exact = check_of(right).reference(fit).means["covariance"]
     scatter = 20 * table.cov(ddof=0).to_numpy() + 2 * np.eye(6)

@@ -81,7 +81,7 @@ def test_duplicate_columns_are_refused(model, chain):
 
 def test_the_held_out_loss_is_the_gaussian_likelihood(chain):
     rule = wb.CrossValidation(3)
-    fold_of, due = rule.fold_of_rows(60, 1), 0.0
+    fold_of, due = rule.fold_of_rows(wb.Observations(chain), 1), 0.0
     for fold in range(3):
         training, held_out = chain[fold_of != fold], chain[fold_of == fold]
         fit = wb.BandedCholesky(2).fit(training)

@@ -76,7 +76,7 @@ def test_out_never_overwrites_an_input(cli, chain, tmp_path):
     before = source.read_bytes()
     status, _, err = cli("fit", source, "--covariance", "--penalty", 0.1, "--out", tmp_path)
     assert (status, source.read_bytes(), list(tmp_path.iterdir())) == (2, before, [source])
-    assert "would overwrite" in err
+    assert "never replaced" in err
 
 
 def test_methods_lists_backends(cli):

@@ -56,7 +56,8 @@ def test_an_indefinite_matrix_gives_its_eigenvalue_and_the_repair():
 
 
 def test_the_repair_is_the_nearest_valid_matrix_and_is_reported():
-    fit = wb.GraphicalLasso(0.1).fit(wb.Covariance(INDEFINITE, repair=True))
+    fit = wb.GraphicalLasso(0.1).fit(wb.Covariance(INDEFINITE, repair=True, eigenvalue_floor=1e-6))
+
     # By symmetry all three shrink alike, and the matrix is singular at one half.
     np.testing.assert_allclose(fit.data.correlation[0], [1, 0.5, -0.5], atol=1e-5)
     assert "largest change 0.3" in " ".join(str(fit).split())

@@ -56,7 +56,11 @@ def test_a_rule_stands_in_for_the_penalty_in_any_units(model, rule):
 
 @pytest.mark.parametrize(
     "model",
-    [wb.NeighborhoodSelection(), wb.Tiger(wb.CrossValidation()), wb.PenalizedPrecision()],
+    [
+        wb.NeighborhoodSelection(wb.EBIC()),
+        wb.Tiger(wb.CrossValidation()),
+        wb.PenalizedPrecision(wb.EBIC(grid_size=30)),
+    ],
     ids=repr,
 )
 def test_a_search_on_wide_data_ends_where_the_estimates_do(model):

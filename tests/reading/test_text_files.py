@@ -204,7 +204,7 @@ def test_missing_values_and_their_extra_spellings(read):
         (CLEAN, "a.xlsx", "damaged"),
         (CLEAN, "a.parquet", "damaged"),
         (CLEAN, "a.rds", "damaged"),
-        (CLEAN, "a.xls", "save the table as"),
+        (CLEAN, "a.mat", "save the table as"),
         ("x," * 200_000, "a.csv", "the limit|does not split"),
         (gzip.compress(b"a,b\n" + b"1,2\n" * 2_100_000, 1), "a.csv.gz", "2,000,000 rows"),
     ],

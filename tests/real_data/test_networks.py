@@ -157,7 +157,7 @@ def test_graphml_keeps_names_groups_and_values(tmp_path):
     graph = nx.read_graphml(tmp_path / "graph.graphml")
     assert list(graph) == names
     assert nx.get_node_attributes(graph, "group") == {"001": "7"}
-    found = nx.to_numpy_array(graph) * nx.to_numpy_array(graph, weight="sign")
+    found = nx.to_numpy_array(graph, weight="strength") * nx.to_numpy_array(graph, weight="sign")
     assert np.array_equal(found + np.eye(6), fit.partial_correlation)
 
 
@@ -172,3 +172,17 @@ def test_a_name_that_xml_cannot_hold_leaves_the_old_file(tmp_path):
     with pytest.raises(wb.InputError, match="control character"):
         wb.write_graphml(network(["a\x07", "b"], [(0, 1)]), path)
     assert path.read_text() == "old"
+
+
+@pytest.mark.needs_r("qgraph", "igraph")
+def test_igraph_finds_qgraphs_betweenness_from_the_distances(tmp_path):
+    fit = wb.GraphicalLasso(0.1).fit(wb.ScaleFreeDesign(15, 2).sample(200, seed=1).data)
+    wb.write_graphml(fit, plain := tmp_path / "plain.graphml")
+    wb.write_graphml(fit, weighted := tmp_path / "weighted.graphml", weight="distance")
+    read = 'g <- igraph::read_graph(f, "graphml"); '
+    theirs = wb.run_r("qgraph::centrality(w)$Betweenness", w=fit.partial_correlation - np.eye(15))
+
+    assert not wb.run_r(f"{read}igraph::is_weighted(g)", f=str(plain))
+    np.testing.assert_allclose(
+        2 * wb.run_r(f"{read}igraph::betweenness(g)", f=str(weighted)), theirs
+    )

@@ -10,7 +10,7 @@ from scipy import stats
 
 import workbench as wb
 from workbench.data import ranks
-from workbench.data.definite import REPAIRED_FLOOR, nearest_correlation
+from workbench.data.definite import nearest_correlation
 from workbench.data.inputs import require_rows
 from workbench.referee.correlations import judge_repair
 from workbench.runtime.hashing import fingerprint
@@ -132,7 +132,7 @@ def test_em_has_andersons_closed_form_on_a_monotone_pattern():
 
 
 def test_the_repair_matches_highams_example():
-    nearest = nearest_correlation(np.array([[1.0, 1, 0], [1, 1, 1], [0, 1, 1]]))
+    nearest = nearest_correlation(np.array([[1.0, 1, 0], [1, 1, 1], [0, 1, 1]]), 1e-6)
 
     np.testing.assert_allclose(nearest[0], [1, 0.7607, 0.1573], atol=5e-5)
 
@@ -142,7 +142,7 @@ def test_the_repair_meets_its_optimality_conditions(seed, p, size):
     upper = np.triu(np.random.default_rng(seed).uniform(-size, size, (p, p)), 1)
     matrix = upper + upper.T + np.eye(p)
 
-    assert judge_repair(matrix, nearest_correlation(matrix), REPAIRED_FLOOR, 1e-8).passed
+    assert judge_repair(matrix, nearest_correlation(matrix, 0.01), 0.01, 1e-8).passed
 
 
 def test_a_repair_is_reported():

@@ -101,5 +101,5 @@ def test_the_command_prints_and_writes_the_ranking(cli, tmp_path):
     ranked = [row["estimator"] for row in json.loads(output)["ranking"]]
     assert ranked == ["Stein()", "Banding(bandwidth=0)"]
     written = {path.name for path in (tmp_path / "o").iterdir()}
-    assert written == {"rank.json", "ranking.csv", "spectra.csv", "ranking.png"}
+    assert written == {".rworkbench.json", "rank.json", "ranking.csv", "spectra.csv", "ranking.png"}
     assert cli("rank", file, "--method", "nonesuch")[0] == 2

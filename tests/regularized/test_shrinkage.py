@@ -39,7 +39,8 @@ REFUSALS = {
 
 @pytest.mark.parametrize("name", ["chain", "one column", "wide", "mixed scales", "duplicate"])
 @pytest.mark.parametrize(
-    ("model", "reference"), [(wb.LedoitWolf(), sk.ledoit_wolf), (wb.OAS(), sk.oas)]
+    ("model", "reference"),
+    [(wb.LedoitWolf(standardize=False), sk.ledoit_wolf), (wb.OAS(standardize=False), sk.oas)],
 )
 def test_equals_scikit_learn(model, reference, name):
     fit, (covariance, shrinkage) = model.fit(TABLES[name]), reference(TABLES[name])
@@ -80,7 +81,7 @@ def test_stein_is_the_isotonic_regression_of_its_reciprocals():
     alpha = dof - p + 1 + 2 * values * (1 / gaps).sum(axis=1)
     pooled = wb.run_r("Iso::pava(y, w)", y=alpha / (dof * values), w=values)
 
-    shrunk = np.linalg.eigvalsh(wb.Stein().fit(table).covariance)[::-1]
+    shrunk = np.linalg.eigvalsh(wb.Stein(always_nonlinear=True).fit(table).covariance)[::-1]
 
     assert (alpha < 0).any()
     np.testing.assert_allclose(shrunk, 1 / pooled, rtol=1e-10)
@@ -96,7 +97,10 @@ def test_stein_pools_tied_eigenvalues(gap):
 def test_risks_match_ledoit_and_wolf_2004_table_2():
     """The design is inferred: log-normal eigenvalues scaled to mean 1 and variance 1/2 exactly."""
     rng, n, p, replicates = np.random.default_rng(2004), 40, 20, 1000
-    published = {wb.LedoitWolf(): (0.2723, 0.0013), wb.Stein(): (0.3076, 0.0014)}
+    published = {
+        wb.LedoitWolf(standardize=False): (0.2723, 0.0013),
+        wb.Stein(standardize=False): (0.3076, 0.0014),
+    }
     losses = {model: [] for model in published}
     for _ in range(replicates):
         z = rng.normal(size=p)

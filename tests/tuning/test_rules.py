@@ -144,8 +144,6 @@ def test_a_column_that_is_constant_in_some_subsamples(chain):
     fit = wb.GraphicalLasso(wb.StARS()).fit(table, seed=1)
 
     assert "left out for a constant column" in fit.notes[0]
-    with pytest.raises(wb.InputError, match=r"in one fold .* 'rare' is constant"):
-        wb.GraphicalLasso(wb.CrossValidation()).fit(table, seed=1)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import numpy as np
 
 from workbench.arrays import Vector
 from workbench.checking.difference import Difference
-from workbench.models.tuning.rules import StARS
+from workbench.models.tuning.rules import ChanceLevel, StARS
 from workbench.models.tuning.search import Search, subsample_edges
 from workbench.results.graphs import GraphFit
 from workbench.results.tuning import Tuning
@@ -29,7 +29,8 @@ def curve_differences(
     search: Search, ours: Tuning, theirs: Tuning, accuracy: float
 ) -> list[Difference]:
     """Over the penalties that both searched; `search` is the native one behind `ours`."""
-    if ours.rotations is not None or ours.criterion != theirs.criterion:
+    gridless = ours.rotations is not None or ours.criterion == ChanceLevel.criterion
+    if gridless or ours.criterion != theirs.criterion:
         return [
             Difference.relative("penalties", ours.penalties, theirs.penalties, GRID_TOLERANCE),
             Difference.relative(ours.criterion, ours.values, theirs.values, GRID_TOLERANCE),
@@ -45,6 +46,9 @@ def curve_differences(
         found, tolerance = _stability(search, ours, theirs, shift)
     elif ours.deviance is not None:
         found, tolerance = _information(search, ours, theirs, shift, accuracy)
+    elif ours.parameters is not None:
+        tolerance = _borderline_parameters(search, ours, theirs, shift)
+        found = []
     else:
         tolerance = shift * (search.data.p + _slope(grid, ours.values[both], 0.0))
         found = [standard_error_difference(ours, theirs, tolerance)]
@@ -78,16 +82,10 @@ def _around(penalty: float, shift: float) -> Vector:
 def _information(
     search: Search, ours: Any, theirs: Any, shift: Vector, accuracy: float
 ) -> tuple[list[Difference], Vector]:
-    both, model, data = slice(len(shift)), search.model, search.data
+    both, data = slice(len(shift)), search.data
     grid, size = ours.penalties[both], data.require_n(ours.criterion) * data.p
     smooth = shift * _slope(grid, ours.deviance[both], size) + accuracy * size
-    borderline = np.zeros(len(grid))
-    for at in np.flatnonzero(ours.parameters[both] != theirs.parameters[both]):
-        above, _, below = search.fits(data, _around(grid[at], shift[at]))
-        if isinstance(above, GraphFit):
-            borderline[at] = len(np.setxor1d(*map(model.edge_positions, (above, below))))
-        else:
-            borderline[at] = abs(model.parameter_count(above) - model.parameter_count(below))
+    borderline = _borderline_parameters(search, ours, theirs, shift)
     price = np.max((ours.values - ours.deviance) / np.maximum(ours.parameters, 1))
     found = [
         Difference.between("deviance", ours.deviance[both], theirs.deviance[both], smooth),
@@ -96,6 +94,19 @@ def _information(
         ),
     ]
     return found, smooth + price * borderline
+
+
+def _borderline_parameters(search: Search, ours: Any, theirs: Any, shift: Vector) -> Vector:
+    """Where the two counts differ, how many parameters enter or leave within the shift."""
+    both, model = slice(len(shift)), search.model
+    borderline = np.zeros(len(shift))
+    for at in np.flatnonzero(ours.parameters[both] != theirs.parameters[both]):
+        above, _, below = search.fits(search.data, _around(ours.penalties[at], shift[at]))
+        if isinstance(above, GraphFit):
+            borderline[at] = len(np.setxor1d(*map(model.edge_positions, (above, below))))
+        else:
+            borderline[at] = abs(model.parameter_count(above) - model.parameter_count(below))
+    return borderline
 
 
 def _stability(

@@ -10,7 +10,7 @@ from workbench.checking.comparison import Cause
 from workbench.checking.curves import GRID_TOLERANCE, curve_differences
 from workbench.models.tuning.search import Search
 from workbench.r.tuning import huge_rotated
-from workbench.referee.tuning import rightful_choice, rotated_products
+from workbench.referee.tuning import resumed_choice, rightful_choice, rotated_products
 from workbench.results.tuning import Tuning
 
 # huge stops on a change of 1e-4, which leaves errors of up to a few times that.
@@ -61,6 +61,9 @@ def explain_choice(
 
 
 def follows_its_curve(tuning: Tuning) -> bool:
+    if tuning.threshold is not None and tuning.resumed_above is not None:
+        curve = tuning.penalties, tuning.values, tuning.threshold
+        return tuning.chosen == resumed_choice(*curve, tuning.resumed_above)
     return tuning.chosen == rightful_choice(tuning.values, tuning.threshold)
 
 

@@ -101,7 +101,7 @@ class TunedCheck(Check[Any, Any]):
                 return f"has a penalty of {fit.penalty:.4g} where its rotation gives {due:.4g}"
         gaussian = type(self.model).deviance is PenalizedEstimator.deviance
         if tuning.deviance is not None and gaussian and isinstance(fit, PrecisionFit):
-            precision, n = standardized_precision(fit), data.n
+            precision, n = standardized_precision(fit), data.require_n("a deviance")
             due = gaussian_deviance(data.correlation, precision, n)
             stated = tuning.deviance[tuning.chosen]
             if not abs(due - stated) <= self._error * n * np.abs(precision).sum():

@@ -1,6 +1,7 @@
 """The options that say which data to read, and how."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -42,12 +43,21 @@ _OPTIONS = {
     "correlation": click.option(
         "--correlation", metavar="KIND", help="pearson, kendall, spearman or polychoric."
     ),
+    "sample_size": click.option(
+        "--sample-size",
+        metavar="N",
+        callback=lambda _, __, text: int(text) if text and text.isdecimal() else text,
+        help="A number, or rows, in place of the effective sample size.",
+    ),
+    "eigenvalue_floor": click.option(
+        "--eigenvalue-floor", type=float, help="The smallest eigenvalue that a repair leaves."
+    ),
     "mean": click.option("--mean", type=float, help="The known mean of every column."),
     "groups": click.option(
         "--groups", metavar="COLUMN", help="It holds the rows' classes, and is no variable."
     ),
 }
-_OF_OBSERVATIONS = ("missing", "transform", "correlation", "mean")
+_OF_OBSERVATIONS = ("missing", "transform", "correlation", "mean", "sample_size")
 _OF_ROWS = ("observations", "groups", *_OF_OBSERVATIONS)
 
 _READING = {
@@ -65,6 +75,9 @@ _READING = {
     ),
     "skip": click.option("--skip", metavar="LINES", help="Leave them out, as in 1-3,42."),
     "na": click.option("--na", multiple=True, metavar="TEXT", help="It marks a missing value."),
+    "transpose": click.option(
+        "--transpose", is_flag=True, default=None, help="FILE has its variables in rows."
+    ),
     "sheet": click.option(
         "--sheet", "--object", metavar="NAME", help="The sheet, or the object in an R file."
     ),
@@ -102,7 +115,10 @@ def load_input(file: Path | None, options: dict[str, Any]) -> tuple["Data", "pd.
 
     The table's `attrs["classes"]` holds the column that --groups names.
     """
+    import pandas as pd
+
     from workbench.data.inputs import refuse_disguised_covariance
+    from workbench.data.reading.columns import LEFT_OUT
 
     chosen = {name: options.pop(name) for name in _OPTIONS}
     reading = {name: value for name in _READING if (value := options.pop(name)) not in (None, ())}
@@ -111,22 +127,53 @@ def load_input(file: Path | None, options: dict[str, Any]) -> tuple["Data", "pd.
     for name in _OF_ROWS if chosen["covariance"] else ("n", "repair"):
         if chosen[name] is not None and chosen[name] is not False:
             relation = "does not go" if chosen["covariance"] else "goes only"
-            raise click.UsageError(f"--{name} {relation} with --covariance")
+            raise click.UsageError(f"--{name.replace('_', '-')} {relation} with --covariance")
 
     if chosen["groups"] is not None:
         reading["keep"] = (*reading.get("keep", ()), chosen["groups"])
     table = _example(chosen["example"], reading) if file is None else wb.read_table(file, **reading)
+    # Later options count columns as --drop does: from 1, in the file as it was saved.
+    column = functools.partial(_column_named, list(table.columns), table.attrs.get(LEFT_OUT, ()))
+    click.get_current_context().meta["column"] = column
+    floor = chosen["eigenvalue_floor"]
     if chosen["covariance"]:
         if "drop" in reading and set(table.columns) < set(table.index):
             table = table.loc[table.index.isin(table.columns)]
-        return wb.Covariance(table, chosen["n"], repair=chosen["repair"]), table
-    if chosen["groups"] is not None:
-        table = _without_classes(table, chosen["groups"], chosen["missing"])
-    settings = {name: chosen[name] for name in _OF_OBSERVATIONS if chosen[name] is not None}
-    data = wb.Observations(table, **settings)
+        return wb.Covariance(
+            table, chosen["n"], repair=chosen["repair"], eigenvalue_floor=floor
+        ), table
     if not chosen["observations"]:
-        refuse_disguised_covariance(data)
+        refuse_disguised_covariance(table)
+    if chosen["missing"] is not None and isinstance(table.index, pd.RangeIndex):
+        table.index = pd.RangeIndex(1, len(table) + 1, name="row")
+    classes = None if chosen["groups"] is None else table.pop(column(chosen["groups"]))
+    settings = {name: chosen[name] for name in _OF_OBSERVATIONS if chosen[name] is not None}
+    data = wb.Observations(table, eigenvalue_floor=floor, **settings)
+    if classes is not None:
+        classes = classes.iloc[data.source_rows].astype(object)
+        table.attrs["classes"] = tuple(classes.where(classes.notna(), None))
     return data, table
+
+
+def column_named(text: str) -> str:
+    """The variable of the input that an option names, by its name or else by its number."""
+    name: str = click.get_current_context().meta["column"](text)
+    return name
+
+
+def _column_named(names: list[str], left_out: Sequence[int], text: str) -> str:
+    if text in names:
+        return text
+    if text.isdecimal() and (place := int(text) - 1) not in left_out:
+        place -= sum(earlier < place for earlier in left_out)
+        if 0 <= place < len(names):
+            return names[place]
+    from workbench.data.tables import listed
+
+    raise wb.InputError(
+        f"there is no variable {text!r}; give a name, one of {listed(names)}, or a column's "
+        "number in the file, counted from 1"
+    )
 
 
 def read_matrix(path: Path) -> "pd.DataFrame":
@@ -143,24 +190,11 @@ def read_matrix(path: Path) -> "pd.DataFrame":
 
 
 def _example(name: str, reading: dict[str, Any]) -> "pd.DataFrame":
-    from workbench.data.reading.columns import positions
+    from workbench.data.reading.columns import LEFT_OUT, positions
 
     if unused := reading.keys() - {"drop", "keep"}:
         raise click.UsageError(f"--{min(unused)} goes only with a FILE")
     table = wb.load_example(name)
     dropped = positions(list(table.columns), reading.get("drop", ()))
+    table.attrs[LEFT_OUT] = sorted(set(dropped))
     return table.drop(columns=table.columns[dropped])
-
-
-def _without_classes(table: "pd.DataFrame", column: str, missing: str | None) -> "pd.DataFrame":
-    """The classes are those of the rows that `wb.Observations` will keep."""
-    from workbench.data.tables import listed
-
-    if column not in table.columns:
-        raise wb.InputError(f"--groups takes a column's name: one of {listed(table.columns)}")
-    variables = table.drop(columns=column)
-    gaps = variables.isna()
-    unusable = gaps.any(axis=1) if missing == "complete" else gaps.all(axis=1)
-    classes = table[column][~unusable.to_numpy()]
-    variables.attrs["classes"] = tuple(classes.astype(object).where(classes.notna(), None))
-    return variables

@@ -5,13 +5,14 @@ import inspect
 import re
 import types
 import typing
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import workbench as wb
-from workbench.cli.inputs import read_matrix
+from workbench.cli.inputs import column_named, read_matrix
 
 if TYPE_CHECKING:
     from workbench.models.base import Estimator
@@ -76,7 +77,7 @@ def _options_of(estimator: Any, taken: set[str]) -> list[click.Option]:
         flag = "--" + field.name.replace("_", "-")
         flag = flag.replace("--", "--method-") if flag in taken else flag
         default = "" if field.default is dataclasses.MISSING else f"Default: {field.default!r}."
-        if hints[field.name] is bool:
+        if hints[field.name] in (bool, bool | None):
             flag = f"{flag}/--no-{flag[2:]}"
         options.append(
             click.Option([flag, _PREFIX + field.name], default=None, help=default, metavar="VALUE")
@@ -105,6 +106,10 @@ def _parse(text: Any, hint: Any) -> Any:
         return text
     union = typing.get_origin(hint) in (typing.Union, types.UnionType)
     kinds = typing.get_args(hint) if union else (hint,)
+    if {str, int} <= set(kinds):
+        return column_named(text)
+    if Iterable[str | int] in kinds:
+        return tuple(column_named(part.strip()) for part in text.split(","))
     if any(text in typing.get_args(kind) for kind in kinds):
         return text
     names = {getattr(kind, "__name__", "") for kind in kinds}
@@ -145,5 +150,6 @@ def _read_setting(path: Path, *, graph: bool) -> object:
     """A graph may also be a list of edges under the headings `source` and `target`."""
     table = read_matrix(path)
     if graph and {"source", "target"} <= set(table.columns):
-        return list(zip(table["source"].astype(str), table["target"].astype(str), strict=True))
+        ends = (map(column_named, table[end].astype(str)) for end in ("source", "target"))
+        return list(zip(*ends, strict=True))
     return table

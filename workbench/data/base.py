@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from workbench.arrays import Matrix, Vector, locked
 from workbench.data.definite import Repair
@@ -49,6 +51,15 @@ class Data(ABC):
         return locked(self.correlation * np.outer(self.scale, self.scale))
 
     @property
+    def effective_n(self) -> int | None:
+        """The sample size that criteria, tests and posteriors use."""
+        return self.n
+
+    @property
+    def row_labels(self) -> "pd.Index[Any] | None":
+        return None
+
+    @property
     def mean_known(self) -> bool:
         return False
 
@@ -58,11 +69,12 @@ class Data(ABC):
         return () if self.repair is None else (str(self.repair),)
 
     def require_n(self, purpose: str) -> int:
-        if self.n is None:
+        """`effective_n`, which must be known."""
+        if (n := self.effective_n) is None:
             raise InputError(
                 f"{purpose} needs the sample size: pass wb.Covariance(S, n=...) or --n"
             )
-        return self.n
+        return n
 
     def degrees_of_freedom(self, purpose: str) -> int:
         """Those of the scatter matrix n S: n, less one for an estimated mean."""
@@ -71,9 +83,10 @@ class Data(ABC):
     def require_full_rank(self, purpose: str, advice: str) -> None:
         """Raise, naming the columns at fault, if the covariance is singular."""
         needed = self.p + (not self.mean_known)
-        if self.n is not None and self.n < needed:
+        if (n := self.effective_n) is not None and n < needed:
+            got = f"n={n}" if n == self.n else f"{self.n} rows that are worth n={n}"
             raise InputError(
-                f"{purpose} needs n >= {needed} for {self.p} variables, got n={self.n}; {advice}"
+                f"{purpose} needs n >= {needed} for {self.p} variables, got {got}; {advice}"
             )
         values, vectors = np.linalg.eigh(self.correlation)
         null = vectors[:, values <= _SINGULAR * values[-1]]

@@ -7,8 +7,9 @@ import numpy as np
 
 from workbench.arrays import Matrix, Vector, locked, to_correlation
 from workbench.data.base import Data
-from workbench.data.definite import Repair, is_semidefinite, repaired
+from workbench.data.definite import Repair, checked_floor, is_semidefinite, repaired
 from workbench.data.square import as_symmetric_table
+from workbench.data.typed import completed
 from workbench.errors import InputError
 from workbench.runtime.hashing import fingerprint
 from workbench.runtime.settings import require_count
@@ -17,9 +18,11 @@ from workbench.runtime.settings import require_count
 class Covariance(Data):
     """A covariance or correlation matrix S from `n` observations.
 
-    S is used as given, and read as centred with divisor n. Asymmetry of rounding size is averaged
-    away. An indefinite matrix is an error unless `repair` is set, which takes the nearest valid
-    correlation matrix and keeps the variances.
+    S is used as given, and read as centred with divisor n. It may be typed from a paper: one
+    triangle, stars, an empty diagonal or mirrored entries that differ in their last digit. An
+    indefinite matrix is an error unless `repair` is set, which moves the correlations as little
+    as it can, keeps the variances, and leaves no eigenvalue below `eigenvalue_floor`. By default
+    that floor is the size of the matrix's sampling error.
     """
 
     def __init__(
@@ -29,8 +32,10 @@ class Covariance(Data):
         *,
         names: Iterable[object] | None = None,
         repair: bool = False,
+        eigenvalue_floor: float | None = None,
     ) -> None:
         self.n = None if n is None else require_count("n", n, at_least=2)
+        matrix, self._typing_notes = completed(matrix)
         table = as_symmetric_table(matrix, "the covariance matrix", names)
         self.names = table.names
         self._given = locked(table.values)
@@ -43,15 +48,20 @@ class Covariance(Data):
             )
         correlation = self._given if (variances == 1).all() else to_correlation(self._given)
         self._repair = None
-        if repair:
-            correlation, self._repair = repaired(correlation)
-        elif not is_semidefinite(correlation, self.n):
-            raise InputError(
-                "the covariance matrix is not positive semidefinite: its smallest eigenvalue is "
-                f"{np.linalg.eigvalsh(self._given)[0]:.3g}; wb.Covariance(S, repair=True) or "
-                "--repair takes the nearest valid matrix"
-            )
+        floor = checked_floor(eigenvalue_floor)
+        if not is_semidefinite(correlation, self.n):
+            if not repair:
+                raise InputError(
+                    "the covariance matrix is not positive semidefinite: its smallest eigenvalue "
+                    f"is {np.linalg.eigvalsh(self._given)[0]:.3g}; wb.Covariance(S, repair=True) "
+                    "or --repair takes the nearest valid matrix"
+                )
+            correlation, self._repair = repaired(correlation, self.n, floor)
         self._correlation = locked(correlation)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self._typing_notes, *super().notes)
 
     @property
     def correlation(self) -> Matrix:

@@ -6,28 +6,33 @@ import numpy as np
 
 from workbench.arrays import Matrix, Vector, symmetrized, to_correlation
 from workbench.errors import ConvergenceError
+from workbench.runtime.settings import require_number
 from workbench.runtime.threads import checkpoint
 
 # On the correlation scale, a negative eigenvalue this small is rounding.
 ROUNDING = 1e-8
-REPAIRED_FLOOR = 1e-6
+_LOWEST_FLOOR = 1e-6
+# The sample size that is assumed for a floor when none was given.
+_USUAL_N = 400
 _MOST_STEPS = 200
 _SPARE, _PROBES = 16, 12
 
 
 @dataclass(frozen=True, slots=True)
 class Repair:
-    """How far an indefinite correlation matrix had to move."""
+    """How far a correlation matrix had to move to have no eigenvalue below `floor`."""
 
     smallest_eigenvalue: float
     largest_change: float
     frobenius_change: float
     original: Matrix = field(repr=False, compare=False)
+    floor: float
 
     def __str__(self) -> str:
         return (
             f"The correlation matrix had an eigenvalue of {self.smallest_eigenvalue:.3g} and was "
-            f"repaired to the nearest valid one: largest change {self.largest_change:.3g}, "
+            f"repaired to the nearest one with none below {self.floor:.2g}: largest change "
+            f"{self.largest_change:.3g}, "
             f"Frobenius distance {self.frobenius_change:.3g}."
         )
 
@@ -66,32 +71,50 @@ def _is_gram(correlation: Matrix, rank: int) -> bool:
     return bool(np.linalg.norm(left) <= ROUNDING / 10)
 
 
-def repaired(correlation: Matrix) -> tuple[Matrix, Repair | None]:
-    """`correlation` if it is valid; otherwise the nearest valid matrix, and what that took."""
-    if is_semidefinite(correlation):
-        return correlation, None
-    nearest = nearest_correlation(correlation)
-    change = nearest - correlation
-    smallest = float(np.linalg.eigvalsh(correlation)[0])
-    sizes = float(np.abs(change).max()), float(np.linalg.norm(change))
-    return nearest, Repair(smallest, *sizes, correlation)
+def repaired(
+    correlation: Matrix, n: int | None, floor: float | None = None
+) -> tuple[Matrix, Repair | None]:
+    """A matrix that was estimated entry by entry, made safe to invert, and what that took.
 
-
-def nearest_correlation(matrix: Matrix) -> Matrix:
-    """The Frobenius-nearest correlation matrix with eigenvalues of at least 1e-6.
-
-    Newton's method on the dual, whose variables shift the diagonal (Qi and Sun 2006). The floor
-    keeps the result invertible.
+    With a `floor`, only an indefinite matrix is changed. By default an eigenvalue also has to
+    exceed the standard error of the strongest correlation: a smaller one cannot be told from zero,
+    yet a likelihood would reward a complete graph for fitting it.
     """
-    point = _Projection(matrix, np.zeros(len(matrix)))
+    p, error = len(correlation), (n or _USUAL_N) ** -0.5
+    noise = 0.0
+    if floor is None and p > 1:
+        noise = error * max(0.0, 1 - np.abs(np.triu(correlation, 1)).max() ** 2)
+    if is_semidefinite(correlation - noise * np.eye(p)):
+        return correlation, None
+    smallest = float(np.linalg.eigvalsh(correlation)[0])
+    # A negative eigenvalue is itself a measure of the noise in the others.
+    floor = floor or max(noise, min(-smallest, error), _LOWEST_FLOOR)
+    nearest = nearest_correlation(correlation, floor)
+    change = nearest - correlation
+    sizes = float(np.abs(change).max()), float(np.linalg.norm(change))
+    return nearest, Repair(smallest, *sizes, correlation, float(floor))
+
+
+def checked_floor(floor: float | None) -> float | None:
+    if floor is None:
+        return None
+    return require_number("eigenvalue_floor", floor, at_least=_LOWEST_FLOOR, below=1)
+
+
+def nearest_correlation(matrix: Matrix, floor: float) -> Matrix:
+    """The Frobenius-nearest correlation matrix with eigenvalues of at least `floor`.
+
+    Newton's method on the dual, whose variables shift the diagonal (Qi and Sun 2006).
+    """
+    point = _Projection(matrix, floor, np.zeros(len(matrix)))
     for _ in range(_MOST_STEPS):
         if np.abs(point.excess).max() < 1e-11:
-            definite = (point.vectors * (point.kept + REPAIRED_FLOOR)) @ point.vectors.T
+            definite = (point.vectors * (point.kept + floor)) @ point.vectors.T
             return to_correlation(symmetrized(definite))
         direction = point.newton_direction()
         for length in 0.5 ** np.arange(30):
             checkpoint()
-            trial = _Projection(matrix, point.shift + length * direction)
+            trial = _Projection(matrix, floor, point.shift + length * direction)
             # Near the optimum the fall in the objective is lost in rounding.
             closer = np.linalg.norm(trial.excess) < np.linalg.norm(point.excess) / 2
             if closer or trial.dual <= point.dual + 1e-4 * length * (point.excess @ direction):
@@ -103,12 +126,12 @@ def nearest_correlation(matrix: Matrix) -> Matrix:
 class _Projection:
     """`matrix` with its diagonal shifted, then its eigenvalues raised to the floor."""
 
-    def __init__(self, matrix: Matrix, shift: Vector) -> None:
+    def __init__(self, matrix: Matrix, floor: float, shift: Vector) -> None:
         self.shift = shift
-        self.values, self.vectors = np.linalg.eigh(matrix + np.diag(shift - REPAIRED_FLOOR))
+        self.values, self.vectors = np.linalg.eigh(matrix + np.diag(shift - floor))
         self.kept = np.maximum(self.values, 0.0)
-        self.excess = self.vectors**2 @ self.kept - (1 - REPAIRED_FLOOR)
-        self.dual = self.kept @ self.kept / 2 - (1 - REPAIRED_FLOOR) * shift.sum()
+        self.excess = self.vectors**2 @ self.kept - (1 - floor)
+        self.dual = self.kept @ self.kept / 2 - (1 - floor) * shift.sum()
 
     def newton_direction(self) -> Vector:
         from scipy.sparse.linalg import LinearOperator, cg

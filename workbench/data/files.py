@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from workbench.data.reading.binary import read_parquet, read_workbook
+from workbench.data.reading.binary import STATISTICAL, read_parquet, read_statistical, read_workbook
 from workbench.data.reading.columns import Columns, arranged
 from workbench.data.reading.delimited import read_delimited
 from workbench.data.reading.limits import unpacked_content
@@ -17,7 +17,8 @@ from workbench.runtime.settings import require_choice
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _COMPRESSED = (".gz", ".bz2", ".xz")
-_FOREIGN = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".json", ".npy", ".npz", ".zip")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_UNREAD = (".numbers", ".json", ".npy", ".npz", ".zip", ".mat", ".h5", ".feather", ".arrow")
 
 
 def read_table(
@@ -30,10 +31,11 @@ def read_table(
     decimal: str | None = None,
     header: bool | None = None,
     skip: str | int | Iterable[int] = (),
-    na: str | Iterable[str] = (),
+    na: str | float | Iterable[str | float] = (),
     sheet: str | None = None,
+    transpose: bool = False,
 ) -> pd.DataFrame:
-    """Read delimited text, xlsx, Parquet, RDS or RData, compressed or not.
+    """Read delimited text, a spreadsheet, Parquet, or a file of R, SPSS, Stata or SAS.
 
     Row labels, identifiers and dates become the index. What is left out is reported in a warning,
     and what is ambiguous is an error that names the option to settle it; each such `--option` is a
@@ -41,19 +43,20 @@ def read_table(
 
     `drop` and `keep` take columns by name, or by number from 1; a kept column is never taken for
     labels. `skip` takes lines to leave out, from 1. `na` adds spellings of a missing value. `sheet`
-    names a sheet of a workbook, or an object in an R file.
+    names a sheet of a workbook, or an object in an R file. `transpose` is for a file that has its
+    variables in rows.
     """
     separator = _SEPARATOR_NAMES.get(separator or "", separator)
     if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
         raise InputError(f"--separator must be one character, tab or space; got {separator!r}")
     require_choice("decimal", decimal, (".", ",", None))
     require_choice("header", header, (True, False, None))
-    missing = (na,) if isinstance(na, str) else tuple(map(str, na))
+    missing = tuple(map(str, [na] if isinstance(na, str | int | float) else na))
     options = Options(encoding, separator, decimal, header, line_ranges(skip), missing, sheet)
     try:
         table = _parsed(Path(path).expanduser(), options)
         notes = table.attrs.pop("notes", [])
-        table = arranged(table, drop, keep, notes)
+        table = _with_missing(arranged(table, drop, keep, notes, transpose=transpose), missing)
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from None
     for note in notes:
@@ -63,7 +66,7 @@ def read_table(
 
 def _parsed(path: Path, options: Options) -> pd.DataFrame:
     suffix = (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
-    if suffix in _FOREIGN:
+    if suffix in _UNREAD:
         raise InputError(f"{suffix} files are not read; save the table as CSV, xlsx or Parquet")
     try:
         # The parsers warn of styles and classes that have no bearing on the values.
@@ -79,18 +82,20 @@ def _parsed(path: Path, options: Options) -> pd.DataFrame:
 
 
 def _by_format(content: bytes, suffix: str, options: Options) -> pd.DataFrame:
-    if suffix in (".xlsx", ".xlsm"):
+    if suffix in STATISTICAL:
+        return read_statistical(content, suffix)
+    if suffix in _WORKBOOKS:
         return read_workbook(content, options)
     if suffix in (".rds", ".rda", ".rdata"):
         from workbench.data.reading.r_files import read_r_file
 
-        return _with_missing(read_r_file(content, options), options)
+        return read_r_file(content, options)
     if suffix in (".parquet", ".pq"):
-        return _with_missing(read_parquet(content), options)
+        return read_parquet(content)
     return read_delimited(content, options)
 
 
-def _with_missing(table: pd.DataFrame, options: Options) -> pd.DataFrame:
-    """Typed files hold a code such as -999 as a number."""
-    codes = pd.to_numeric(pd.Series(options.na), errors="coerce").dropna()
-    return table.mask(table.isin([*options.na, *codes])) if options.na else table
+def _with_missing(table: pd.DataFrame, na: tuple[str, ...]) -> pd.DataFrame:
+    """A code that is a number matches that number, however the file spells it."""
+    codes = pd.to_numeric(pd.Series(na, dtype=str).str.replace(",", "."), errors="coerce").dropna()
+    return table.mask(table.isin([*na, *codes])) if na else table

@@ -20,6 +20,11 @@ _SERIAL = re.compile(
     r"(?i)(.*[\W_])?(index|idx|no\.?|nr\.?|#|row|obs|case|code|key|subject|patient|participant"
     r"|respondent|sample|student|level_0)|.*번호|순번|연번"
 )
+# These name a person even where the numbers repeat, as they do for several visits.
+_PERSON = re.compile(
+    r"(?i)(subj|subject|patient|participant|respondent|student|person)([\W_]?(no\.?|nr|num|number))?"
+    r"|[prsu]id|ppt?n?"
+)
 _DATE = re.compile(r"(?i:(.*[\W_])?(date|datetime|timestamp)|date[\W_].*|날짜|.*일자)|.*[a-z]Date")
 _YEAR = re.compile(r"(?i)(.*[\W_])?(year|yr)|연도|년도")
 _ROWS_TO_TELL = 6
@@ -70,8 +75,16 @@ def _judge(name: str, values: Vector, *, first: bool) -> tuple[str, bool] | None
     steps = np.diff(values)
     if distinct and _SERIAL.fullmatch(name):
         return "looks like identifiers", bool((steps == 1).all())
+    if _PERSON.fullmatch(name):
+        return "looks like identifiers", False
     if len(values) >= _ROWS_TO_TELL and (steps == 1).all():
         return "counts the rows", name == "X" and first and values[0] == 1
+    if (
+        distinct
+        and values.min() > 1
+        and np.ptp(values) + 1 == len(values) >= _ROWS_TO_TELL_AN_ORDER
+    ):
+        return "holds consecutive numbers in another order, as identifiers do", False
     if first and len(values) >= _ROWS_TO_TELL_AN_ORDER and (steps > 0).all():
         return "rises from row to row, as identifiers and times do", False
     return None

@@ -1,10 +1,8 @@
 """From whatever a user passes as data to validated input."""
 
-import numpy as np
-
 from workbench.data.base import Data
 from workbench.data.observations import Observations
-from workbench.data.square import asymmetric_cells
+from workbench.data.typed import looks_like_a_matrix
 from workbench.errors import InputError
 
 
@@ -12,19 +10,16 @@ def as_data(source: object) -> Data:
     """A bare array or DataFrame is always observations, so one that looks otherwise is refused."""
     if isinstance(source, Data):
         return source
-    observations = Observations(source)
-    refuse_disguised_covariance(observations)
-    return observations
+    refuse_disguised_covariance(source)
+    return Observations(source)
 
 
-def refuse_disguised_covariance(observations: Observations) -> None:
-    values = observations.raw
-    square = observations.n == observations.p
-    if square and (np.diag(values) > 0).all() and not asymmetric_cells(values).any():
+def refuse_disguised_covariance(table: object) -> None:
+    if looks_like_a_matrix(table):
         raise InputError(
-            "the table is square and symmetric, so it looks like a covariance or correlation "
-            "matrix: pass wb.Covariance(S, n=...) or --covariance; if its rows are observations, "
-            "pass wb.Observations(table) or --observations"
+            "the table is square and symmetric, or a triangle, so it looks like a covariance or "
+            "correlation matrix: pass wb.Covariance(S, n=...) or --covariance; if its rows are "
+            "observations, pass wb.Observations(table) or --observations"
         )
 
 

@@ -2,24 +2,27 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from workbench.arrays import Array, Matrix, Vector, locked, to_correlation
+from workbench.arrays import Array, Indices, Mask, Matrix, Vector, locked, to_correlation
 from workbench.data.base import Data
-from workbench.data.definite import Repair, repaired
+from workbench.data.definite import Repair, checked_floor, repaired
 from workbench.data.em import em_moments
+from workbench.data.identifiers import KEPT
+from workbench.data.information import common_information, pair_information
 from workbench.data.pairwise import pairwise_correlation
 from workbench.data.polychoric import polychoric_correlation
 from workbench.data.ranks import ScoreKind, latent_correlation, normal_scores, rank_correlation
-from workbench.data.tables import Table, as_table, listed
+from workbench.data.screening import refuse_missing_codes, refuse_summary_rows
+from workbench.data.tables import Table, as_frame, as_table, listed
 from workbench.errors import InputError, UnsupportedError
 from workbench.runtime.hashing import fingerprint
 from workbench.runtime.memory import require_memory
-from workbench.runtime.settings import require_choice
+from workbench.runtime.settings import require_choice, require_count
 
 Missing = Literal["error", "complete", "pairwise", "em"]
 Transform = Literal["shrinkage", "truncation", "skeptic"]
@@ -48,7 +51,11 @@ class Observations(Data):
     standard normal variables; `transform="skeptic"` is huge's name for "spearman". Results then
     describe the scores or the latent variables, and have no units.
 
-    An indefinite correlation matrix is repaired to the nearest valid one, and `repair` says how.
+    Correlations from incomplete rows, ranks or levels are less precise than their number of rows
+    suggests. Criteria, tests and posteriors therefore use `effective_n`, unless `sample_size` gives
+    a number, or "rows" as most R packages take it. Such a matrix can also be indefinite or nearly
+    singular. It is then moved as little as possible to have no eigenvalue below its own sampling
+    error, or below `eigenvalue_floor` if that is given, and `repair` says how.
     """
 
     n: int
@@ -62,14 +69,30 @@ class Observations(Data):
         missing: Missing = "error",
         transform: Transform | None = None,
         correlation: CorrelationKind = "pearson",
+        sample_size: int | Literal["rows"] | None = None,
+        eigenvalue_floor: float | None = None,
     ) -> None:
+        if sample_size is not None and sample_size != "rows":
+            require_count('sample_size, unless it is "rows",', sample_size, at_least=2)
+        self.sample_size, self.eigenvalue_floor = sample_size, checked_floor(eigenvalue_floor)
         require_choice("missing", missing, get_args(Missing))
         self.missing: Missing = missing
         self.transform, self.correlation_kind = _reading(transform, correlation, missing, mean)
-        parsed = as_table(table, names)
+        frame = as_frame(table)
+        parsed = as_table(frame, names)
+        if names is None:
+            refuse_missing_codes(parsed, frame.attrs.get(KEPT, ()))
+            if parsed.labelled:
+                refuse_summary_rows(parsed)
         self.names = parsed.names
         self.known_mean = None if mean is None else _known_mean(mean, self.names)
-        self.raw: Matrix = locked(_usable_rows(parsed, missing))
+        usable = _usable_rows(parsed, missing)
+        self.raw: Matrix = locked(parsed.values if usable.all() else parsed.values[usable])
+        # Where each row stood in the table. The copies of a row in a resample share that place.
+        self.source_rows: Indices = locked(np.flatnonzero(usable))
+        self.index: pd.Index[Any] | None = None
+        if isinstance(table, pd.DataFrame):
+            self.index = table.index if usable.all() else table.index[usable]
         self.n = len(self.raw)
         self.dropped_rows = len(parsed.values) - self.n
         self._require_variation()
@@ -77,6 +100,19 @@ class Observations(Data):
     @property
     def mean_known(self) -> bool:
         return self.known_mean is not None
+
+    @cached_property
+    def effective_n(self) -> int:
+        if self.sample_size is not None:
+            return self.n if self.sample_size == "rows" else int(self.sample_size)
+        return self._information
+
+    @property
+    def row_labels(self) -> "pd.Index[Any] | None":
+        """The rows' labels or, once some were dropped, their places; None if they only count."""
+        if self.index is None:
+            return pd.Index(self.source_rows) if self.dropped_rows else None
+        return None if self.index.equals(pd.RangeIndex(self.n)) else self.index
 
     @property
     def is_latent(self) -> bool:
@@ -144,6 +180,8 @@ class Observations(Data):
             notes.append(f"The correlations are those of latent standard normal variables: {how}.")
         if self.uses_em:
             notes.append(f"Missing cells allowed for by Gaussian EM: {np.isnan(self.raw).sum():,}.")
+        if self.effective_n != self.n:
+            notes.append(self._sample_size_note())
         return (*notes, *super().notes)
 
     @cached_property
@@ -163,7 +201,31 @@ class Observations(Data):
 
     def take(self, rows: Array) -> "Observations":
         """Some of the rows, read in the same way: ranks and EM start afresh from them."""
-        return self.like(self.raw[rows])
+        taken = self.like(self.raw[rows])
+        taken.source_rows = locked(self.source_rows[rows])
+        return taken
+
+    def as_fitted(self, rows: Matrix, columns: Iterable[int]) -> Matrix:
+        """New raw rows of these `columns`, on the scale of `values`.
+
+        A normal score is interpolated between those of the nearest fitted values, and a value
+        beyond them all gets the most extreme score.
+        """
+        if self.is_latent:
+            raise InputError(
+                f"{self.correlation_kind} correlations describe latent variables, so the fit "
+                'cannot be applied to rows; fit with transform="shrinkage", which can'
+            )
+        if self.transform is None:
+            return rows
+        mapped = np.empty_like(rows)
+        for place, column in enumerate(columns):
+            levels, first = np.unique(self.raw[:, column], return_index=True)
+            seen = ~np.isnan(levels)
+            mapped[:, place] = np.interp(
+                rows[:, place], levels[seen], self.values[first[seen], column]
+            )
+        return mapped
 
     def like(self, table: object) -> "Observations":
         """Other rows of the same variables, read in the same way."""
@@ -174,11 +236,13 @@ class Observations(Data):
             missing=self.missing,
             transform=self.transform,
             correlation=self.correlation_kind,
+            sample_size="rows" if self.sample_size == "rows" else None,
+            eigenvalue_floor=self.eigenvalue_floor,
         )
 
     def to_frame(self) -> pd.DataFrame:
         rows = self.raw if self.is_latent else self.values
-        return pd.DataFrame(rows, columns=list(self.names), copy=True)
+        return pd.DataFrame(rows, self.row_labels, list(self.names), copy=True)
 
     def __setstate__(self, state: dict[str, object]) -> None:
         for name, value in state.items():
@@ -187,6 +251,29 @@ class Observations(Data):
     @property
     def _by_ranks(self) -> bool:
         return self.is_latent or self.transform is not None
+
+    @cached_property
+    def _information(self) -> int:
+        if self.has_plain_rows:
+            return self.n
+        require_memory(4 * self.p**2, f"the sample sizes of {self.p:,} variables")
+        information = pair_information(self.raw, self.correlation_kind)
+        # A pair that shares no row is refused with its names when its correlation is needed.
+        return max(round(common_information(np.maximum(information, 1e-3))), min(self.n, 3))
+
+    def _sample_size_note(self) -> str:
+        if self.sample_size is not None:
+            return (
+                f"Criteria, tests and posteriors take the sample size to be {self.effective_n:,}."
+            )
+        note = (
+            f"These correlations are as precise as Pearson's from {self.effective_n:,} complete "
+            f"rows, so criteria, tests and posteriors use that sample size in place of {self.n:,}."
+        )
+        own = np.diag(pair_information(self.raw, self.correlation_kind))
+        if own.min() < np.median(own) / 3:
+            note += f" Column {self.names[own.argmin()]!r} lowers it the most."
+        return note
 
     @cached_property
     def _margins(self) -> tuple[Vector, Vector]:
@@ -206,20 +293,23 @@ class Observations(Data):
     def _correlation_and_repair(self) -> tuple[Matrix, Repair | None]:
         copies = 1 if self.has_plain_rows else 10
         require_memory(copies * self.p**2, f"the correlation matrix of {self.p:,} variables")
-        kind = self.correlation_kind
-        if kind == "polychoric":
-            return repaired(polychoric_correlation(self.raw, self.names))
-        if kind != "pearson":
-            return repaired(latent_correlation(rank_correlation(self.raw, self.names, kind), kind))
-        if self.uses_em:
-            return to_correlation(self._em[1]), None
+        if not self.has_plain_rows:
+            return repaired(self._estimated_correlation(), self._information, self.eigenvalue_floor)
         rows = self.standardized()
-        if self.has_gaps:
-            return repaired(pairwise_correlation(rows, self.names, recentre=not self.mean_known))
         rows /= np.sqrt(self.n)
         correlation = rows.T @ rows
         np.fill_diagonal(correlation, 1.0)
         return correlation, None
+
+    def _estimated_correlation(self) -> Matrix:
+        kind = self.correlation_kind
+        if kind == "polychoric":
+            return polychoric_correlation(self.raw, self.names)
+        if kind != "pearson":
+            return latent_correlation(rank_correlation(self.raw, self.names, kind), kind)
+        if self.uses_em:
+            return to_correlation(self._em[1])
+        return pairwise_correlation(self.standardized(), self.names, recentre=not self.mean_known)
 
     def _require_variation(self) -> None:
         if self.n < 2:
@@ -266,19 +356,17 @@ def _reading(
     return transform, correlation
 
 
-def _usable_rows(table: Table, missing: Missing) -> Matrix:
+def _usable_rows(table: Table, missing: Missing) -> Mask:
     gaps = np.isnan(table.values)
     if not gaps.any():
-        return table.values
+        return np.ones(len(gaps), bool)
     if missing == "error":
         choices = " or ".join(f'"{choice}"' for choice in get_args(Missing)[1:])
         raise InputError(
             f"{table.cell(gaps)} is missing ({gaps.sum()} missing in all); choose "
             f"wb.Observations(table, missing=...) or --missing: {choices}"
         )
-    unusable = gaps.any(axis=1) if missing == "complete" else gaps.all(axis=1)
-    usable: Matrix = table.values[~unusable]
-    return usable
+    return np.asarray(~(gaps.any(axis=1) if missing == "complete" else gaps.all(axis=1)))
 
 
 def _known_mean(mean: ArrayLike, names: tuple[str, ...]) -> Vector:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from workbench.arrays import Array, Indices, locked
-from workbench.data.tables import listed
+from workbench.data.observations import Observations
+from workbench.data.tables import listed, positions_of
 from workbench.errors import InputError
 from workbench.runtime.hashing import fingerprint
 
@@ -28,12 +29,7 @@ def as_columns(setting: object, what: str) -> tuple[str | int, ...]:
 
 
 def positions(setting: object, names: tuple[str, ...], what: str) -> Indices:
-    known: dict[str | int, int] = {name: index for index, name in enumerate(names)}
-    known.update({index: index for index in range(len(names))})
-    columns = as_columns(setting, what)
-    if unknown := [column for column in columns if column not in known]:
-        raise InputError(f"{what} names {unknown[0]!r}, which is not one of the variables")
-    found = [known[column] for column in columns]
+    found = positions_of(as_columns(setting, what), names, what)
     if repeated := [names[index] for index, times in Counter(found).items() if times > 1]:
         raise InputError(f"{what} names {listed(repeated)} more than once")
     return np.array(found, np.int64)
@@ -54,8 +50,13 @@ def two_blocks(first: object, second: object, names: tuple[str, ...]) -> tuple[I
 class ClassLabels(tuple[Hashable, ...]):
     """One label for each row. The classes are in sorted order."""
 
+    # The rows' own labels, if the classes came as a Series.
+    rows: "pd.Index[Any] | None" = None
+
     @classmethod
     def checked(cls, source: object) -> "ClassLabels":
+        if isinstance(source, ClassLabels):
+            return source
         array = np.asarray(source, dtype=object)
         if array.ndim != 1:
             raise InputError("classes must be a sequence of labels, one for each row")
@@ -68,7 +69,25 @@ class ClassLabels(tuple[Hashable, ...]):
             raise InputError("classes must be all text or all numbers") from None
         if count < 2:
             raise InputError(f"classes needs at least 2 different labels, got {count}")
+        labels.rows = source.index if isinstance(source, pd.Series) else None
         return labels
+
+    def of_rows(self, data: Observations) -> "ClassLabels":
+        """The classes of the rows of `data`: by label if both have labels, else by position."""
+        own, wanted = self.rows, data.index
+        if own is None or wanted is None or (_counts(own) and wanted.inferred_type != "integer"):
+            if len(self) not in (data.n, data.n + data.dropped_rows):
+                raise InputError(f"classes has {len(self)} labels for {data.n} rows")
+            places = np.arange(data.n) if len(self) == data.n else data.source_rows
+        elif len(own) == data.n + data.dropped_rows and own[data.source_rows].equals(wanted):
+            places = data.source_rows
+        elif not own.is_unique or ((places := own.get_indexer(wanted)) < 0).any():
+            raise InputError(
+                "classes is a Series, so it is matched to the rows by its index, but that index "
+                "repeats a label or lacks some of the rows'; mend it, or pass classes.to_numpy() "
+                "to match by position"
+            )
+        return ClassLabels.checked([self[place] for place in places])
 
     @cached_property
     def levels(self) -> Array:
@@ -81,3 +100,7 @@ class ClassLabels(tuple[Hashable, ...]):
     def __repr__(self) -> str:
         digest = fingerprint(self.codes, tuple(map(str, self.levels)))
         return f"<{len(self)} labels in {len(self.levels)} classes {digest[:12]}>"
+
+
+def _counts(index: "pd.Index[Any]") -> bool:
+    return index.equals(pd.RangeIndex(len(index)))

@@ -1,13 +1,14 @@
 """Square matrices over the variables: covariances, penalties, graphs and prior scales."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench.arrays import Array, Mask, Matrix, locked, support, symmetrized
-from workbench.data.tables import Table, as_table, listed, placeholder_names
+from workbench.data.tables import Table, as_table, listed, placeholder_names, positions_of
 from workbench.errors import InputError
 from workbench.runtime.hashing import fingerprint
 
@@ -29,11 +30,11 @@ def as_square_table(
         raise InputError(f"{what} must be square, got {rows} rows and {columns} columns")
     if not gaps and (missing := np.isnan(table.values)).any():
         raise InputError(f"{what} has no value in {table.cell(missing)}")
-    if table.rows is not None and names is None:
-        position = {str(label): row for row, label in enumerate(table.rows)}
+    if not isinstance(table.index, pd.RangeIndex) and names is None:
+        position = {str(label): row for row, label in enumerate(table.index)}
         if position.keys() == set(table.names) and tuple(position) != table.names:
             order = [position[name] for name in table.names]
-            return table._replace(values=table.values[order], rows=table.names)
+            return replace(table, values=table.values[order], index=pd.Index(table.names))
     return table
 
 
@@ -47,7 +48,7 @@ def as_symmetric_table(source: object, what: str, names: Iterable[object] | None
             f"{what} is not symmetric: {table.cell(uneven)} holds "
             f"{table.values[row, column]:.9g} but its mirror holds {table.values[column, row]:.9g}"
         )
-    return table._replace(values=symmetrized(table.values))
+    return replace(table, values=symmetrized(table.values))
 
 
 def asymmetric_cells(matrix: Matrix) -> Mask:
@@ -126,6 +127,8 @@ class GraphSetting:
 
     def __init__(self, source: object, what: str) -> None:
         self.what = what
+        # The fingerprint of the data, if the graph is that of a fit.
+        self.chosen_on: str | None = source.chosen_on if isinstance(source, GraphSetting) else None
         self._graph: MatrixSetting | Pairs
         if isinstance(source, GraphSetting):
             self._graph = source._graph
@@ -137,18 +140,11 @@ class GraphSetting:
     def over(self, names: tuple[str, ...]) -> Mask:
         if isinstance(self._graph, MatrixSetting):
             return support(self._graph.over(names))
-        position: dict[int | str, int] = {name: index for index, name in enumerate(names)}
-        position.update({index: index for index in range(len(names))})
+        ends = positions_of([end for pair in self._graph for end in pair], names, self.what)
         graph = np.zeros((len(names), len(names)), dtype=bool)
-        for first, second in self._graph:
-            for end in (first, second):
-                if end not in position:
-                    raise InputError(
-                        f"{self.what} names {end!r}, which is not one of the variables"
-                    )
-            if position[first] == position[second]:
-                raise InputError(f"{self.what} pairs {first!r} with itself")
-            graph[position[first], position[second]] = True
+        graph[ends[::2], ends[1::2]] = True
+        if graph.diagonal().any():
+            raise InputError(f"{self.what} pairs {names[graph.diagonal().argmax()]!r} with itself")
         return graph | graph.T
 
     def __eq__(self, other: object) -> bool:

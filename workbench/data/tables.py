@@ -4,7 +4,8 @@ import functools
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,16 +17,17 @@ from workbench.errors import InputError
 _LEAVE_OUT = "drop the column (--drop), or use it as the rows' classes (--groups)"
 
 
-class Table(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Table:
     values: Matrix
     names: tuple[str, ...]
-    rows: Sequence[Any] | None  # the user's row labels, where they are more than positions
+    index: "pd.Index[Any]"  # the rows' labels
     labelled: bool  # whether the names are the user's own
 
     def cell(self, where: Mask) -> str:
         """Name the first marked cell; rows count from 1."""
         row, column = np.argwhere(where)[0]
-        label = "" if self.rows is None else f" ({str(self.rows[row])!r})"
+        label = "" if isinstance(self.index, pd.RangeIndex) else f" ({str(self.index[row])!r})"
         return f"row {row + 1}{label}, column {self.names[column]!r}"
 
 
@@ -41,22 +43,25 @@ def as_table(source: object, names: Iterable[object] | None = None) -> Table:
 
     Giving `names` declares every column a variable, whatever it looks like.
     """
-    frame = source if isinstance(source, pd.DataFrame) else _frame_of(source)
+    frame = as_frame(source)
     if frame.empty:
         raise InputError(f"the table is empty: {len(frame)} rows by {frame.shape[1]} columns")
     if names is None and not isinstance(frame.columns, pd.RangeIndex):
         names = frame.columns
         _refuse_identifiers(frame)
     labels = _labels(names, frame.shape[1])
-    positional = frame.index.equals(pd.RangeIndex(len(frame)))
-    rows = None if positional else list(frame.index)
-    table = Table(_numbers(frame, labels), labels, rows, labelled=names is not None)
+    table = Table(_numbers(frame, labels), labels, frame.index, labelled=names is not None)
     if (infinite := np.isinf(table.values)).any():
         raise InputError(f"{table.cell(infinite)} is infinite")
     return table
 
 
-def _frame_of(source: object) -> pd.DataFrame:
+def as_frame(source: object) -> pd.DataFrame:
+    """A DataFrame as it is, and a polars table, an Arrow table or an array as one."""
+    if hasattr(source, "to_pandas"):
+        source = source.to_pandas()
+    if isinstance(source, pd.DataFrame):
+        return source
     if isinstance(source, str | os.PathLike):
         raise InputError("expected a table, got a file's name; wb.read_table(path) reads one")
     try:
@@ -110,7 +115,20 @@ def _numbers(frame: pd.DataFrame, names: tuple[str, ...]) -> Matrix:
 
 
 def _numeric_column(column: "pd.Series[Any]", name: str) -> Matrix:
-    if column.dtype.kind in "mMc" or isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        if (
+            column.dtype.categories.dtype.kind in "iuf"
+            and column.cat.categories.is_monotonic_increasing
+        ):
+            return column.to_numpy(np.float64, na_value=np.nan)
+        # The levels count from 1, as R's `as.numeric` counts them.
+        return np.where(column.isna(), np.nan, column.cat.codes + 1.0)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        raise InputError(
+            f"column {name!r} holds categories with no order; make it an ordered factor, or "
+            f"{_LEAVE_OUT}"
+        )
+    if column.dtype.kind in "mMc":
         raise InputError(f"column {name!r} holds {column.dtype}, not real numbers; {_LEAVE_OUT}")
     numbers = pd.to_numeric(column, errors="coerce")
     if (text := (numbers.isna() & column.notna()).to_numpy()).any():
@@ -119,3 +137,16 @@ def _numeric_column(column: "pd.Series[Any]", name: str) -> Matrix:
         advice = f"mend it, or declare it missing (--na {cell})" if numbers.count() else _LEAVE_OUT
         raise InputError(f"row {row + 1}, column {name!r} holds {cell}, not a number; {advice}")
     return numbers.to_numpy(np.float64, na_value=np.nan)
+
+
+def positions_of(columns: Sequence[str | int], names: tuple[str, ...], what: str) -> list[int]:
+    """Columns by name, or by position from 0. Numbers that are all names are taken as names."""
+    known: dict[str | int, int] = {name: index for index, name in enumerate(names)}
+    numbers = {column for column in columns if isinstance(column, int)}
+    if all(str(number) in known for number in numbers):
+        known |= {number: known[str(number)] for number in numbers}
+    else:
+        known |= {number: number for number in numbers if 0 <= number < len(names)}
+    if unknown := [column for column in columns if column not in known]:
+        raise InputError(f"{what} names {unknown[0]!r}, which is not one of the variables")
+    return [known[column] for column in columns]

@@ -1,7 +1,10 @@
 """The steps from a real table to a correlation matrix, as estimators that R can check."""
 
+import dataclasses
 from dataclasses import dataclass
 from typing import get_args
+
+import numpy as np
 
 from workbench.arrays import Matrix, to_correlation
 from workbench.data.base import Data
@@ -32,7 +35,7 @@ class Correlation(Estimator[CorrelationFit]):
             correlation=data.correlation,
             unrepaired=_unrepaired(data),
             mean=None if by_em is None else by_em.mean,
-            covariance=None if by_em is None else by_em.covariance,
+            covariance=None if by_em is None else _unrepaired(data) * np.outer(*[data.scale] * 2),
         )
 
     @backend("stats")
@@ -70,14 +73,8 @@ class Correlation(Estimator[CorrelationFit]):
         rows = data.raw if data.transform is None else r.own_normal_scores(data.raw, data.transform)
         if data.uses_em:
             mean, covariance = r.em(rows, data.known_mean)
-            correlation = to_correlation(covariance)
-            return CorrelationFit(
-                data=data,
-                correlation=correlation,
-                unrepaired=correlation,
-                mean=mean,
-                covariance=covariance,
-            )
+            fit = _repaired_in_r(data, to_correlation(covariance))
+            return dataclasses.replace(fit, mean=mean, covariance=covariance)
         if data.known_mean is not None:
             return _repaired_in_r(data, r.cosines(rows, data.known_mean))
         return _repaired_in_r(data, r.cor(rows, "pearson", latent=False))
@@ -141,7 +138,8 @@ def _unrepaired(data: Data) -> Matrix:
 
 
 def _repaired_in_r(data: Data, correlation: Matrix) -> CorrelationFit:
-    return CorrelationFit(data=data, correlation=r.valid(correlation), unrepaired=correlation)
+    valid = r.valid(correlation, 0.0 if data.repair is None else data.repair.floor)
+    return CorrelationFit(data=data, correlation=valid, unrepaired=correlation)
 
 
 def _needs_script(data: Observations) -> bool:

@@ -14,7 +14,7 @@ from workbench.data.tables import listed
 from workbench.errors import InputError
 from workbench.models.base import backend
 from workbench.models.graphs.shaped import ShapedEstimator
-from workbench.models.tuning.rules import BIC, GridRule, Rule
+from workbench.models.tuning.rules import Automatic, GridRule, Rule
 from workbench.native.penalties import Shape
 from workbench.native.regression.kernels import EXACT_FIT
 from workbench.native.regression.path import regress_along
@@ -24,7 +24,7 @@ from workbench.results.base import NATIVE, Convergence
 from workbench.results.regression import RegressionFit, RegressionPath
 from workbench.runtime.settings import require_number
 
-_DEFAULT_RULE = BIC()
+_DEFAULT_RULE = Automatic()
 _SINGULAR = 1e-8
 # Wide problems are solved this many penalties at a time, so that a search can stop early.
 _PENALTIES_PER_CALL, _WIDE = 10, 100
@@ -36,9 +36,9 @@ class PenalizedRegression(ShapedEstimator[RegressionFit]):
 
     Minimise |y - a - X b|^2 / 2n + sum P(|b_k|), where y is the column `response`, by name or
     position, and X is all the others. With `standardize`, X and y both have unit variance in that
-    objective; coefficients are in the input's units either way. `penalty` is a number, BIC (the
-    default), EBIC or cross-validation. Concave shapes start from the lasso and reach a stationary
-    point. The adaptive pilot is least squares, or the lasso where that is not unique.
+    objective; coefficients are in the input's units either way. `penalty` is a number or a rule:
+    by default BIC, or EBIC if rows are few. Concave shapes start from the lasso and reach a
+    stationary point. The adaptive pilot is least squares, or the lasso where that is not unique.
     """
 
     response: str | int  # type: ignore[misc]
@@ -58,8 +58,8 @@ class PenalizedRegression(ShapedEstimator[RegressionFit]):
     def position_in(self, data: Data) -> int:
         if data.p < 2:
             raise InputError("a regression needs at least one column besides the response")
-        if self.response in data.names:
-            return data.names.index(self.response)
+        if str(self.response) in data.names:
+            return data.names.index(str(self.response))
         if not isinstance(self.response, str) and -data.p <= self.response < data.p:
             return int(self.response) % data.p
         raise InputError(f"the response {self.response!r} is not one of {listed(data.names)}")

@@ -118,7 +118,7 @@ def _table(source: object, quantity: str, what: str) -> Table:
         return as_square_table(source, what)
     if (matrix := getattr(source, quantity, None)) is None:
         raise InputError(f"{what} is a {type(source).__name__}, which has no {quantity}")
-    return Table(matrix, source.names, None, labelled=True)
+    return Table(matrix, source.names, pd.Index(source.names), labelled=True)
 
 
 def _true_pairs(truth: object) -> tuple[tuple[str, ...], Mask]:
@@ -151,7 +151,7 @@ def _score_pairs(source: object, names: tuple[str, ...]) -> Array:
     what = "the matrix of scores"
     if isinstance(source, GraphFit) and not hasattr(source, "edge_probability"):
         strength = next(iter(source.edge_values().values()))
-        table = Table(strength, source.names, None, labelled=True)
+        table = Table(strength, source.names, pd.Index(source.names), labelled=True)
     else:
         table = _table(source, "edge_probability", what)
     matrix, pairs = aligned(table, names, what), np.triu_indices(len(names), 1)

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from workbench.arrays import Matrix, Vector, symmetrized
-from workbench.data.definite import REPAIRED_FLOOR, is_semidefinite
+from workbench.data.definite import is_semidefinite
 from workbench.data.observations import Observations
 from workbench.data.polychoric import EMPTY_CELL, LARGEST, level_codes
 from workbench.errors import UnsupportedError
@@ -71,11 +71,12 @@ def own_polychoric(data: Observations) -> Matrix:
     return np.asarray(answer)
 
 
-def valid(correlation: Matrix) -> Matrix:
-    """`correlation`, or if it is indefinite, the nearest valid matrix by `Matrix::nearPD`."""
-    if not np.isfinite(correlation).all() or is_semidefinite(correlation):
+def valid(correlation: Matrix, floor: float) -> Matrix:
+    """The nearest matrix with no eigenvalue below `floor`, by `Matrix::nearPD`."""
+    shifted = correlation - floor * np.eye(len(correlation))
+    if not np.isfinite(correlation).all() or is_semidefinite(shifted):
         return correlation
-    return symmetrized(_MATRIX.call("nearest", correlation=correlation, floor=REPAIRED_FLOOR))
+    return symmetrized(_MATRIX.call("nearest", correlation=correlation, floor=floor))
 
 
 def _levels(data: Observations) -> Matrix:

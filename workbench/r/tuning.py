@@ -126,3 +126,10 @@ def rotation_values(
 
 def huge_rotated(rows: Matrix, rotations: Indices) -> Any:
     return _HUGE.call("huge_rotated", rows=rows, rotations=rotations)
+
+
+def chance_level_in_r(
+    freedom: int, tail: float, largest_unit: float, rows: Matrix | None, shifts: Indices
+) -> float:
+    settings = {"freedom": freedom, "tail": tail, "largest_unit": largest_unit}
+    return float(_PLAIN.call("chance_level", **settings, rows=rows, shifts=shifts).item())

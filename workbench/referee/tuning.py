@@ -16,6 +16,15 @@ def rightful_choice(values: Vector, threshold: float | None) -> int:
     return max(stable - 1, 0)
 
 
+def resumed_choice(penalties: Vector, values: Vector, threshold: float, lowest: float) -> int:
+    """The end of the first stable stretch, above `lowest`, that follows the first crossing."""
+    marks = "".join(
+        "s" if value < threshold and penalty > lowest else "u"
+        for penalty, value in zip(penalties, values, strict=True)
+    )
+    return (marks + "u").find("su", marks.find("us")) if "us" in marks else -1
+
+
 def gaussian_deviance(correlation: Matrix, precision: Matrix, n: int) -> float:
     return n * float(np.sum(correlation * precision) - np.linalg.slogdet(precision)[1])
 

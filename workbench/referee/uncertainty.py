@@ -15,13 +15,32 @@ def percentile(draws: Matrix, chance: float) -> Vector:
     return between
 
 
-def edge_p_values(cov: Matrix, precision: Matrix, n: int) -> Vector:
-    """For the pairs i < j, from one Newton step on the likelihood, in any units."""
+def edge_p_values(
+    cov: Matrix, precision: Matrix, n: int, heavy_rows: Matrix | None = None
+) -> Vector:
+    """For the pairs i < j, from one Newton step on the likelihood, in any units.
+
+    With the centred `heavy_rows`, each variance is raised to what their fourth moments show.
+    """
     step = precision @ (np.linalg.inv(precision) - cov) @ precision
     rows, columns = np.triu_indices(len(cov), 1)
     variance = precision[rows, rows] * precision[columns, columns] + precision[rows, columns] ** 2
+    if heavy_rows is not None:
+        marginal, residual = (
+            np.concatenate([_excess(table[:, [i]], table[:, i + 1 :]) for i in range(len(cov))])
+            for table in (heavy_rows, heavy_rows @ precision)
+        )
+        variance = variance * np.maximum(residual, marginal.mean())
     z = (precision + step)[rows, columns] * np.sqrt(n / variance)
     return np.array([math.erfc(abs(value) / math.sqrt(2)) for value in z])
+
+
+def _excess(first: Matrix, others: Matrix) -> Vector:
+    """The mean squared product with each other column, over what Isserlis's theorem gives."""
+    normal = (
+        np.mean(first**2) * np.mean(others**2, axis=0) + 2 * np.mean(first * others, axis=0) ** 2
+    )
+    return np.asarray(np.mean((first * others) ** 2, axis=0) / normal)
 
 
 def rejected(p_values: Vector, alpha: float, method: str) -> int:

@@ -23,6 +23,7 @@ def fit_as_dict(fit: Fit) -> dict[str, Any]:
         "method": repr(fit.model),
         "names": list(fit.names),
         "n": fit.data.n,
+        "effective_n": fit.data.effective_n,
         **{name.replace(" ", "_"): value for name, value in facts.items()},
         **fit.quantities(),
         "provenance": asdict(fit.provenance),
@@ -57,7 +58,7 @@ def to_csv(table: pd.DataFrame) -> bytes:
         safe[name] = safe[name].map(_as_text)
     safe = safe.rename(index=_as_text, columns=_as_text)
     safe.index.names = [_as_text(name) for name in safe.index.names]
-    labelled = not isinstance(table.index, pd.RangeIndex)
+    labelled = not isinstance(table.index, pd.RangeIndex) or table.index.name is not None
     text = safe.to_csv(index=labelled, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     # Without a byte-order mark, Excel assumes the system's code page.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")

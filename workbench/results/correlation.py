@@ -39,4 +39,4 @@ class NormalScoresFit(Fit):
         return plot_normal_scores(self, **options)
 
     def _labelled(self, quantity: str, value: Any) -> pd.DataFrame:
-        return pd.DataFrame(value, columns=list(self.names), copy=True)
+        return pd.DataFrame(value, self.data.row_labels, list(self.names), copy=True)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from workbench.arrays import Mask, Matrix, locked
 from workbench.results.covariance import CovarianceFit
 from workbench.results.graphs import PrecisionFit
 from workbench.results.networks import edge_table
-from workbench.results.posterior import PosteriorFit
+from workbench.results.posterior import Interval, PosteriorFit
 from workbench.results.summary import Summary
 from workbench.results.tuning import Tuning
 
@@ -98,6 +99,23 @@ class PostProcessedFit(CovarianceGraphPosterior):
     bandwidth: int | None = None
     threshold: float | None = None
     tuning: CutoffTuning | None = None
+
+    def interval(
+        self, quantity: str | None = None, *, level: float = 0.95, processed: bool = False
+    ) -> Interval:
+        """Entrywise intervals, which allow for a cut entry not being zero after all.
+
+        Where the data decide which entries are cut, the processed draws alone are too sure of a
+        zero. The intervals then reach as far as those of the posterior before processing.
+        `processed` gives the quantiles of the processed draws alone, as the papers do.
+        """
+        drawn = super().interval(quantity, level=level)
+        assumed = self.bandwidth is not None and self.tuning is None
+        if processed or assumed or quantity not in (None, "covariance"):
+            return drawn
+        model: Any = self.model
+        whole = model.unprocessed_interval(self.data, level, self.bandwidth or self.threshold or 0)
+        return Interval(np.minimum(drawn.lower, whole.lower), np.maximum(drawn.upper, whole.upper))
 
     def facts(self) -> dict[str, object]:
         cutoffs = {"bandwidth": self.bandwidth, "threshold": self.threshold}

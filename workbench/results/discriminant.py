@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.arrays import Array, Indices, Matrix, Vector
+from workbench.data.new_rows import NewRows
 from workbench.errors import InputError
 from workbench.results.multivariate import UseFit, numbered
 
@@ -61,17 +62,22 @@ class DiscriminantFit(UseFit):
         """The share of fitted rows misclassified, which flatters the rule."""
         return float(np.mean(self.posterior.argmax(axis=1) != self.codes))
 
-    def predict(self, table: object) -> Array:
-        return self._likeliest(self.predict_probabilities(table))
+    def predict(self, table: object) -> Any:
+        """The likeliest class of new raw rows: an array, or a Series if the rows have labels."""
+        rows = NewRows.of(table, self.data)
+        return rows.labelled(self._likeliest(self._probabilities(rows)))
 
-    def predict_probabilities(self, table: object) -> Matrix:
-        return class_probabilities(self._rows(table), self.means, self.covariances, self.priors)
+    def predict_probabilities(self, table: object) -> Any:
+        rows = NewRows.of(table, self.data)
+        return rows.labelled(self._probabilities(rows), self.classes)
 
-    def transform(self, table: object) -> Matrix:
+    def transform(self, table: object) -> Any:
         """Scores along Fisher's directions."""
         if self.directions is None:
             raise InputError("a quadratic rule has no directions; wb.LinearDiscriminant has")
-        return (self._rows(table) - self.priors @ self.means) @ self.directions
+        rows = NewRows.of(table, self.data)
+        scores = (rows.values - self.priors @ self.means) @ self.directions
+        return rows.labelled(scores, numbered("LD", scores.shape[1]))
 
     def confusion(self) -> pd.DataFrame:
         """Counts of the fitted rows: true classes down, predicted classes across."""
@@ -100,6 +106,9 @@ class DiscriminantFit(UseFit):
 
         return plot_classes(self)
 
+    def _probabilities(self, rows: NewRows) -> Matrix:
+        return class_probabilities(rows.values, self.means, self.covariances, self.priors)
+
     def _likeliest(self, probabilities: Matrix) -> Array:
         labels: Array = self.classes[probabilities.argmax(axis=1)]
         return labels
@@ -107,7 +116,8 @@ class DiscriminantFit(UseFit):
     def _labelled(self, quantity: str, value: Any) -> pd.DataFrame:
         axes = numbered("LD", 0 if self.separation is None else len(self.separation))
         labels: dict[str, tuple[Any, Any]] = {
-            "posterior": (None, self.classes),
+            "posterior": (self.data.row_labels, self.classes),
+            "predicted": (self.data.row_labels, [quantity]),
             "priors": (self.classes, [quantity]),
             "means": (self.classes, list(self.names)),
             "directions": (list(self.names), axes),

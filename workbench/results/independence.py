@@ -32,6 +32,8 @@ class PairTestsFit(Fit):
     p_value: Matrix
     adjusted_p_value: Matrix
     df: int
+    # Under heavy tails, each correlation's variance over that under a normal law.
+    inflation: Matrix | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -50,7 +52,8 @@ class PairTestsFit(Fit):
         level = require_number("level", level, above=0, below=1)
         if self.df < 2:
             raise InputError("a confidence interval needs one more row than the test")
-        step = np.tanh(NormalDist().inv_cdf((1 + level) / 2) / np.sqrt(self.df - 1))
+        variance = (1.0 if self.inflation is None else self.inflation) / (self.df - 1)
+        step = np.tanh(NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(variance))
         r = self.correlation
         return Interval((r - step) / (1 - r * step), (r + step) / (1 + r * step))
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from workbench.arrays import Indices, Matrix, Vector
+from workbench.data.new_rows import NewRows
 from workbench.data.observations import Observations
-from workbench.data.tables import as_table, listed
 from workbench.errors import InputError
 from workbench.results.base import Fit
 
@@ -26,25 +26,11 @@ class UseFit(Fit):
 
     estimates: tuple[Fit, ...]
 
-    def _rows(self, table: object) -> Matrix:
-        """New rows in the order of `names`: by label if they have labels, else by position."""
-        source = table.to_frame() if isinstance(table, Observations) else table
-        if isinstance(source, pd.DataFrame) and not isinstance(source.columns, pd.RangeIndex):
-            source = source.rename(columns=str)
-            if absent := [name for name in self.names if name not in source.columns]:
-                raise InputError(f"the new rows have no column {listed(absent)}")
-            source = source[list(self.names)]
-        parsed = as_table(source)
-        if len(parsed.names) != self.data.p:
-            raise InputError(f"the new rows have {len(parsed.names)} columns, not {self.data.p}")
-        if (gaps := np.isnan(parsed.values)).any():
-            raise InputError(f"in the new rows, {parsed.cell(gaps)} is missing")
-        return parsed.values
-
-    def _centred(self, table: object) -> Matrix:
+    def _centred(self, table: object) -> NewRows:
         if not isinstance(self.data, Observations):
             raise InputError("scores need a mean: fit the observations, not a covariance matrix")
-        return self._rows(table) - self.data.mean
+        rows = NewRows.of(table, self.data)
+        return NewRows(rows.values - self.data.mean, rows.labels)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -62,9 +48,11 @@ class ComponentsFit(UseFit):
     scores: Matrix | None
     units: Vector
 
-    def transform(self, table: object) -> Matrix:
-        """The scores of new rows."""
-        return self._centred(table) / self.units @ self.loadings
+    def transform(self, table: object) -> Any:
+        """The scores of new raw rows: an array, or a DataFrame if the rows have labels."""
+        rows = self._centred(table)
+        scores = rows.values / self.units @ self.loadings
+        return rows.labelled(scores, numbered("PC", len(self.variances)))
 
     def highlights(self) -> dict[str, pd.DataFrame]:
         importance = self.to_frame("variances").join(self.to_frame("explained"))
@@ -81,7 +69,7 @@ class ComponentsFit(UseFit):
         components = numbered("PC", len(self.variances))
         if value.ndim == 1:
             return pd.DataFrame({quantity: value}, index=components)
-        rows = list(self.names) if quantity == "loadings" else None
+        rows = list(self.names) if quantity == "loadings" else self.data.row_labels
         return pd.DataFrame(value, index=rows, columns=components, copy=True)
 
 
@@ -97,19 +85,20 @@ class CanonicalFit(UseFit):
     first: Indices
     second: Indices
 
-    def transform(self, table: object) -> tuple[Matrix, Matrix]:
-        """Both blocks' variates for some rows."""
-        rows = self._centred(table)
+    def transform(self, table: object) -> tuple[Any, Any]:
+        """Both blocks' variates for raw rows: arrays, or DataFrames if the rows have labels."""
+        rows, pairs = self._centred(table), numbered("CC", len(self.correlations))
         return (
-            rows[:, self.first] @ self.first_coefficients,
-            rows[:, self.second] @ self.second_coefficients,
+            rows.labelled(rows.values[:, self.first] @ self.first_coefficients, pairs),
+            rows.labelled(rows.values[:, self.second] @ self.second_coefficients, pairs),
         )
 
     @property
     def scores(self) -> tuple[Matrix, Matrix] | None:
         """The variates of the fitted rows, if there are complete ones."""
-        complete = isinstance(self.data, Observations) and self.data.has_plain_rows
-        return self.transform(self.data) if complete else None
+        if not (isinstance(self.data, Observations) and self.data.has_plain_rows):
+            return None
+        return self.transform(self.data.raw)
 
     def highlights(self) -> dict[str, pd.DataFrame]:
         return {n.replace("_", " ").capitalize(): self.to_frame(n) for n in self.quantity_names}
@@ -129,5 +118,5 @@ class CanonicalFit(UseFit):
         if value.ndim == 1:
             return pd.DataFrame({quantity: value}, index=pairs)
         block = {"first_coefficients": self.first, "second_coefficients": self.second}.get(quantity)
-        rows = None if block is None else [self.names[index] for index in block]
+        rows = self.data.row_labels if block is None else [self.names[index] for index in block]
         return pd.DataFrame(value, index=rows, columns=pairs, copy=True)

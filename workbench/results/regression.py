@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from workbench.arrays import Mask, Vector, locked
+from workbench.data.new_rows import NewRows
 from workbench.data.observations import Observations
-from workbench.data.tables import as_table, listed
 from workbench.errors import InputError
 from workbench.results.base import Convergence, Result
 from workbench.results.summary import Summary
@@ -71,24 +71,17 @@ class RegressionFit(PenalizedFit):
         """The residual sum of squares over n."""
         return float(self.residual_share * self.data.scale[self.position] ** 2)
 
-    def predict(self, table: object) -> Vector:
-        """The response for new rows: a labelled table, or an array with or without its column."""
+    def predict(self, table: object) -> Any:
+        """The response for new raw rows, which may hold its column or not.
+
+        It is an array, or a Series if the rows have labels. After a `transform` it is the
+        response's normal score, as the coefficients are those of the scores.
+        """
         if self.intercept is None:
             raise InputError("a fit to a covariance matrix has no intercept to predict with")
-        if isinstance(table, pd.DataFrame) and not isinstance(table.columns, pd.RangeIndex):
-            labelled = table.rename(columns=str)
-            if absent := [name for name in self.predictors if name not in labelled.columns]:
-                raise InputError(f"the new rows have no column {listed(absent)}")
-            table = labelled[list(self.predictors)]
-        rows = as_table(table).values
-        if rows.shape[1] == self.data.p:
-            rows = np.delete(rows, self.position, axis=1)
-        if rows.shape[1] != self.data.p - 1:
-            raise InputError(
-                f"the new rows have {rows.shape[1]} columns, for {self.data.p - 1} predictors"
-            )
-        predicted: Vector = self.intercept + rows[:, self.support] @ self.coefficients[self.support]
-        return predicted
+        selected = np.delete(np.arange(self.data.p), self.position).tolist()
+        rows = NewRows.of(table, self.data, selected)
+        return rows.labelled(self.intercept + rows.values @ self.coefficients)
 
     def facts(self) -> dict[str, object]:
         facts = {

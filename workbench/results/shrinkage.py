@@ -12,8 +12,6 @@ from workbench.results.covariance import CovarianceFit
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_DISTORTED = 10
-
 
 def spectrum(matrix: Matrix) -> "pd.Series[float]":
     """Eigenvalues, largest first, indexed from 1."""
@@ -29,17 +27,6 @@ class ShrinkageFit(CovarianceFit):
 
     shrinkage: float | None = None
     variance_shrinkage: float | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        inflation = np.diag(self.covariance) / self.data.scale**2
-        if inflation.max() > _DISTORTED and not self.notes:
-            note = (
-                f"The variance of {self.names[inflation.argmax()]!r} became {inflation.max():.2g} "
-                "times its sample value, because this estimator takes all variables to be in like "
-                "units; standardize=True does not."
-            )
-            object.__setattr__(self, "notes", (note,))
 
     def facts(self) -> dict[str, object]:
         weights = {"shrinkage": self.shrinkage, "variance shrinkage": self.variance_shrinkage}

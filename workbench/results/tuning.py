@@ -34,6 +34,8 @@ class Tuning(Result):
     # StARS: a row for each penalty, with the share of subsamples that join i < j at i * p + j.
     frequencies: "csr_array | None" = None
     threshold: float | None = None
+    # StARS, if it went on past its first crossing: the penalty above which it was allowed to.
+    resumed_above: float | None = None
     # RIC: the rows by which each rotation shifts.
     rotations: Indices | None = None
     notes: tuple[str, ...] = ()
@@ -79,7 +81,8 @@ class PenalizedFit(Fit):
         if isinstance(self.penalty, float):
             facts["penalty"] = self.penalty
         if (tuning := self.tuning) is not None:
-            facts["chosen by"] = f"{tuning.criterion}, among {len(tuning.penalties)} penalties"
+            among = f", among {len(tuning.penalties)} penalties" * (len(tuning.penalties) > 1)
+            facts["chosen by"] = tuning.criterion + among
         return facts
 
     def tables(self) -> dict[str, pd.DataFrame]:

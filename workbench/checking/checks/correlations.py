@@ -7,7 +7,7 @@ from workbench.checking.check import CLOSED_FORM_TOLERANCE, Check, checks_for
 from workbench.checking.comparison import Cause
 from workbench.checking.difference import Difference
 from workbench.data.base import Data
-from workbench.data.definite import REPAIRED_FLOOR, ROUNDING
+from workbench.data.definite import ROUNDING
 from workbench.data.observations import Observations
 from workbench.data.polychoric import EMPTY_CELL, LARGEST
 from workbench.models.correlations import Correlation, NormalScores
@@ -91,7 +91,7 @@ def _judge_estimate(fit: CorrelationFit, data: Data) -> Ruling | None:
         return None
     if fit.mean is None or fit.covariance is None:
         return Ruling("likelihood score", np.inf, limit, remark="has no mean and covariance")
-    if not np.abs(to_correlation(fit.covariance) - fit.correlation).max() <= limit:
+    if not np.abs(to_correlation(fit.covariance) - _unrepaired(fit)).max() <= limit:
         return Ruling("likelihood score", np.inf, limit, remark="contradicts its own covariance")
     rows = data.raw if data.transform is None else counted_scores(data.raw, data.transform)
     rounding = float((4 * np.spacing(np.abs(data.mean)) / data.scale).max())
@@ -102,10 +102,11 @@ def _judge_estimate(fit: CorrelationFit, data: Data) -> Ruling | None:
 
 def _judge_repair(fit: CorrelationFit) -> Ruling | None:
     given = _unrepaired(fit)
+    floor = 0.0 if fit.data.repair is None else fit.data.repair.floor
     untouched = np.array_equal(given, fit.correlation)
-    if untouched and np.linalg.eigvalsh(given)[0] >= -2 * ROUNDING:
+    if untouched and np.linalg.eigvalsh(given)[0] >= floor - 2 * ROUNDING:
         return None
-    return judge_repair(given, fit.correlation, REPAIRED_FLOOR, _ITERATED)
+    return judge_repair(given, fit.correlation, floor, _ITERATED)
 
 
 @checks_for(NormalScores)

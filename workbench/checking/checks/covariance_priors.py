@@ -18,7 +18,9 @@ from workbench.results.run import Run
 class GInverseWishartCheck(StochasticCheck[GInverseWishart, PosteriorFit]):
     def reference(self, ours: PosteriorFit) -> Run:
         (scatter, n, units), graph, scale = self.model.problem(ours.data)
-        exact = referee.g_inverse_wishart_means(scatter, n, graph, self.model.delta, scale)
+        exact = referee.g_inverse_wishart_means(
+            scatter, n, graph, self.model.delta_for(ours.data), scale
+        )
         return exact.in_units({"covariance": units})
 
 

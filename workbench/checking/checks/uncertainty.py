@@ -93,7 +93,7 @@ class BootstrapCheck(Check[Bootstrap, BootstrapFit]):
         comparisons = [compare_fits(ours.estimate, theirs.estimate, fresh=False)]
         model = self.model.resampled_estimator(ours.estimate)
         place, tolerance = 0, self._tolerance(ours)
-        for rows, own_seed in self.model.tasks(data.require_n("the bootstrap"), seed):
+        for rows, own_seed in self.model.tasks(data.n or 0, seed):
             try:
                 native = model.fit(data.take(rows), seed=own_seed)  # type: ignore[attr-defined]
             except (InputError, ConvergenceError):
@@ -173,9 +173,8 @@ class EdgeTestsCheck(Check[EdgeTests, EdgeTestFit]):
         data, above = ours.data, np.triu_indices(ours.data.p, 1)
         if not np.isfinite(fit.estimate.precision).all():
             return "rests on an estimate that is not finite"
-        due = edge_p_values(
-            data.correlation, standardized_precision(fit.estimate), data.require_n("a test")
-        )
+        rows, precision = self.model.heavy_rows(data), standardized_precision(fit.estimate)
+        due = edge_p_values(data.correlation, precision, data.require_n("a test"), rows)
         if not np.allclose(fit.p_value[above], due, rtol=1e-6, atol=1e-14):
             return "has p-values that do not follow from its estimate"
         if rejected(fit.p_value[above], self.model.alpha, self.model.adjust) != fit.edge_count:

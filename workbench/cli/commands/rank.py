@@ -44,8 +44,8 @@ def command(
     """Rank covariance estimators by their held-out loss on FILE."""
     from workbench.report.export import to_csv
 
-    models = [_estimator(method) for method in methods] or None
     data, _ = load_input(file, options)
+    models = [_estimator(method) for method in methods] or None
     ranking = wb.rank_estimators(data, models, loss=loss, folds=folds, seed=seed)
 
     def files() -> dict[str, bytes]:

@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 
 from workbench.data.identifiers import KEPT, is_edge_list, suspects
-from workbench.data.tables import listed, require_distinct
+from workbench.data.tables import listed, placeholder_names, require_distinct
 from workbench.errors import InputError
 
+# The key in `DataFrame.attrs` of the positions of the file's columns that are no variables.
+LEFT_OUT = "left out"
 Columns = str | int | Iterable[str | int]
 
 _DATE = re.compile(
@@ -33,10 +35,12 @@ def positions(names: Sequence[str], wanted: Columns) -> list[int]:
     return found
 
 
-def arranged(table: pd.DataFrame, drop: Columns, keep: Columns, notes: list[str]) -> pd.DataFrame:
+def arranged(
+    table: pd.DataFrame, drop: Columns, keep: Columns, notes: list[str], *, transpose: bool
+) -> pd.DataFrame:
     """`table` without the dropped columns, and with labels, identifiers and dates as its index."""
     names, misspelt = [str(name) for name in table.columns], table.attrs.pop("misspelt", {})
-    dropped, kept = set(positions(names, drop)), set(positions(names, keep))
+    dropped, kept = set(positions(names, drop)), set(() if transpose else positions(names, keep))
     table = table.set_axis(range(len(names)), axis=1)
     dropped |= {k for k, name in enumerate(names) if not name and table[k].isna().all()}
     rest = [index for index in range(len(names)) if index not in dropped]
@@ -76,13 +80,28 @@ def arranged(table: pd.DataFrame, drop: Columns, keep: Columns, notes: list[str]
     notes += [
         f"column {names[index]!r} {role}, so it is no variable (--keep makes it one)"
         for index, role in labels.items()
-        if names[index]
+        if names[index] and not transpose
     ]
     variables = table[rest].set_axis([names[index] for index in rest], axis=1)
     if labels:
         variables.index = pd.Index(table[min(labels)])
         variables.index.name = names[min(labels)] or None
-    variables.attrs = {KEPT: [names[index] for index in sorted(kept)]} if kept else {}
+    if transpose:
+        return _transposed(variables, keep)
+    left_out = sorted(dropped | labels.keys())
+    variables.attrs = {KEPT: [names[index] for index in sorted(kept)], LEFT_OUT: left_out}
+    return variables
+
+
+def _transposed(table: pd.DataFrame, keep: Columns) -> pd.DataFrame:
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        raise InputError(
+            f"column {name!r} holds text, but no distinct name for each variable; "
+            f"mend it, or leave it out with --drop {name!r}"
+        )
+    names = placeholder_names(len(table)) if isinstance(table.index, pd.RangeIndex) else table.index
+    variables = table.T.set_axis(list(map(str, names)), axis=1)
+    variables.attrs = {KEPT: list(variables.columns[positions(list(variables.columns), keep)])}
     return variables
 
 
@@ -90,7 +109,7 @@ def _text_role(column: "pd.Series[Any]", name: str, *, first: bool) -> str | Non
     cells = column.dropna()
     if first and not name:
         return "labels the rows"
-    if cells.empty:
+    if cells.empty or getattr(column.dtype, "ordered", False):
         return None
     if column.dtype.kind == "M" or all(_DATE.fullmatch(str(cell)) for cell in cells):
         return "holds dates"

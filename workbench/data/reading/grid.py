@@ -10,18 +10,18 @@ import pandas as pd
 from workbench.arrays import Mask, Vector
 from workbench.data.identifiers import is_edge_list
 from workbench.data.reading.cells import MISSING, TEXT, as_name, is_number, is_whole, parse_numbers
-from workbench.data.reading.layout import HEAD_ROWS, find_layout
+from workbench.data.reading.layout import HEAD_ROWS, find_layout, triangle_layout
 from workbench.data.reading.limits import require_shape
 from workbench.data.reading.options import Options, Row
+from workbench.data.screening import SUMMARY_LABELS
 from workbench.errors import InputError
 
 _BATCH = 200_000
 _LARGEST_EXACT = 2**53
-_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "합계", "총계", "평균"}
 
 
 def table_from_rows(rows: Iterator[Row], options: Options, separator: str | None) -> pd.DataFrame:
-    """`separator` is None for a sheet, whose rows end at their last value.
+    """`separator` is None for a sheet.
 
     What was left out is listed in `attrs["notes"]`, and `attrs["misspelt"]` holds, by column, the
     first row whose number does not fit the decimal mark.
@@ -29,11 +29,7 @@ def table_from_rows(rows: Iterator[Row], options: Options, separator: str | None
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise InputError("it is empty")
-    if separator is None:
-        width = max(len(cells) for _, cells in head)
-        head = list(_padded(head, width))
-        rows = _padded(rows, width)
-    names, start, notes = find_layout(head, options)
+    names, start, notes = triangle_layout(head) or find_layout(head, options)
     body: Iterator[Row] = chain(head[start:], rows)
     if not is_edge_list(names):
         body = _without_footnotes(body, names, notes)
@@ -57,28 +53,23 @@ def table_from_rows(rows: Iterator[Row], options: Options, separator: str | None
     return table
 
 
-def _padded(rows: Iterable[Row], width: int) -> Iterator[Row]:
-    return ((line, cells + [""] * (width - len(cells))) for line, cells in rows)
-
-
 def _without_footnotes(rows: Iterable[Row], names: list[str], notes: list[str]) -> Iterator[Row]:
     """Lines of words alone are held back until a row of data shows that they were not the end."""
     held: list[Row] = []
-    last = None
     for line, cells in rows:
         first = cells[0].strip()
         alone = len(names) > 1 and not any(map(str.strip, cells[1:]))
-        if alone and first not in MISSING and not is_number(first):
+        if alone and first not in MISSING and not is_number(first) and first not in names:
             held.append((line, cells))
             continue
+        if first.strip(" :").lower() in SUMMARY_LABELS and as_name(cells[0]) not in names:
+            raise InputError(
+                f"line {line} is labelled {cells[0]!r}, so it looks like a summary of other rows; "
+                f"leave it out with --skip {line}, or relabel it"
+            )
         yield from held
         held.clear()
-        yield (last := (line, cells))
-    if last and last[1][0].strip(" :").lower() in _SUMMARIES and last[1][0] not in names:
-        raise InputError(
-            f"line {last[0]} is labelled {last[1][0]!r}, so it looks like a summary of the rows "
-            f"above; leave it out with --skip {last[0]}, or relabel it"
-        )
+        yield line, cells
     if held:
         notes.append(f"left out the text from line {held[0][0]} on, below the table")
 

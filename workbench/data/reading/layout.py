@@ -7,6 +7,7 @@ from typing import NamedTuple
 from workbench.data.identifiers import is_edge_list
 from workbench.data.reading.cells import MISSING, as_name, is_number, is_whole
 from workbench.data.reading.options import Options, Row
+from workbench.data.tables import placeholder_names
 from workbench.errors import InputError
 
 HEAD_ROWS = 60
@@ -39,6 +40,25 @@ def find_layout(head: list[Row], options: Options) -> Layout:
     if not header:
         return Layout([f"V{column + 1}" for column in range(shape.width)], top, notes)
     return Layout(_names(head[top], below, shape.width), top + 1, notes)
+
+
+def triangle_layout(head: list[Row]) -> Layout | None:
+    """For a lower triangle, in which each row is one cell longer. It pads the rows in place."""
+    lengths = [max(k for k, cell in enumerate(cells, 1) if cell.strip()) for _, cells in head]
+    while lengths[1:] and lengths[-1] == 1:
+        lengths.pop()
+    if len(lengths) < 3 or any(b != a + 1 for a, b in pairwise(lengths[1:])):
+        return None
+    width, start = lengths[-1], int(lengths[0] + 1 != lengths[1])
+    labels = [as_name(cells[0]) for _, cells in head[start : len(lengths)]]
+    labelled = not any(map(is_number, labels))
+    if len(labels) < max(3, width - labelled) or len(head) == HEAD_ROWS:
+        return None
+    names = labels if labelled else [as_name(cell) for cell in head[0][1] if start]
+    names = [""] * labelled + (names or list(placeholder_names(width)))
+    for _, cells in head[start:]:
+        cells += [""] * (len(names) - len(cells))
+    return Layout(names, start, [])
 
 
 def _starts_with_header(head: list[Row]) -> bool:
@@ -86,6 +106,8 @@ class _Shape:
         for index, ((line, cells), (next_line, following)) in enumerate(pairwise(self.head)):
             filled, words_follow = _filled(cells), self.wordy(following)
             if not self._is_word(next(filter(str.strip, cells))) and not words_follow:
+                return index
+            if cells[0] == "#" and len(cells) == self.width + 1 and not words_follow:
                 return index
             fits = len(cells) >= self.width - 1 and _filled(cells[self.width :]) == 0
             if words_follow:
@@ -161,7 +183,8 @@ def _ascending(cells: list[str], at_least: int) -> bool:
 
 def _names(header: Row, below: list[list[str]], width: int) -> list[str]:
     line, cells = header
-    names = [as_name(cell) for cell in cells]
+    # numpy starts its header with a hash.
+    names = [as_name(cell) for cell in cells[cells[0] == "#" and len(cells) > width :]]
     if len(names) == width - 1 and any(row[width - 1].strip() for row in below):
         # R's write.table gives its row names no heading.
         labels = [row[0] for row in below]

@@ -36,6 +36,11 @@ def read_r_file(content: bytes, options: Options) -> pd.DataFrame:
         if not {b"dim", b"row.names"} & set(map(_tag, _entries(item.attributes))):
             # The converter fails on some functions and models, so a name stands in for each.
             entry.value = entry.tag, rest
+    classes = (
+        entry.value[0] for entry in _entries(parsed.object.attributes) if _tag(entry) == b"class"
+    )
+    if any(name.value == b"table" for names in classes for name in names.value):
+        raise InputError("it holds a table of counts; save the observations as a data frame")
     value = rdata.conversion.convert(parsed, _CLASSES, default_encoding=options.encoding)
     objects = value if isinstance(value, dict) else {"": value}
     tables = {str(name): item for name, item in objects.items() if _is_table(item)}
@@ -97,7 +102,23 @@ def _filled(array: Any) -> Any:
 
 def _factor(codes: Any, attributes: Mapping[str, Any]) -> Any:
     levels = [str(level) for level in attributes["levels"]]
-    return pd.Categorical.from_codes(np.ma.filled(codes, 0) - 1, pd.Index(levels))
+    ordered = "ordered" in attributes["class"]
+    return pd.Categorical.from_codes(np.ma.filled(codes, 0) - 1, pd.Index(levels), ordered)
+
+
+def _spss(numbers: Any, attributes: Mapping[str, Any]) -> Any:
+    """haven keeps SPSS's missing codes in the column, and lists them beside it."""
+    values, (low, high) = _flat(numbers), attributes.get("na_range", (np.inf, np.inf))
+    missing = np.isin(values, attributes.get("na_values", ()))
+    return np.where(
+        missing | (pd.to_numeric(values, errors="coerce").clip(low, high) == values), np.nan, values
+    )
+
+
+def _integer64(bits: Any, _: Mapping[str, Any]) -> Any:
+    """bit64 stores each integer in the bits of a double, with the smallest for a gap."""
+    integers = np.ma.getdata(bits).astype(np.float64).view(np.int64)
+    return np.where(integers == np.iinfo(np.int64).min, np.nan, integers)
 
 
 def _dates(unit: Any) -> Callable[[Any, Any], Any]:
@@ -105,6 +126,7 @@ def _dates(unit: Any) -> Callable[[Any, Any], Any]:
 
 
 _CLASSES = {"data.frame": _Frame, "factor": _factor, "Date": _dates("D"), "POSIXct": _dates("s")}
+_CLASSES |= {"haven_labelled_spss": _spss, "integer64": _integer64}
 
 
 def _is_table(item: object) -> bool:

@@ -33,8 +33,8 @@ class CopulaGraphPosterior(GWishartStructureSampler[CopulaFit]):
 
     def fit(self, data: object, *, backend: str = NATIVE, seed: int | None = None) -> CopulaFit:
         if not isinstance(data, Data):
-            data = Observations(data, missing="pairwise")
             refuse_disguised_covariance(data)
+            data = Observations(data, missing="pairwise")
         return super().fit(data, backend=backend, seed=seed)
 
     def target(self, data: Data) -> Target:

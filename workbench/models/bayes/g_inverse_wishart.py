@@ -26,6 +26,8 @@ from workbench.results.graphs import GraphFit
 from workbench.results.run import Run
 from workbench.runtime.settings import require_number
 
+_WEIGHT, _SPARE_ROWS = 3.0, 6
+
 
 @dataclass(frozen=True, repr=False)
 class GInverseWishart(ScriptedSampler[CovarianceGraphPosterior]):
@@ -33,14 +35,14 @@ class GInverseWishart(ScriptedSampler[CovarianceGraphPosterior]):
 
     The prior is det(Σ)^(-(delta + 2p)/2) etr(-scale Σ^-1 / 2) over positive definite Σ that vanish
     off `graph` (Silva and Ghahramani 2009). That is a covariance graph: a missing edge is a
-    marginal independence. `scale` is in the input's units; a number c means c I. By default it is
-    diagonal, with each sample variance times delta + 2 (its count of non-neighbours), which centres
-    the prior on those variances.
+    marginal independence. On a sparse graph a positive `delta` weighs as much as 2p observations,
+    so by default it is lowered to weigh as much as about three. `scale` is in the input's units; a
+    number c means c I. By default it is diagonal, and centres the prior on the sample variances.
     """
 
     graph: GraphSetting | CovarianceGraphPosterior | ArrayLike
     _: KW_ONLY
-    delta: float = 3.0
+    delta: float | None = None
     scale: Scale = None
 
     def __post_init__(self) -> None:
@@ -53,14 +55,24 @@ class GInverseWishart(ScriptedSampler[CovarianceGraphPosterior]):
         fitted = isinstance(self.graph, CovarianceGraphPosterior) and self.graph
         self.normalize(
             graph=GraphSetting(fitted.to_frame("adjacency") if fitted else self.graph, "graph"),
-            delta=require_number("delta", self.delta, above=0),
+            delta=None if self.delta is None else require_number("delta", self.delta, above=0),
             scale=checked_scale(self.scale),
         )
+
+    def delta_for(self, data: Data) -> float:
+        """By default 3, less twice the non-neighbours of a variable of average degree."""
+        if self.delta is not None:
+            return self.delta
+        assert isinstance(self.graph, GraphSetting)
+        degrees, n = self.graph.over(data.names).sum(axis=0), data.degrees_of_freedom("this prior")
+        # The posterior must keep a finite variance at the best connected variable too.
+        degree = max(float(degrees.mean()), degrees.max() - max(n - _SPARE_ROWS, 0) / 4)
+        return _WEIGHT - 2 * (data.p - 1 - degree)
 
     def problem(self, data: Data) -> tuple[Moments, Mask, Matrix]:
         """The moments, the graph and the prior's scale, all for standardised variables."""
         moments = Moments.of(data, standardize=True)
-        if self.delta + moments.n <= 4:
+        if (self.delta or _WEIGHT) + moments.n <= 4:
             raise InputError(
                 f"with n={data.n} the posterior has no finite variance; delta must exceed "
                 f"{4 - moments.n}"
@@ -68,12 +80,16 @@ class GInverseWishart(ScriptedSampler[CovarianceGraphPosterior]):
         assert isinstance(self.graph, GraphSetting)
         graph = self.graph.over(data.names)
         if self.scale is None:
-            return moments, graph, np.diag(self.delta + 2 * (data.p - 1 - graph.sum(axis=0)))
+            weights = self.delta_for(data) + 2 * (data.p - 1 - graph.sum(axis=0))
+            if self.delta is None:
+                # Under so light a prior, it is the prior's mean that must be the sample variance.
+                weights = np.maximum(weights - 2, 1.0)
+            return moments, graph, np.diag(weights)
         return moments, graph, scale_over(self.scale, data) / moments.units
 
     def target(self, data: Data) -> Target:
         moments, graph, scale = self.problem(data)
-        power, posterior = self.delta + moments.n + 2 * data.p, scale + moments.scatter
+        power, posterior = self.delta_for(data) + moments.n + 2 * data.p, scale + moments.scatter
         cholesky_root(posterior, "scale plus the scatter matrix", "raise scale")
         return Target(
             lambda rng: GInverseWishartChain(rng, graph, power, posterior),
@@ -85,7 +101,7 @@ class GInverseWishart(ScriptedSampler[CovarianceGraphPosterior]):
 
     def script(self, data: Data) -> Script:
         moments, graph, scale = self.problem(data)
-        prior = {"graph": graph, "delta": self.delta, "scale": scale}
+        prior = {"graph": graph, "delta": self.delta_for(data), "scale": scale}
         problem = {"scatter": moments.scatter, "n": moments.n, **prior}
         return Script("g_inverse_wishart", problem, 2 * data.p)
 

@@ -12,6 +12,7 @@ from workbench.arrays import Matrix, to_correlation
 from workbench.data.base import Data
 from workbench.data.factors import cholesky_root
 from workbench.data.square import MatrixSetting
+from workbench.data.totals import refuse_totals
 from workbench.errors import InputError
 from workbench.models.base import backend
 from workbench.models.bayes.sampler import Sampler
@@ -48,10 +49,10 @@ _ALGORITHMS = {
 class StructureSampler(Sampler[S], ABC):
     """Each edge has the prior probability `edge_prior`: a number, or a symmetric matrix.
 
-    None means min(0.2, 2/(p - 1)): at most two expected neighbours for each variable.
+    By default it falls as p grows, so that the many more pairs do not bring in false edges.
     """
 
-    edge_prior: float | MatrixSetting | ArrayLike | None = 0.2
+    edge_prior: float | MatrixSetting | ArrayLike | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -64,12 +65,17 @@ class StructureSampler(Sampler[S], ABC):
         elif prior is not None:
             self.normalize(edge_prior=require_number("edge_prior", prior, above=0, below=1))
 
+    def default_edge_prior(self, p: int) -> float:
+        """At most two expected neighbours for each variable."""
+        return min(0.2, 2 / max(p - 1, 1))
+
     def edge_priors(self, data: Data) -> Matrix:
         if data.p > _MOST_VARIABLES:
             raise InputError(
                 f"{type(self).__name__} takes at most {_MOST_VARIABLES:,} variables, got {data.p:,}"
             )
-        prior: Any = 2 / max(data.p - 1, 10) if self.edge_prior is None else self.edge_prior
+        refuse_totals(data)
+        prior: Any = self.default_edge_prior(data.p) if self.edge_prior is None else self.edge_prior
         values = prior.over(data.names) if isinstance(prior, MatrixSetting) else prior
         matrix: Matrix = values * (1 - np.eye(data.p))
         return matrix
@@ -144,11 +150,12 @@ class GWishartStructureSampler(StructureSampler[S], ABC):
 class GraphPosterior(GWishartStructureSampler[GraphPosteriorFit]):
     """Posterior edge probabilities of a Gaussian graphical model, under a G-Wishart prior.
 
-    Edges are independent with probability `edge_prior` (a number, or a matrix in which 0 forbids an
-    edge and 1 forces it), and the precision is W_G(b, I) on the standardised data, or on the raw
-    data without `standardize`. An estimated mean costs one degree of freedom. `algorithm`
-    enumerates every graph up to 5 variables, and uses MCMC beyond. The chain's prior `constants`
-    are "exact" up to 12 variables and "calibrated" beyond; "closed-form" is quicker and biased.
+    Edges are independent with probability `edge_prior`: a number, by default min(0.2, 2/(p - 1)),
+    or a matrix in which 0 forbids an edge and 1 forces it. The precision is W_G(b, I) on the
+    standardised data, or on the raw data without `standardize`. An estimated mean costs one degree
+    of freedom. `algorithm` enumerates every graph up to 5 variables, and uses MCMC beyond. The
+    chain's prior `constants` are "exact" up to 12 variables and "calibrated" beyond; "closed-form"
+    is quicker and biased.
     """
 
     _: KW_ONLY

@@ -23,12 +23,14 @@ from workbench.models.bayes.scripted import (
     checked_scale,
     scale_over,
 )
+from workbench.models.classical.wishart import InverseWishart
 from workbench.models.tuning.rules import CrossValidation
 from workbench.native.bayes.post_processing import IndependentChain, PushForward
 from workbench.native.bayes.runner import Target
 from workbench.native.covariance.entrywise import banded, floored, lags, thresholded
 from workbench.results.base import NATIVE, OWN_SCRIPT
 from workbench.results.covariance_posterior import CutoffTuning, PostProcessedFit
+from workbench.results.posterior import Interval
 from workbench.results.run import Run
 from workbench.runtime.replicates import run_replicates
 from workbench.runtime.settings import require_choice, require_count, require_flag, require_number
@@ -119,6 +121,12 @@ class PostProcessed(ScriptedSampler[PostProcessedFit]):
             **{self.setting: getattr(self, self.setting)},
         )
 
+    def unprocessed_interval(self, data: Data, level: float, cutoff: float) -> Interval:
+        """That of the inverse Wishart posterior, before any entry is cut."""
+        (scatter, n, units), scale = self.problem(data)
+        law = InverseWishart(self.at(cutoff).prior_df(data.p) + n, (scale + scatter) * units)
+        return law.interval(level)
+
     def repeat_with_states(self, data: Data, seed: int, run: Run) -> Run:
         if tuning := self._tuning(data, seed):
             return self.at(tuning.penalty).repeat_with_states(data, seed, run)
@@ -138,8 +146,8 @@ class PostProcessed(ScriptedSampler[PostProcessedFit]):
 
     def _with_tuning(self, fit: PostProcessedFit, tuning: CutoffTuning) -> PostProcessedFit:
         note = (
-            f"Cross-validation in Python chose the {self.setting}. Intervals treat it as known, "
-            "and a cross-check covers the posterior at that value, not the choice."
+            f"Cross-validation in Python chose the {self.setting}. A cross-check covers the "
+            "posterior at that value, not the choice."
         )
         return dataclasses.replace(fit, tuning=tuning, notes=(note,))
 
@@ -157,7 +165,7 @@ class PostProcessed(ScriptedSampler[PostProcessedFit]):
         moments, scale = self.problem(data)
         rows = observed.standardized() if self.standardize else observed.centred()
         candidates = self._candidates(rule, moments.scatter / observed.n)
-        fold_of_rows = rule.fold_of_rows(observed.n, seed)
+        fold_of_rows = rule.fold_of_rows(observed, seed)
 
         def losses(fold: int) -> list[float]:
             train, test = rows[fold_of_rows != fold], rows[fold_of_rows == fold]

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from workbench.arrays import Matrix
 from workbench.data.base import Data
-from workbench.data.square import MatrixSetting
 from workbench.data.tables import listed
 from workbench.errors import InputError
 from workbench.models.base import backend
@@ -30,10 +28,11 @@ class PseudoLikelihoodGraph(StructureSampler[StructureFit]):
     squares R, Γ((m + k)/2) / Γ((k + 1)/2) m^-k R^(-(m - 1)/2) (Leppä-aho and others 2017). m is n,
     less one if the mean is estimated. The score does not depend on units. It counts each edge's
     evidence at both ends, so these probabilities are more extreme than `GraphPosterior`'s.
-    That lets false edges in, so by default `edge_prior` falls with p: it is min(0.2, 2/(p - 1)).
+    To match, the default `edge_prior` is squared too: it is min(0.2, (2/(p - 1))^2).
     """
 
-    edge_prior: float | MatrixSetting | ArrayLike | None = None
+    def default_edge_prior(self, p: int) -> float:
+        return min(0.2, (2 / max(p - 1, 1)) ** 2)
 
     def stated_correlation(self, data: Data) -> tuple[Matrix, int]:
         """The correlation matrix and m; raises if the score is unbounded."""

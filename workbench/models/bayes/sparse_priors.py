@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench.data.base import Data
 from workbench.data.tables import listed
+from workbench.data.totals import refuse_totals
 from workbench.errors import InputError
 from workbench.models.bayes.scripted import MATRIX_TRACES, Moments, Script, ScriptedSampler
 from workbench.native.bayes.covariance_columns import scatter_root
@@ -46,6 +47,8 @@ class EntrywisePrior(ScriptedSampler[P]):
         moments = Moments.of(data, standardize=self.standardize, most_variables=200)
         if self.quantity == "covariance":
             _require_proper(data, moments)
+        else:
+            refuse_totals(data)
         return moments
 
 

@@ -14,7 +14,7 @@ from workbench.data.observations import Observations
 from workbench.errors import InputError, UnsupportedError
 from workbench.models.base import Estimator, backend
 from workbench.models.tuning.penalized import PenalizedEstimator
-from workbench.models.tuning.rows import held_out_rows
+from workbench.models.tuning.rows import held_out_rows, usable_folds
 from workbench.models.tuning.rules import CrossValidation, Rule, checked_penalty
 from workbench.native.covariance import cholesky
 from workbench.native.covariance.multivariate import square_root
@@ -211,13 +211,10 @@ def _by_ggm(data: Data, bandwidth: int) -> tuple[Matrix, Vector]:
 def _cross_validate(
     solve: Solver, rule: CrossValidation, data: Observations, seed: int
 ) -> BandwidthTuning:
-    fold_of = rule.fold_of_rows(data.n, seed)
+    folds, notes = usable_folds(data, rule.fold_of_rows(data, seed))
     try:
-        trainings = [data.take(fold_of != fold) for fold in range(rule.folds)]
-        tests = [
-            held_out_rows(data, training, np.flatnonzero(fold_of == fold))
-            for fold, training in enumerate(trainings)
-        ]
+        trainings = [data.take(np.delete(np.arange(data.n), fold)) for fold in folds]
+        tests = [held_out_rows(data, *pair) for pair in zip(trainings, folds, strict=True)]
     except InputError as error:
         raise InputError(f"in one fold of the cross-validation, {error}") from error
     grid = np.arange(min(rule.grid_size, data.p)) if rule.grid is None else np.sort(rule.grid)
@@ -231,9 +228,9 @@ def _cross_validate(
                 raise
             break
         losses.append([_loss(rows, *fit) for rows, fit in zip(tests, fits, strict=True)])
-    sizes = np.bincount(fold_of)
+    sizes = [len(fold) for fold in folds]
     values = np.average(losses, axis=1, weights=sizes)
-    variance = np.average((losses - values[:, None]) ** 2, axis=1, weights=sizes) / (rule.folds - 1)
+    variance = np.average((losses - values[:, None]) ** 2, axis=1, weights=sizes) / (len(folds) - 1)
     chosen = rule.choose(values)
     widest = chosen == len(grid) - 1 and grid[-1] < data.p - 1
     return BandwidthTuning(
@@ -242,8 +239,8 @@ def _cross_validate(
         values=values,
         chosen=chosen,
         standard_error=np.sqrt(variance),
-        notes=("The choice is the widest band of the grid; a wider one may be better.",)
-        * bool(widest),
+        notes=notes
+        + ("The choice is the widest band of the grid; a wider one may be better.",) * bool(widest),
     )
 
 

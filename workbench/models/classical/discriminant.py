@@ -24,6 +24,8 @@ from workbench.runtime.settings import require_flag, require_number
 
 class _Classes(NamedTuple):
     data: Observations
+    labels: ClassLabels
+    priors: Vector
     means: Matrix
     estimates: tuple[Fit, ...]
     covariances: Array
@@ -51,9 +53,10 @@ class Discriminant(Use[DiscriminantFit]):
         assert isinstance(self.classes, ClassLabels)
         return self.classes
 
-    @property
-    def _priors(self) -> Vector:
-        weights = np.bincount(self._labels.codes) if self.priors is None else np.array(self.priors)
+    def _priors(self, labels: ClassLabels) -> Vector:
+        if self.priors is not None and len(labels.levels) < len(self._labels.levels):
+            raise InputError("priors names a class that none of the rows belongs to")
+        weights = np.bincount(labels.codes) if self.priors is None else np.array(self.priors)
         shares: Vector = weights / weights.sum()
         return shares
 
@@ -61,10 +64,10 @@ class Discriminant(Use[DiscriminantFit]):
     def _native(self, data: Data, seed: int) -> DiscriminantFit:
         found = self._prepare(data, seed)
         means, covariances = found.means, found.covariances
-        posterior = class_probabilities(found.data.values, means, covariances, self._priors)
+        posterior = class_probabilities(found.data.values, means, covariances, found.priors)
         if not self.pooled:
             return self._as_fit(found, posterior, means, covariances)
-        axes = multivariate.discriminant_axes(covariances[0], means, self._priors)
+        axes = multivariate.discriminant_axes(covariances[0], means, found.priors)
         return self._as_fit(found, posterior, means, covariances, *axes)
 
     @backend("mass")
@@ -80,7 +83,8 @@ class Discriminant(Use[DiscriminantFit]):
         return self._from_r(found, "script", None, covariances=covariances)
 
     def _prepare(self, data: Data, seed: int) -> _Classes:
-        rows, labels = self._rows(data), self._labels
+        rows = self._rows(data)
+        labels = self._labels.of_rows(rows)
         members = [labels.codes == code for code in range(len(labels.levels))]
         means = np.array([rows.values[member].mean(axis=0) for member in members])
         if self.pooled:
@@ -99,15 +103,13 @@ class Discriminant(Use[DiscriminantFit]):
             correction.append(within.n / (within.n - fitted_means))
             estimates.append(estimate)
             covariances.append(covariance * correction[-1])
-        return _Classes(rows, means, tuple(estimates), np.array(covariances), np.array(correction))
+        stacks = np.array(covariances), np.array(correction)
+        return _Classes(rows, labels, self._priors(labels), means, tuple(estimates), *stacks)
 
     def _rows(self, data: Data) -> Observations:
         rows = require_rows(data, "discriminant analysis", "use wb.PCA(), which needs no rows")
         if rows.mean_known:
             raise InputError("discriminant analysis estimates each class's mean; give no known one")
-        if len(self._labels) != rows.n:
-            dropped = "; drop the incomplete rows from both first" * bool(rows.dropped_rows)
-            raise InputError(f"classes has {len(self._labels)} labels for {rows.n} rows{dropped}")
         return rows
 
     def _from_r(
@@ -115,7 +117,7 @@ class Discriminant(Use[DiscriminantFit]):
     ) -> DiscriminantFit:
         answer = r.ask(
             "multivariate", f"discriminant_{variant}", package, rows=found.data.values,
-            codes=self._labels.codes + 1, priors=self._priors, pooled=self.pooled, **arguments,
+            codes=found.labels.codes + 1, priors=found.priors, pooled=self.pooled, **arguments,
         )  # fmt: skip
         if self.pooled:
             roots = np.sqrt(answer["separation"][: len(found.means) - 1])
@@ -141,9 +143,9 @@ class Discriminant(Use[DiscriminantFit]):
             data=found.data,
             estimates=found.estimates,
             posterior=posterior,
-            classes=self._labels.levels,
-            codes=self._labels.codes,
-            priors=self._priors,
+            classes=found.labels.levels,
+            codes=found.labels.codes,
+            priors=found.priors,
             means=means,
             covariances=covariances,
             directions=directions,
@@ -155,10 +157,10 @@ class Discriminant(Use[DiscriminantFit]):
 class LinearDiscriminant(Discriminant):
     """Linear discriminant analysis, with any estimate of the classes' common covariance.
 
-    `classes` labels the rows, by position. `estimator` is fitted to the rows less their class
-    means. `priors` are the classes' probabilities, by label or in sorted order; by default, their
-    shares of the rows. The covariance divides by n; `unbiased` multiplies it by n / (n - classes),
-    which is the default of `MASS::lda`.
+    `classes` labels the rows: a Series by its index, and anything else by position. `estimator` is
+    fitted to the rows less their class means. `priors` are the classes' probabilities, by label or
+    in sorted order; by default, their shares of the rows. The covariance divides by n; `unbiased`
+    multiplies it by n / (n - classes), which is the default of `MASS::lda`.
     """
 
     pooled = True
@@ -168,10 +170,10 @@ class LinearDiscriminant(Discriminant):
 class QuadraticDiscriminant(Discriminant):
     """Quadratic discriminant analysis, with any estimate of each class's covariance.
 
-    `classes` labels the rows, by position. `estimator` is fitted to each class. `priors` are the
-    classes' probabilities, by label or in sorted order; by default, their shares of the rows. The
-    covariance of m rows divides by m; `unbiased` multiplies it by m / (m - 1), which is the default
-    of `MASS::qda`.
+    `classes` labels the rows: a Series by its index, and anything else by position. `estimator` is
+    fitted to each class. `priors` are the classes' probabilities, by label or in sorted order; by
+    default, their shares of the rows. The covariance of m rows divides by m; `unbiased` multiplies
+    it by m / (m - 1), which is the default of `MASS::qda`.
     """
 
     pooled = False

@@ -19,7 +19,13 @@ from workbench.r import classical as r
 from workbench.results.base import NATIVE, Fit
 from workbench.results.independence import PairTestsFit
 from workbench.results.inverse import inverse, partial_correlation
-from workbench.runtime.settings import require_choice
+from workbench.results.null_laws import (
+    HEAVY_TAILS,
+    heavy_tailed_rows,
+    mean_over_pairs,
+    variance_inflation,
+)
+from workbench.runtime.settings import require_choice, require_flag
 
 F = TypeVar("F", bound=Fit, covariant=True)
 Adjustment = Literal["holm", "bonferroni", "bh", "none"]
@@ -67,9 +73,11 @@ class GaussianTest(Use[F]):
 @dataclass(frozen=True, repr=False)
 class PairTest(GaussianTest[PairTestsFit]):
     adjust: Adjustment = field(default="holm", kw_only=True)
+    assume_normal: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require_flag("assume_normal", self.assume_normal)
         require_choice("adjust", self.adjust, get_args(Adjustment))
 
     def columns(self, data: Data) -> tuple[Indices, Indices | None]:
@@ -82,9 +90,13 @@ class PairTest(GaussianTest[PairTestsFit]):
 
         tested, df, correlation = self._correlations(data)
         statistic = correlation * np.sqrt(df / (1 - correlation**2))
+        inflation = None
+        if not self.assume_normal and (rows := heavy_tailed_rows(data)) is not None:
+            inflation = variance_inflation(rows, self._residual_weights(data))
+            statistic /= np.sqrt(inflation[np.triu_indices(len(tested), 1)])
         p_value = 2 * stdtr(df, -np.abs(statistic))
         adjusted = independence.adjusted(p_value, self.adjust)
-        return _as_fit(data, tested, df, correlation, statistic, p_value, adjusted)
+        return _as_fit(data, tested, df, correlation, statistic, p_value, adjusted, inflation)
 
     @backend("ggm")
     def _ggm(self, data: Data, seed: int) -> PairTestsFit:
@@ -95,7 +107,27 @@ class PairTest(GaussianTest[PairTestsFit]):
             n=data.degrees_of_freedom("the test") + 1, tested=tested + 1,
             given=None if given is None else given + 1, adjust=self.adjust,
         )  # fmt: skip
-        return _from_r(data, tested, answer)
+        return self._from_r(data, tested, answer)
+
+    def _residual_weights(self, data: Data) -> Matrix:
+        """These take out of each tested column the columns that it is conditioned on."""
+        tested, given = self.columns(data)
+        if given is None:
+            return inverse(data.correlation)
+        weights = np.eye(data.p)[:, tested]
+        known, cross = (data.correlation[np.ix_(given, side)] for side in (given, tested))
+        weights[given] = -np.linalg.solve(known, cross)
+        return weights
+
+    def _from_r(self, data: Data, tested: Indices, answer: dict[str, Any]) -> PairTestsFit:
+        df = int(answer.pop("df").item())
+        if not self.assume_normal and (rows := heavy_tailed_rows(data)) is not None:
+            answer = answer | r.ask(
+                "independence", "heavy_tailed_pairs",
+                rows=rows, weights=self._residual_weights(data),
+                statistic=answer["statistic"], df=df, adjust=self.adjust,
+            )  # fmt: skip
+        return _as_fit(data, tested, df, **answer)
 
     def _correlations(self, data: Data) -> tuple[Indices, int, Vector]:
         """The columns tested, the degrees of freedom, and the upper triangle of correlations."""
@@ -123,7 +155,8 @@ class IndependenceTest(PairTest):
 
     r sqrt((n - 2) / (1 - r^2)) is t with n - 2 degrees of freedom, or n - 1 with a known mean.
     `adjust` corrects for the number of pairs: "holm", "bonferroni", "bh" (the false discovery rate)
-    or "none".
+    or "none". Where the rows have heavy tails the statistics allow for them, unless
+    `assume_normal` is set.
     """
 
     @backend("stats")
@@ -133,7 +166,7 @@ class IndependenceTest(PairTest):
             raise UnsupportedError("cor.test estimates the mean; backend 'ggm' need not")
         tested, _, _ = self._correlations(data)
         answer = r.ask("independence", "pairs_stats", rows=rows.values, adjust=self.adjust)
-        return _from_r(data, tested, answer)
+        return self._from_r(data, tested, answer)
 
 
 @dataclass(frozen=True, repr=False)
@@ -142,7 +175,8 @@ class ConditionalIndependenceTest(PairTest):
 
     Each pair is conditioned on all the other variables, or on the columns in `given`, which are
     then not tested. Given q variables, r sqrt((n - 2 - q) / (1 - r^2)) is t with n - 2 - q degrees
-    of freedom. `adjust` is "holm", "bonferroni", "bh" (the false discovery rate) or "none".
+    of freedom. `adjust` is "holm", "bonferroni", "bh" (the false discovery rate) or "none". Where
+    the rows have heavy tails the statistics allow for them, unless `assume_normal` is set.
     """
 
     given: Columns | None = None
@@ -159,10 +193,6 @@ class ConditionalIndependenceTest(PairTest):
         return np.setdiff1d(np.arange(data.p), given), given
 
 
-def _from_r(data: Data, tested: Indices, answer: dict[str, Any]) -> PairTestsFit:
-    return _as_fit(data, tested, int(answer.pop("df").item()), **answer)
-
-
 def _as_fit(
     data: Data,
     tested: Indices,
@@ -171,6 +201,7 @@ def _as_fit(
     statistic: Vector,
     p_value: Vector,
     adjusted_p_value: Vector,
+    inflation: Matrix | None = None,
 ) -> PairTestsFit:
     def square(upper: Vector, diagonal: float) -> Matrix:
         matrix = np.full((len(tested),) * 2, diagonal)
@@ -186,4 +217,6 @@ def _as_fit(
         p_value=square(p_value, 1.0),
         adjusted_p_value=square(adjusted_p_value, 1.0),
         df=df,
+        inflation=inflation,
+        notes=() if inflation is None else (HEAVY_TAILS.format(mean_over_pairs(inflation)),),
     )

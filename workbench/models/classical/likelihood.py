@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from workbench.data.factors import cholesky_root
 from workbench.data.inputs import as_data, require_rows
+from workbench.data.new_rows import NewRows
 from workbench.data.observations import Observations
 from workbench.data.square import MatrixSetting
 from workbench.errors import InputError
@@ -18,11 +19,17 @@ def log_likelihood(data: object, covariance: object, *, mean: ArrayLike | None =
 
     `covariance` is a matrix or a fit that has one. `mean` is by default the data's known mean, or
     else their sample mean, which maximises the likelihood. To score new rows, pass the mean of the
-    rows that were fitted.
+    rows that were fitted. If the fit was to normal scores, raw rows are mapped to those first.
     """
     from scipy.linalg import cho_solve
 
     checked, purpose = as_data(data), "the log-likelihood"
+    fitted = covariance.data if isinstance(covariance, Fit) else None
+    if isinstance(checked, Observations) and isinstance(fitted, Observations):
+        rows = require_rows(checked, purpose, "pass wb.Covariance")
+        if fitted.is_latent or fitted.transform is not None:
+            scores = NewRows.of(rows, fitted).values
+            checked = Observations(scores, names=fitted.names)
     if isinstance(checked, Observations) or mean is not None:
         rows = require_rows(checked, "a likelihood at a mean", "pass wb.Covariance and no mean")
         if mean is not None:

@@ -1,13 +1,13 @@
 """Likelihood ratio tests: mutual independence, independence of two blocks, and a graph's fit."""
 
-import math
-from dataclasses import KW_ONLY, dataclass
+from abc import abstractmethod
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.arrays import Indices, Mask, Matrix
+from workbench.arrays import Indices, Mask, Matrix, support
 from workbench.data.base import Data
 from workbench.data.selection import Columns, as_columns, two_blocks
 from workbench.data.square import GraphSetting
@@ -16,22 +16,33 @@ from workbench.models.base import backend
 from workbench.models.classical.components import CCA
 from workbench.models.classical.independence import GaussianTest
 from workbench.models.graphs.known_graph import KnownGraph
-from workbench.native.covariance.independence import bartlett_multiplier
 from workbench.r import classical as r
 from workbench.results.base import NATIVE, OWN_SCRIPT
 from workbench.results.graphs import standardized_precision
 from workbench.results.independence import ChiSquaredFit
 from workbench.results.inverse import inverse
-from workbench.runtime.settings import require_number
-
-_FEW_ROWS = (
-    "With fewer than three rows for each variable, the chi-squared approximation can give p-values "
-    "that are too small."
-)
+from workbench.results.null_laws import Calibration, heavy_tailed_rows
+from workbench.runtime.settings import require_flag, require_number
 
 
 @dataclass(frozen=True, repr=False)
 class RatioTest(GaussianTest[ChiSquaredFit]):
+    always_bartlett: bool = field(default=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_flag("always_bartlett", self.always_bartlett)
+
+    @abstractmethod
+    def adjacency(self, data: Data) -> Mask:
+        """The hypothesis as a concentration graph over `columns`."""
+
+    def calibration(self, data: Data) -> Calibration:
+        # Heavy tails that the columns share are themselves a dependence between them.
+        return Calibration.of(
+            self.adjacency(data), data, normal=True, bartlett=self.always_bartlett
+        )
+
     def columns(self, data: Data) -> Indices:
         """Those that the hypothesis is about."""
         return np.arange(data.p)
@@ -41,15 +52,32 @@ class RatioTest(GaussianTest[ChiSquaredFit]):
         self._require_independent(data, self.columns(data))
         return df
 
-    def _conclude(
-        self, data: Data, log_ratio: float, graph: Mask, fitted: Matrix | None = None
+    def _from_r(
+        self, data: Data, answer: dict[str, Any], fitted: Matrix | None = None
     ) -> ChiSquaredFit:
-        """`graph` is the hypothesis as a concentration graph."""
+        """`answer` is R's textbook test, which R corrects further if the native one was."""
+        if (law := self.calibration(data)).notes:
+            answer = r.ask(
+                "independence", "calibrated", log_ratio=answer["log_ratio"], graph=law.graph,
+                n=law.scatter_df + 1, df=answer["df"], by_moments=law.by_moments,
+                rows=heavy_tailed_rows(data) if law.inflation > 1 else None,
+            )  # fmt: skip
+        return ChiSquaredFit(
+            data=data,
+            statistic=answer["statistic"].item(),
+            df=int(answer["df"].item()),
+            p_value=answer["p_value"].item(),
+            deviance=data.require_n("the test") * answer["log_ratio"].item(),
+            fitted=fitted,
+        )
+
+    def _conclude(
+        self, data: Data, log_ratio: float, fitted: Matrix | None = None
+    ) -> ChiSquaredFit:
         from scipy.special import chdtrc
 
-        df, log_ratio = math.comb(len(graph), 2) - int(graph.sum()) // 2, max(log_ratio, 0.0)
-        statistic = bartlett_multiplier(data.degrees_of_freedom("the test"), graph) * log_ratio
-        n = data.require_n("the test")
+        law, log_ratio = self.calibration(data), max(log_ratio, 0.0)
+        df, statistic, n = law.df, law.statistic(log_ratio), data.require_n("the test")
         return ChiSquaredFit(
             data=data,
             statistic=statistic,
@@ -57,7 +85,7 @@ class RatioTest(GaussianTest[ChiSquaredFit]):
             p_value=float(chdtrc(df, statistic)),
             deviance=n * log_ratio,
             fitted=fitted,
-            notes=(_FEW_ROWS,) * (n < 3 * len(graph)),
+            notes=law.notes,
         )
 
 
@@ -66,19 +94,22 @@ class MutualIndependenceTest(RatioTest):
     """Bartlett's test that all the variables are independent.
 
     With R the correlation matrix, -(n - 1 - (2p + 5)/6) log det R is about chi-squared with
-    p (p - 1)/2 degrees of freedom. With a known mean, n takes the place of n - 1.
+    p (p - 1)/2 degrees of freedom. With a known mean, n takes the place of n - 1. Where rows are
+    too few for that, the statistic is matched to its law's moments, unless `always_bartlett`.
     """
+
+    def adjacency(self, data: Data) -> Mask:
+        return np.zeros((data.p, data.p), bool)
 
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> ChiSquaredFit:
         self._checked_df(data)
-        empty = np.zeros((data.p, data.p), bool)
-        return self._conclude(data, -_log_determinant(data.correlation), empty)
+        return self._conclude(data, -_log_determinant(data.correlation))
 
     @backend("psych")
     def _psych(self, data: Data, seed: int) -> ChiSquaredFit:
         n, covariance = self._checked_df(data) + 1, r.sample_covariance(data)
-        return _from_r(
+        return self._from_r(
             data, r.ask("independence", "mutual_psych", "psych", covariance=covariance, n=n)
         )
 
@@ -89,7 +120,8 @@ class BlockIndependenceTest(RatioTest):
 
     `first` and `second` list columns by name or position; `second` is by default all the rest. With
     canonical correlations r, -(n - 1 - (p1 + p2 + 1)/2) sum log(1 - r^2) is about chi-squared with
-    p1 p2 degrees of freedom. With a known mean, n takes the place of n - 1.
+    p1 p2 degrees of freedom. With a known mean, n takes the place of n - 1. Where rows are too few
+    for that, the statistic is matched to its law's moments, unless `always_bartlett`.
     """
 
     first: Columns
@@ -105,22 +137,25 @@ class BlockIndependenceTest(RatioTest):
     def columns(self, data: Data) -> Indices:
         return np.concatenate(two_blocks(self.first, self.second, data.names))
 
+    def adjacency(self, data: Data) -> Mask:
+        in_first = np.isin(self.columns(data), two_blocks(self.first, self.second, data.names)[0])
+        return support(np.equal.outer(in_first, in_first))
+
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> ChiSquaredFit:
         self._checked_df(data)
         columns = self.columns(data)
-        in_first = np.isin(columns, two_blocks(self.first, self.second, data.names)[0])
-        together = np.equal.outer(in_first, in_first)
+        together = self.adjacency(data) | np.eye(len(columns), dtype=bool)
         joint = data.correlation[np.ix_(columns, columns)]
         log_ratio = _log_determinant(joint * together) - _log_determinant(joint)
-        return self._conclude(data, log_ratio, together & ~np.eye(len(columns), dtype=bool))
+        return self._conclude(data, log_ratio)
 
     @backend(OWN_SCRIPT)
     def _script(self, data: Data, seed: int) -> ChiSquaredFit:
         n = self._checked_df(data) + 1
         pairs = CCA(self.first, self.second).fit(data, backend=OWN_SCRIPT)
         sizes = [len(pairs.first), len(pairs.second)]
-        return _from_r(
+        return self._from_r(
             data, r.ask("independence", "blocks", correlations=pairs.correlations, n=n, sizes=sizes)
         )
 
@@ -132,16 +167,23 @@ class GraphFitTest(RatioTest):
     `graph` is an adjacency matrix or a list of edges, chosen without looking at these data. With V
     its maximum likelihood estimate, the deviance is n log(det V / det S), as in ggm. That rejects
     too often, so the statistic replaces n by n - 5/2 - (missing triangles) / (missing edges), and
-    is about chi-squared with one degree of freedom for each missing edge. `tol` bounds the residual
-    of V's likelihood equations on the correlation scale.
+    is about chi-squared with one degree of freedom for each missing edge. Where needed it also
+    allows for few rows, unless `always_bartlett`, and for heavy tails, unless `assume_normal`.
+    `tol` bounds the residual of V's likelihood equations on the correlation scale.
     """
 
     graph: GraphSetting | ArrayLike
     _: KW_ONLY
+    assume_normal: bool = False
     tol: float = 1e-9
+
+    def calibration(self, data: Data) -> Calibration:
+        graph, normal = self.adjacency(data), self.assume_normal
+        return Calibration.of(graph, data, normal=normal, bartlett=self.always_bartlett)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require_flag("assume_normal", self.assume_normal)
         self.normalize(
             graph=GraphSetting(self.graph, "graph"),
             tol=require_number("tol", self.tol, at_least=1e-13, at_most=1e-3),
@@ -165,7 +207,7 @@ class GraphFitTest(RatioTest):
         excess = float(np.vdot(correlation, precision)) - data.p
         log_ratio = excess - _log_determinant(precision) - _log_determinant(correlation)
         fitted = inverse(precision) * np.outer(data.scale, data.scale)
-        return self._conclude(data, log_ratio, graph, fitted)
+        return self._conclude(data, log_ratio, fitted)
 
     @backend("ggm")
     def _ggm(self, data: Data, seed: int) -> ChiSquaredFit:
@@ -177,19 +219,8 @@ class GraphFitTest(RatioTest):
         """R's test, from V on the correlation scale and log(det V / det S)."""
         n, graph = self._checked_df(data) + 1, self.adjacency(data)
         answer = r.ask("independence", "corrected", log_ratio=log_ratio, graph=graph, n=n, df=df)
-        return _from_r(data, answer, fitted * np.outer(data.scale, data.scale))
+        return self._from_r(data, answer, fitted * np.outer(data.scale, data.scale))
 
 
 def _log_determinant(matrix: Matrix) -> float:
     return float(np.linalg.slogdet(matrix)[1])
-
-
-def _from_r(data: Data, answer: dict[str, Any], fitted: Matrix | None = None) -> ChiSquaredFit:
-    return ChiSquaredFit(
-        data=data,
-        statistic=answer["statistic"].item(),
-        df=int(answer["df"].item()),
-        p_value=answer["p_value"].item(),
-        deviance=data.require_n("the test") * answer["log_ratio"].item(),
-        fitted=fitted,
-    )

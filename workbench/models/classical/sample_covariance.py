@@ -4,10 +4,14 @@ from dataclasses import dataclass
 
 from workbench.data.base import Data
 from workbench.data.square import aligned, as_square_table
+from workbench.data.totals import dependence
 from workbench.models.base import Estimator, backend
 from workbench.r import classical as r
 from workbench.results.base import NATIVE
 from workbench.results.covariance import CovarianceFit
+
+# Past this many variables, the eigenvalues would cost far more than S itself.
+_MOST_EXAMINED = 200
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,9 +30,14 @@ class SampleCovariance(Estimator[CovarianceFit]):
 
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> CovarianceFit:
-        singular = data.n is not None and data.n - (not data.mean_known) < data.p
-        note = "With so few rows S is singular, and the likelihood has no maximum."
-        return CovarianceFit(data=data, covariance=data.covariance, notes=(note,) * singular)
+        notes = []
+        if data.n is not None and data.n - (not data.mean_known) < data.p:
+            notes.append("With so few rows S is singular, and the likelihood has no maximum.")
+        elif data.p <= _MOST_EXAMINED and (found := dependence(data)):
+            notes.append(
+                f"S is singular or nearly so, and its inverse unreliable, because {found}."
+            )
+        return CovarianceFit(data=data, covariance=data.covariance, notes=tuple(notes))
 
     @backend("stats")
     def _stats(self, data: Data, seed: int) -> CovarianceFit:

@@ -104,7 +104,7 @@ class EntrywiseEstimator(ScaledCovarianceEstimator[SparseCovarianceFit], ABC):
         )
         require_memory(8 * data.p**2, f"tuning on {data.p:,} variables")
         rows, recenter = self.stated_rows(observations), not data.mean_known
-        splits = training_sets(rule, len(rows), self._training_share(len(rows)), seed)
+        splits = training_sets(rule, observations, self._training_share(len(rows)), seed)
         candidates = self._candidates(rule, self.stated_matrix(data))
         if in_r:
             losses = r_entrywise.mean_losses(rows, splits, self._r_method(), candidates, recenter)

@@ -10,7 +10,11 @@ from workbench.data.inputs import require_rows
 from workbench.data.observations import Observations
 from workbench.errors import InputError, UnsupportedError
 from workbench.models.base import Estimator, backend
-from workbench.models.covariance.scaling import ScaledCovarianceEstimator, adopted
+from workbench.models.covariance.scaling import (
+    ShrinkageEstimator,
+    adopted,
+    unlike_units,
+)
 from workbench.native.covariance import linear_shrinkage as native
 from workbench.r import shrinkage as r_shrinkage
 from workbench.results.base import NATIVE, OWN_SCRIPT
@@ -21,48 +25,39 @@ _WITHOUT_ROWS = "use wb.OAS(), which needs only the covariance and n"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class _TowardIdentity(ScaledCovarianceEstimator[ShrinkageFit]):
-    standardize: bool = False
-
-    def adopt(self, result: object, data: Data) -> ShrinkageFit:
-        return ShrinkageFit(data=data, covariance=adopted(result, data))
-
-    def _as_fit(self, data: Data, stated: Matrix, shrinkage: float) -> ShrinkageFit:
-        covariance = self.in_input_units(stated, data)
-        return ShrinkageFit(data=data, covariance=covariance, shrinkage=shrinkage)
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class LedoitWolf(_TowardIdentity):
+class LedoitWolf(ShrinkageEstimator):
     """Linear shrinkage towards a multiple of the identity (Ledoit and Wolf 2004).
 
     The estimate is (1 - w) S + w m I, where S divides by n, m is its mean variance, and
     w = min(1, sum_k |x_k x_k' - S|^2 / (n^2 |S - m I|^2)) over the centred rows. It equals
-    scikit-learn's `ledoit_wolf`. The target suits variables in one unit; otherwise set
-    `standardize`, which shrinks the correlations and keeps the variances.
+    scikit-learn's `ledoit_wolf`. That target suits variables in one unit. `standardize` shrinks the
+    correlations and keeps the variances, and by default it is on where the units plainly differ.
     """
 
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> ShrinkageFit:
-        rows, cov = self._rows(data), self.stated_matrix(data)
+        rows, cov = self._rows(data), self.scaling(data).stated_matrix(data)
         shrinkage = native.ledoit_wolf_shrinkage(cov, rows)
-        return self._as_fit(data, native.toward_identity(cov, shrinkage), shrinkage)
+        return self.as_fit(data, native.toward_identity(cov, shrinkage), shrinkage)
 
     @backend(OWN_SCRIPT)
     def _script(self, data: Data, seed: int) -> ShrinkageFit:
-        return self._as_fit(data, *r_shrinkage.ledoit_wolf(self._rows(data)))
+        return self.as_fit(data, *r_shrinkage.ledoit_wolf(self._rows(data)))
 
     def _rows(self, data: Data) -> Matrix:
-        return self.stated_rows(require_rows(data, "Ledoit-Wolf shrinkage", _WITHOUT_ROWS))
+        return self.scaling(data).stated_rows(
+            require_rows(data, "Ledoit-Wolf shrinkage", _WITHOUT_ROWS)
+        )
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class OAS(_TowardIdentity):
+class OAS(ShrinkageEstimator):
     """Oracle approximating shrinkage for Gaussian data (Chen, Wiesel, Eldar and Hero 2010).
 
     Ledoit-Wolf's target, with the weight min(1, (f tr(S^2) + tr(S)^2) / ((n + f) |S - m I|^2)).
     By default f = 1, as in scikit-learn's `oas`; `large_p=False` takes the paper's f = 1 - 2/p.
-    It needs only S and n. `standardize` shrinks the correlations and keeps the variances.
+    It needs only S and n. `standardize` shrinks the correlations and keeps the variances, and by
+    default it is on where the units plainly differ.
     """
 
     large_p: bool = True
@@ -73,14 +68,16 @@ class OAS(_TowardIdentity):
 
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> ShrinkageFit:
-        cov = self.stated_matrix(data)
+        cov = self.scaling(data).stated_matrix(data)
         shrinkage = native.oas_shrinkage(cov, data.require_n("OAS"), large_p=self.large_p)
-        return self._as_fit(data, native.toward_identity(cov, shrinkage), shrinkage)
+        return self.as_fit(data, native.toward_identity(cov, shrinkage), shrinkage)
 
     @backend(OWN_SCRIPT)
     def _script(self, data: Data, seed: int) -> ShrinkageFit:
-        answer = r_shrinkage.oas(self.stated_matrix(data), data.require_n("OAS"), self.large_p)
-        return self._as_fit(data, *answer)
+        answer = r_shrinkage.oas(
+            self.scaling(data).stated_matrix(data), data.require_n("OAS"), self.large_p
+        )
+        return self.as_fit(data, *answer)
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,13 +86,20 @@ class SchaferStrimmer(Estimator[ShrinkageFit]):
 
     Each weight is the summed sampling variance of what is shrunk, over its squared distance from
     the target (Schäfer and Strimmer 2005; Opgen-Rhein and Strimmer 2007). Variances are unbiased.
-    Their median means little across different units: `shrink_variances=False` keeps them.
+    Their median means little across different units, so where those plainly differ the variances
+    are kept, unless `shrink_variances` says otherwise.
     """
 
-    shrink_variances: bool = True
+    shrink_variances: bool | None = None
 
     def __post_init__(self) -> None:
-        require_flag("shrink_variances", self.shrink_variances)
+        if self.shrink_variances is not None:
+            require_flag("shrink_variances", self.shrink_variances)
+
+    def _pools(self, data: Data) -> bool:
+        return (
+            unlike_units(data) is None if self.shrink_variances is None else self.shrink_variances
+        )
 
     def adopt(self, result: object, data: Data) -> ShrinkageFit:
         return ShrinkageFit(data=data, covariance=adopted(result, data))
@@ -105,9 +109,7 @@ class SchaferStrimmer(Estimator[ShrinkageFit]):
         rows = self._observations(data)
         standardized = rows.standardized()
         weight = native.correlation_shrinkage(data.correlation, standardized)
-        pooling = (
-            native.variance_shrinkage(data.scale, standardized) if self.shrink_variances else 0.0
-        )
+        pooling = native.variance_shrinkage(data.scale, standardized) if self._pools(data) else 0.0
         variances = data.scale**2 * rows.n / data.degrees_of_freedom("Schäfer-Strimmer shrinkage")
         scale = np.sqrt((1 - pooling) * variances + pooling * np.median(variances))
         covariance = native.toward_identity(data.correlation, weight) * np.outer(scale, scale)
@@ -123,13 +125,13 @@ class SchaferStrimmer(Estimator[ShrinkageFit]):
                 "corpcor takes a variance below 2.2e-16 for zero, and overflows above 1e150; "
                 "backend 'script' does neither"
             )
-        return self._as_fit(data, *r_shrinkage.corpcor(rows.values, self.shrink_variances))
+        return self._as_fit(data, *r_shrinkage.corpcor(rows.values, self._pools(data)))
 
     @backend(OWN_SCRIPT)
     def _script(self, data: Data, seed: int) -> ShrinkageFit:
         rows = self._observations(data)
         dof = data.degrees_of_freedom("Schäfer-Strimmer shrinkage")
-        answer = r_shrinkage.schafer_strimmer(rows.centred(), dof, self.shrink_variances)
+        answer = r_shrinkage.schafer_strimmer(rows.centred(), dof, self._pools(data))
         return self._as_fit(data, *answer)
 
     def _observations(self, data: Data) -> Observations:
@@ -141,6 +143,12 @@ class SchaferStrimmer(Estimator[ShrinkageFit]):
     def _as_fit(
         self, data: Data, covariance: Matrix, weight: float, pooling: float
     ) -> ShrinkageFit:
+        why = unlike_units(data) if self.shrink_variances is None else None
+        note = f"{why} So the variances were kept; shrink_variances=True gives corpcor's default."
         return ShrinkageFit(
-            data=data, covariance=covariance, shrinkage=weight, variance_shrinkage=pooling
+            data=data,
+            covariance=covariance,
+            shrinkage=weight,
+            variance_shrinkage=pooling,
+            notes=(note,) if why else (),
         )

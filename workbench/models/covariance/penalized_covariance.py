@@ -14,7 +14,7 @@ from workbench.models.covariance.scaling import ScaledCovarianceEstimator, adopt
 from workbench.models.covariance.thresholding import COVARIANCE_SHAPES
 from workbench.models.shapes import checked_concavity, concavity_in_use
 from workbench.models.tuning.penalized import PenalizedEstimator
-from workbench.models.tuning.rules import BIC, Rule, checked_penalty
+from workbench.models.tuning.rules import Automatic, Rule, checked_penalty
 from workbench.native.covariance.penalized_likelihood import penalized_likelihood
 from workbench.native.penalties import Shape, penalty_slope, profile
 from workbench.r import penalized_covariance as r_penalized
@@ -22,7 +22,7 @@ from workbench.results.base import NATIVE, OWN_SCRIPT, Convergence
 from workbench.results.sparse_covariance import SparseCovarianceFit
 from workbench.runtime.settings import require_count, require_number
 
-_BY_BIC = BIC(grid_size=30)
+_DEFAULT_RULE = Automatic(grid_size=30)
 # The gradient's rounding error grows with the inverse square of S's smallest eigenvalue.
 _SMALLEST_EIGENVALUE = 1e-5
 _MOST_DOUBLINGS = 40
@@ -40,7 +40,7 @@ class PenalizedCovariance(
     entries at zero. `tol` bounds the violation of stationarity on the correlation scale.
     """
 
-    penalty: float | Rule = _BY_BIC
+    penalty: float | Rule = _DEFAULT_RULE
     _: KW_ONLY
     shape: Shape = "lasso"
     concavity: float | None = None

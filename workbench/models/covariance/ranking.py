@@ -42,7 +42,7 @@ def rank_estimators(
     data = require_rows(as_data(table), "ranking", "use wb.OAS(), which needs no tuning")
     seed = resolve_seed(seed)
     models, skipped = default_candidates(data.p) if estimators is None else (_named(estimators), {})
-    fold_of = CrossValidation(folds).fold_of_rows(data.n, seed)
+    fold_of = CrossValidation(folds).fold_of_rows(data, seed)
     try:
         training = [data.take(fold_of != fold) for fold in range(folds)]
     except InputError as error:

@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from workbench.arrays import Indices, Matrix, Vector
+from workbench.data.observations import Observations
 from workbench.errors import InputError
 from workbench.models.tuning.rules import CrossValidation, GridRule, RandomRule
 from workbench.runtime.replicates import run_replicates
@@ -38,11 +39,14 @@ class RandomSplits(GridRule, RandomRule):
 SplitRule = RandomSplits | CrossValidation
 
 
-def training_sets(rule: SplitRule, n: int, default_share: float, seed: int) -> list[Indices]:
+def training_sets(
+    rule: SplitRule, data: Observations, default_share: float, seed: int
+) -> list[Indices]:
+    n = data.n
     if isinstance(rule, CrossValidation):
         if n < _FEWEST_ROWS * rule.folds:
             raise InputError(f"{n} rows are too few for {rule.folds} folds of two rows each")
-        fold_of = rule.fold_of_rows(n, seed)
+        fold_of = rule.fold_of_rows(data, seed)
         return [np.flatnonzero(fold_of != fold) for fold in range(rule.folds)]
     if n < 2 * _FEWEST_ROWS:
         raise InputError(f"{n} rows are too few to split; give a number in place of {rule!r}")

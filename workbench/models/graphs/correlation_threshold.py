@@ -1,6 +1,6 @@
 """The graph of large correlations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from workbench.data.base import Data
 from workbench.models.base import backend
 from workbench.models.tuning.huge_select import huge_curve
 from workbench.models.tuning.penalized import PenalizedGraphEstimator
-from workbench.models.tuning.rules import RIC, Rule, StARS, checked_penalty
+from workbench.models.tuning.rules import RIC, ChanceLevel, EdgeCount, Rule, StARS, checked_penalty
 from workbench.models.tuning.search import Search
 from workbench.r.graph_estimators import huge_threshold
 from workbench.results.base import NATIVE
@@ -23,13 +23,13 @@ class CorrelationThreshold(PenalizedGraphEstimator[CorrelationGraphFit]):
     """Graph of the pairs whose absolute correlation exceeds the penalty.
 
     Its edges are marginal, not conditional, dependences. It has the connected components of the
-    graphical lasso at the same penalty. `penalty` is a number, StARS or RIC; there is no likelihood
-    for the other rules to score.
+    graphical lasso at the same penalty. `penalty` is a number, or a rule that needs no likelihood:
+    ChanceLevel, which is the default, EdgeCount, StARS or RIC.
     """
 
-    rules: ClassVar[tuple[type[Rule], ...]] = (StARS, RIC)
+    rules: ClassVar[tuple[type[Rule], ...]] = (StARS, RIC, ChanceLevel, EdgeCount)
 
-    penalty: float | Rule
+    penalty: float | Rule = field(default=ChanceLevel())
 
     def __post_init__(self) -> None:
         self.normalize(penalty=checked_penalty(self.penalty))

@@ -15,7 +15,7 @@ from workbench.errors import InputError, UnsupportedError
 from workbench.models.base import backend
 from workbench.models.tuning.huge_select import huge_curve
 from workbench.models.tuning.penalized import PenalizedGraphEstimator
-from workbench.models.tuning.rules import EBIC, Rule, checked_penalty
+from workbench.models.tuning.rules import EBIC, Automatic, Rule, checked_penalty
 from workbench.models.tuning.search import Search
 from workbench.native.precision.glasso import Solution, graphical_lasso
 from workbench.r import glasso as r_glasso
@@ -26,7 +26,7 @@ from workbench.results.graphs import PrecisionFit
 from workbench.results.tuning import Tuning
 from workbench.runtime.settings import require_count, require_flag, require_number
 
-_DEFAULT_RULE = EBIC()
+_DEFAULT_RULE = Automatic()
 # qgraph solves its whole grid in one call, which takes hours at a few hundred variables.
 _QGRAPH_LIMIT = 150
 _QGRAPH_ONLY = "qgraph only chooses by EBIC or BIC on its own grid; backend 'glasso' does the rest"
@@ -39,9 +39,10 @@ class GraphicalLasso(PenalizedGraphEstimator[PrecisionFit]):
     Minimise tr(S K) - log det K + sum penalty_ij |K_ij| over K > 0 (Friedman, Hastie and Tibshirani
     2008). S divides by n, and is the correlation matrix if `standardize` is set; results are in the
     input's units either way. `penalty` is a number, a symmetric matrix, or a rule that chooses the
-    number: EBIC by default. The sum omits i = j unless `penalize_diagonal` is set, which is R
-    glasso's default. `zeros` holds entries at zero: pairs of names or positions, or a boolean
-    matrix. `tol` bounds the violation of the optimality conditions on the correlation scale.
+    number: by default EBIC, or the chance level if rows are few. The sum omits i = j unless
+    `penalize_diagonal` is set, which is R glasso's default. `zeros` holds entries at zero: pairs of
+    names or positions, or a boolean matrix. `tol` bounds the violation of the optimality conditions
+    on the correlation scale.
     """
 
     penalty: float | Rule | MatrixSetting | ArrayLike = _DEFAULT_RULE

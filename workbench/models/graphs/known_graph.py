@@ -1,6 +1,7 @@
 """Maximum likelihood on a known graph."""
 
 from dataclasses import KW_ONLY, dataclass
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,7 +41,9 @@ class KnownGraph(Estimator[KnownGraphFit]):
     def __post_init__(self) -> None:
         graph: object = self.graph
         if isinstance(graph, GraphFit):
-            graph = graph._labelled("adjacency", graph.adjacency)
+            source = None if isinstance(graph, KnownGraphFit) else graph.data.fingerprint
+            graph = GraphSetting(graph._labelled("adjacency", graph.adjacency), "the graph")
+            graph.chosen_on = source
         self.normalize(
             graph=GraphSetting(graph, "the graph"),
             tol=require_number("tol", self.tol, at_least=1e-14, at_most=0.1),
@@ -98,5 +101,6 @@ class KnownGraph(Estimator[KnownGraphFit]):
             data=data,
             precision=precision / np.outer(data.scale, data.scale),
             graph=graph,
+            chosen_on_these_data=cast(GraphSetting, self.graph).chosen_on == data.fingerprint,
             convergence=Convergence(steps, residual),
         )

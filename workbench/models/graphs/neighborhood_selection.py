@@ -13,7 +13,7 @@ from workbench.errors import UnsupportedError
 from workbench.models.base import backend
 from workbench.models.graphs.nodewise import NodewiseEstimator, require_optimum
 from workbench.models.tuning.huge_select import huge_curve
-from workbench.models.tuning.rules import EBIC, Rule
+from workbench.models.tuning.rules import Automatic, Rule
 from workbench.models.tuning.search import Search
 from workbench.native.penalties import Shape
 from workbench.r import graph_estimators as r
@@ -21,7 +21,7 @@ from workbench.results.neighborhoods import EdgeRule, NeighborhoodFit
 from workbench.results.tuning import Tuning
 from workbench.runtime.settings import require_choice
 
-_DEFAULT_RULE = EBIC()
+_DEFAULT_RULE = Automatic()
 
 
 @dataclass(frozen=True, repr=False)

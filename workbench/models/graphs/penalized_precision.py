@@ -16,7 +16,7 @@ from workbench.models.graphs.nodewise import require_optimum
 from workbench.models.graphs.shaped import PenaltyTooSmall, ShapedEstimator, is_invertible
 from workbench.models.shapes import concavity_in_use
 from workbench.models.tuning.penalized import PenalizedGraphEstimator
-from workbench.models.tuning.rules import EBIC, Rule
+from workbench.models.tuning.rules import Automatic, Rule
 from workbench.native.penalties import Shape, penalty_slope
 from workbench.native.precision.glasso import Solution, graphical_lasso
 from workbench.native.precision.reweighted import reweighted_lasso
@@ -25,7 +25,7 @@ from workbench.r import reweighted
 from workbench.results.base import NATIVE, Convergence
 from workbench.results.graph_estimates import ReweightedFit
 
-_DEFAULT_RULE = EBIC(grid_size=30)
+_DEFAULT_RULE = Automatic(grid_size=30)
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,7 +10,7 @@ from workbench.data.base import Data
 from workbench.errors import InputError
 from workbench.models.shapes import checked_concavity, concavity_in_use
 from workbench.models.tuning.penalized import PenalizedEstimator
-from workbench.models.tuning.rules import RIC, GridRule, checked_penalty
+from workbench.models.tuning.rules import RIC, ChanceLevel, GridRule, checked_penalty
 from workbench.models.tuning.search import Search
 from workbench.native.penalties import Shape
 from workbench.native.regression.problem import Problem
@@ -59,8 +59,11 @@ class ShapedEstimator(PenalizedEstimator[F]):
             concavity=checked_concavity(self.shape, self.concavity),
         )
         self.check_accuracy()
-        if self.shape == "adaptive" and isinstance(self.penalty, RIC):
-            raise InputError("RIC gives a penalty on the lasso's scale, not the adaptive lasso's")
+        if self.shape == "adaptive" and isinstance(self.penalty, RIC | ChanceLevel):
+            raise InputError(
+                f"{type(self.penalty).__name__} gives a penalty on the lasso's scale, not the "
+                "adaptive lasso's"
+            )
 
     def check_accuracy(self) -> None:
         self.normalize(

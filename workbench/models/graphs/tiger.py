@@ -1,7 +1,6 @@
 """TIGER: neighbourhood selection by the square-root lasso."""
 
 import dataclasses
-import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, get_args
@@ -11,10 +10,12 @@ import numpy as np
 from workbench.arrays import Matrix, Vector
 from workbench.data.base import Data
 from workbench.data.tables import listed
+from workbench.data.totals import refuse_totals
 from workbench.errors import UnsupportedError
 from workbench.models.base import backend
 from workbench.models.graphs.nodewise import NodewiseEstimator
 from workbench.models.graphs.shaped import PenaltyTooSmall, is_invertible
+from workbench.models.tuning.chance import chance_level
 from workbench.models.tuning.rules import Rule, checked_penalty
 from workbench.models.tuning.search import Search
 from workbench.native.penalties import Shape
@@ -35,7 +36,8 @@ class Tiger(NodewiseEstimator[TigerFit]):
     For each standardised column j, minimise |x_j - X b| / sqrt(n) + penalty * sum |b_k| (Liu and
     Wang 2017). With residual variance v, row j of the precision is 1 / v on the diagonal and -b / v
     off it. `rule` merges a pair's two estimates: "or" takes their mean, as huge does, and "and" the
-    smaller, as the paper does. The default penalty, sqrt(log p / n), needs no tuning.
+    smaller, as the paper does. The default penalty is the chance level, which needs no search.
+    The paper's sqrt(log p / n) lets about 3% of all pairs in by chance at p = 100.
     """
 
     result_type = TigerFit
@@ -56,7 +58,8 @@ class Tiger(NodewiseEstimator[TigerFit]):
 
     def penalty_on(self, data: Data) -> float:
         if self.penalty is None:
-            return math.sqrt(math.log(data.p) / data.require_n("TIGER's default penalty"))
+            refuse_totals(data, otherwise="state the penalty")
+            return chance_level(data, np.ones(data.p))
         return super().penalty_on(data)
 
     def regression_problem(self, data: Data) -> Problem:

@@ -22,7 +22,9 @@ from workbench.models.base import Estimator, resolve_seed
 from workbench.models.tuning.rules import (
     EBIC,
     RIC,
+    ChanceLevel,
     CrossValidation,
+    EdgeCount,
     GridRule,
     RandomRule,
     Rule,
@@ -48,6 +50,12 @@ class PenalizedEstimator(Estimator[F]):
 
     # The rules that make sense for it. BIC is a kind of EBIC.
     rules: ClassVar[tuple[type[Rule], ...]] = (EBIC, CrossValidation)
+    finds_graph: ClassVar[bool] = False
+
+    @property
+    def penalizes_correlations(self) -> bool:
+        """Whether a pair first enters the graph when its correlation exceeds the penalty."""
+        return self.finds_graph and getattr(self, "shape", "lasso") != "adaptive"
 
     @property
     def tuning_rule(self) -> Rule | None:
@@ -141,7 +149,15 @@ class PenalizedEstimator(Estimator[F]):
 class PenalizedGraphEstimator(PenalizedEstimator[F]):
     """One whose fits are also `GraphFit`s, which adds `path`, StARS and RIC."""
 
-    rules: ClassVar[tuple[type[Rule], ...]] = (EBIC, CrossValidation, StARS, RIC)
+    rules: ClassVar[tuple[type[Rule], ...]] = (
+        EBIC,
+        CrossValidation,
+        StARS,
+        RIC,
+        ChanceLevel,
+        EdgeCount,
+    )
+    finds_graph: ClassVar[bool] = True
 
     def path(self, data: object, penalties: Iterable[float] | None = None) -> PenaltyPath[Any]:
         """Fit each penalty in place of this one, from large to small with warm starts.

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.arrays import Indices, Vector
+from workbench.data.observations import Observations
 from workbench.errors import InputError
 from workbench.models.base import call_text
 from workbench.runtime.r_random import RRandom
-from workbench.runtime.settings import require_count, require_number
+from workbench.runtime.settings import require_count, require_flag, require_number
 
 # A default grid grows by a factor of ten at a time, at most this often.
 _EXTENSIONS = 2
@@ -133,6 +134,49 @@ class BIC(EBIC):
 
 
 @dataclass(frozen=True, repr=False)
+class Automatic(EBIC):
+    """EBIC where it works, and otherwise `ChanceLevel`. The result says when it is the second.
+
+    EBIC needs more rows than variables. With few rows to spare it also tends to select nothing, so
+    it gives way where it keeps under half of five or more edges that stand out from chance.
+
+    For a regression or a sparse covariance it is BIC, or EBIC with under three rows a variable.
+    """
+
+
+@dataclass(frozen=True, repr=False)
+class ChanceLevel(Rule):
+    """The correlation that about `false_edges` pairs would exceed if all were independent.
+
+    It is a quantile of the correlation of independent normal variables, at a tail of at most 1%.
+    Skewed or heavy-tailed columns have larger chance correlations, so it is raised to what rotating
+    the rows against each other shows. It needs no search and no random numbers.
+    """
+
+    criterion: ClassVar[str] = "chance correlation"
+
+    false_edges: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._store(false_edges=require_number("false_edges", self.false_edges, above=0))
+
+
+@dataclass(frozen=True, repr=False)
+class EdgeCount(Rule):
+    """A penalty that gives about this many edges: within 2%, if any penalty does.
+
+    It says nothing about whether those edges are real.
+    """
+
+    criterion: ClassVar[str] = "distance from the edges asked for"
+
+    edges: int
+
+    def __post_init__(self) -> None:
+        self._store(edges=require_count("edges", self.edges))
+
+
+@dataclass(frozen=True, repr=False)
 class CrossValidation(GridRule, RandomRule):
     """Minimise the loss on held-out rows, averaged over all rows.
 
@@ -149,11 +193,16 @@ class CrossValidation(GridRule, RandomRule):
         super().__post_init__()
         self._store(folds=require_count("folds", self.folds, at_least=2))
 
-    def fold_of_rows(self, n: int, seed: int) -> Indices:
-        """Each row's fold, counted from 0."""
+    def fold_of_rows(self, data: Observations, seed: int) -> Indices:
+        """Each row's fold, counted from 0.
+
+        The copies of a row in a bootstrap resample share a fold, or they would predict each other.
+        """
+        distinct, copy_of = np.unique(data.source_rows, return_inverse=True)
+        n = len(distinct)
         if self.folds > n or n - math.ceil(n / self.folds) < 2:
             raise InputError(f"{n} rows are too few for {self.folds} folds")
-        return self.stream(seed).sample(np.arange(n) % self.folds)
+        return self.stream(seed).sample(np.arange(n) % self.folds)[copy_of]
 
 
 @dataclass(frozen=True, repr=False)
@@ -163,6 +212,10 @@ class StARS(GridRule, RandomRule):
     Instability is the mean over pairs of 4 f (1 - f), f being the share of subsamples with that
     edge (Liu, Roeder and Wasserman 2010). `subsample` is the share of rows in each: by default
     10 / sqrt(n), or 0.8 up to n = 144. The defaults are those of huge.select.
+
+    In a small graph, real edges of like strength make it unstable while they enter. So up to 50
+    variables, a later stable stretch of the curve is taken if its penalties exceed the chance
+    level. `first_crossing` turns that off, which is the paper's rule and huge's.
     """
 
     criterion: ClassVar[str] = "instability"
@@ -171,6 +224,7 @@ class StARS(GridRule, RandomRule):
     _: KW_ONLY
     replicates: int = 20
     subsample: float | None = None
+    first_crossing: bool = False
     grid_size: int = 10
     grid_ratio: float = 0.1
 
@@ -180,6 +234,7 @@ class StARS(GridRule, RandomRule):
             threshold=require_number("threshold", self.threshold, above=0, below=1),
             replicates=require_count("replicates", self.replicates, at_least=2),
         )
+        require_flag("first_crossing", self.first_crossing)
         if self.subsample is not None:
             self._store(subsample=require_number("subsample", self.subsample, above=0, below=1))
 
@@ -224,7 +279,8 @@ def checked_penalty(penalty: object) -> float | Rule:
     if isinstance(penalty, str) or (isinstance(penalty, type) and issubclass(penalty, Rule)):
         raise InputError(
             "penalty must be a number >= 0 or a rule, such as wb.EBIC() (on the command line: "
-            f"ebic, bic, cross-validation, stars or ric); got {penalty!r}"
+            "automatic, ebic, bic, chance-level, edge-count:edges=N, cross-validation, stars or "
+            f"ric); got {penalty!r}"
         )
     return require_number("penalty", penalty, at_least=0)
 

@@ -13,9 +13,22 @@ from workbench.arrays import Indices, Vector
 from workbench.data.base import Data
 from workbench.data.inputs import require_rows
 from workbench.data.observations import Observations
+from workbench.data.totals import dependence, refuse_totals
 from workbench.errors import InputError
-from workbench.models.tuning.rows import held_out_rows, rows_for_huge
-from workbench.models.tuning.rules import EBIC, RIC, CrossValidation, GridRule, Rule, StARS
+from workbench.models.tuning.chance import chance_level
+from workbench.models.tuning.rows import held_out_rows, rows_for_huge, usable_folds
+from workbench.models.tuning.rules import (
+    BIC,
+    EBIC,
+    RIC,
+    Automatic,
+    ChanceLevel,
+    CrossValidation,
+    EdgeCount,
+    GridRule,
+    Rule,
+    StARS,
+)
 from workbench.native.precision.rotations import largest_rotated_product
 from workbench.r.tuning import rotation_values
 from workbench.results.base import NATIVE
@@ -34,6 +47,10 @@ _ALWAYS_WHOLE = 50
 # Edges can leave as the penalty falls; an early stop assumes that this share of their number stays.
 _LASTING_SHARE = 0.9
 _STARS_STAGE = 2
+_ROWS_FOR_BIC = 3
+# One edge is expected by chance, and this many come once in 270 times.
+_CLEARLY_MORE_THAN_CHANCE = 5
+_STEP_DOWN, _NARROWEST_BRACKET, _SMALLEST_SHARE, _CLOSE_COUNT = 0.85, 1.0001, 1e-4, 0.02
 # StARS keeps its subsamples from stage to stage if they hold no more numbers than this.
 _KEPT_DOUBLES = 2**24
 _NO_ROWS = "use wb.EBIC(), which needs only the correlations and n"
@@ -73,9 +90,94 @@ class Search:
 
 
 def choose_penalty(search: Search) -> Tuning:
-    rule, data = search.rule, search.data
+    rule = search.rule
+    if isinstance(rule, Automatic):
+        return _automatic(search, rule)
+    if isinstance(rule, EdgeCount):
+        return curve(search, _bracketing_penalties(search, rule))
     if not isinstance(rule, GridRule):
         return curve(search, np.empty(0))
+    tuning = _on_grids(search, rule)
+    if isinstance(rule, StARS) and not rule.first_crossing and search.data.p <= _ALWAYS_WHOLE:
+        return _past_real_edges(search, rule, tuning)
+    if (
+        isinstance(rule, EBIC)
+        and isinstance(search.model.penalty, EBIC)
+        and search.model.finds_graph
+    ):
+        found = dependence(search.data) if search.data.p <= _ALWAYS_WHOLE else None
+        if found:
+            note = f"Edges may be false, because {found}."
+            return dataclasses.replace(tuning, notes=(note, *tuning.notes))
+    return tuning
+
+
+def _automatic(search: Search, rule: Automatic) -> Tuning:
+    model, data = search.model, search.data
+    n = data.require_n("choosing a penalty")
+    if not model.finds_graph:
+        grid = {name: getattr(rule, name) for name in ("grid", "grid_size", "grid_ratio")}
+        used = BIC(**grid) if n >= _ROWS_FOR_BIC * data.p else EBIC(rule.gamma, **grid)
+        return _on_grids(dataclasses.replace(search, rule=used), used)
+    wide = n <= data.p
+    if not wide:
+        refuse_totals(data, copies=True, otherwise="state the penalty")
+    if not model.penalizes_correlations:
+        return _on_grids(search, rule)
+    why = f"EBIC needs more rows than variables, and here n={n:,} for {data.p:,}"
+    if not wide:
+        by_ebic, level = _on_grids(search, rule), chance_level(data, model.penalty_scale(data))
+        if by_ebic.penalty <= level:
+            return by_ebic
+        kept, clear = (model.at(at).fit(data).edge_count for at in (by_ebic.penalty, level))
+        if clear < _CLEARLY_MORE_THAN_CHANCE or 2 * kept >= clear:
+            return by_ebic
+        why = f"EBIC keeps only {kept:,} of the {clear:,} edges that stand out from chance"
+    note = (
+        f"{why}. So the penalty is the correlation that about one pair would exceed by chance. "
+        "wb.EBIC() and wb.EdgeCount(k), or --penalty ebic and edge-count:edges=K, choose otherwise."
+    )
+    by_chance = curve(dataclasses.replace(search, rule=ChanceLevel()), np.empty(0))
+    return dataclasses.replace(by_chance, notes=(note,))
+
+
+def _past_real_edges(search: Search, rule: StARS, tuning: Tuning) -> Tuning:
+    """Move StARS's choice on to a later stable stretch whose edges cannot be chance."""
+    level = chance_level(search.data, search.model.penalty_scale(search.data))
+    stable = (tuning.values < rule.threshold) & (tuning.penalties > level)
+    first = rule.choose(tuning.values) + 1
+    if not (later := np.flatnonzero(stable[first:]) + first).size:
+        return tuning
+    start = int(later[0])
+    chosen = start + int(np.argmin(np.append(stable[start:], False))) - 1
+    note = (
+        "The graph is unstable at larger penalties only because real edges enter there, so StARS "
+        "went on to the next stable stretch; first_crossing=True stops at the first."
+    )
+    return dataclasses.replace(tuning, chosen=chosen, resumed_above=level, notes=(note,))
+
+
+def _bracketing_penalties(search: Search, rule: EdgeCount) -> Vector:
+    """Penalties that close in on the count: down in steps until it is passed, then by halving."""
+    model, data = search.model, search.data
+    if rule.edges > math.comb(data.p, 2):
+        raise InputError(
+            f"{data.p} variables have only {math.comb(data.p, 2):,} pairs, got {rule!r}"
+        )
+    largest = model.largest_penalty(data) or 1.0
+    high, low, tried = largest, 0.0, []
+    while high > _NARROWEST_BRACKET * max(low, _SMALLEST_SHARE * largest):
+        penalty = math.sqrt(high * low) if low else high * _STEP_DOWN
+        count = model.at(penalty).fit(data).edge_count
+        tried.append(penalty)
+        if abs(count - rule.edges) <= _CLOSE_COUNT * rule.edges:
+            break
+        high, low = (penalty, low) if count < rule.edges else (high, penalty)
+    return np.sort(tried)[::-1]
+
+
+def _on_grids(search: Search, rule: GridRule) -> Tuning:
+    data = search.data
     grids = list(rule.grids(search.model.largest_penalty(data)))
     # With no more rows than variables the likelihood is unbounded, so going on cannot help.
     if isinstance(rule, EBIC) and data.require_n(rule.criterion) <= data.p:
@@ -95,6 +197,21 @@ def curve(search: Search, grid: Vector) -> Tuning:
     rule = search.rule
     if isinstance(rule, RIC):
         return _rotation(search, rule)
+    if isinstance(rule, ChanceLevel):
+        scale, in_r = search.model.penalty_scale(search.data), search.backend != NATIVE
+        level = np.array([chance_level(search.data, scale, rule.false_edges, in_r=in_r)])
+        return Tuning(criterion=rule.criterion, penalties=level, values=level, chosen=0)
+    if isinstance(rule, EdgeCount):
+        counts = np.array([fit.edge_count for fit in search.fits(search.data, grid)])
+        misses = np.abs(counts - rule.edges).astype(float)
+        chosen = int(misses.argmin())
+        return Tuning(
+            criterion=rule.criterion,
+            penalties=grid,
+            values=misses,
+            chosen=chosen,
+            parameters=counts,
+        )
     own: Tuning | None = search.model.package_curve(search, grid)
     if own is not None:
         return own
@@ -158,14 +275,14 @@ def _information(search: Search, rule: EBIC, grid: Vector) -> Tuning:
 
 
 def _cross_validation(search: Search, rule: CrossValidation, grid: Vector) -> Tuning:
-    fold_of = rule.fold_of_rows(search.rows().n, search.seed)
-    folds = [np.flatnonzero(fold_of == fold) for fold in range(rule.folds)]
+    fold_of = rule.fold_of_rows(search.rows(), search.seed)
+    folds, notes = usable_folds(search.rows(), fold_of)
     losses = np.array(list(search.each(functools.partial(_fold_losses, search, grid), folds)))
-    sizes = np.bincount(fold_of)
+    sizes = np.array([len(fold) for fold in folds])
     values = np.average(losses, axis=0, weights=sizes)
     with np.errstate(invalid="ignore"):
-        variance = np.average((losses - values) ** 2, axis=0, weights=sizes) / (rule.folds - 1)
-    return _lowest(rule, grid, values, standard_error=np.sqrt(variance))
+        variance = np.average((losses - values) ** 2, axis=0, weights=sizes) / (len(folds) - 1)
+    return _lowest(rule, grid, values, standard_error=np.sqrt(variance), notes=notes)
 
 
 def _fold_losses(search: Search, grid: Vector, held_out: Indices) -> list[float]:

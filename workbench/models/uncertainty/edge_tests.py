@@ -9,17 +9,25 @@ import numpy as np
 from workbench.arrays import Matrix, Vector
 from workbench.data.base import Data
 from workbench.data.observations import Observations
+from workbench.data.totals import refuse_totals
 from workbench.errors import InputError, UnsupportedError
 from workbench.models.base import Estimator, backend
 from workbench.models.graphs.graphical_lasso import GraphicalLasso
 from workbench.models.uncertainty.inner import fit_in_r, require_estimator, symmetric
 from workbench.native.precision.debiased import adjusted_p_values, debiased
+from workbench.r import classical as r
 from workbench.r import uncertainty as r_uncertainty
 from workbench.results.base import NATIVE
 from workbench.results.graphs import PrecisionFit, standardized_precision
+from workbench.results.null_laws import (
+    HEAVY_TAILS,
+    heavy_tailed_rows,
+    mean_over_pairs,
+    variance_inflation,
+)
 from workbench.results.uncertainty import EdgeTestFit
 from workbench.runtime.memory import require_memory
-from workbench.runtime.settings import require_choice, require_number
+from workbench.runtime.settings import require_choice, require_flag, require_number
 
 Adjustment = Literal["holm", "bonferroni", "bh", "by", "none"]
 
@@ -35,7 +43,8 @@ class EdgeTests(Estimator[EdgeTestFit]):
     huge.inference. By default K is the graphical lasso with a penalty of sqrt(log p / n) / 2 on the
     partial correlations, whose scale a first fit gives. `adjust` holds the chance of any false edge
     ("holm", "bonferroni"), or their expected share ("bh", "by"), to `alpha`.
-    `level` is that of the intervals.
+    `level` is that of the intervals. Where the rows have heavy tails the standard errors allow for
+    them, unless `assume_normal` is set, which is huge's test.
     """
 
     estimator: Estimator[Any] | None = None
@@ -43,8 +52,10 @@ class EdgeTests(Estimator[EdgeTestFit]):
     alpha: float = 0.05
     adjust: Adjustment = "holm"
     level: float = 0.95
+    assume_normal: bool = False
 
     def __post_init__(self) -> None:
+        require_flag("assume_normal", self.assume_normal)
         if self.estimator is not None:
             require_estimator(self.estimator)
         require_choice("adjust", self.adjust, get_args(Adjustment))
@@ -60,7 +71,21 @@ class EdgeTests(Estimator[EdgeTestFit]):
     def by_huge(self, pilot: PrecisionFit) -> EdgeTestFit:
         """R's tests, from an estimate made anywhere."""
         precision, rows = _standardized(pilot), _rows_with_correlation(pilot.data)
-        return self._as_fit(pilot, *r_uncertainty.edge_tests(rows, precision, self.adjust))
+        estimate, error, p_values, adjusted = r_uncertainty.edge_tests(rows, precision, self.adjust)
+        inflation = None
+        if (heavy := self.heavy_rows(pilot.data)) is not None:
+            z = (estimate / error)[np.triu_indices(len(error), 1)]
+            answer = r.ask(
+                "independence", "heavy_tailed_pairs",
+                rows=heavy, weights=precision, statistic=z, df=math.inf, adjust=self.adjust,
+            )  # fmt: skip
+            inflation, p_values, adjusted = (
+                answer[name] for name in ("inflation", "p_value", "adjusted_p_value")
+            )
+        return self._as_fit(pilot, estimate, error, inflation, p_values, adjusted)
+
+    def heavy_rows(self, data: Data) -> Matrix | None:
+        return None if self.assume_normal else heavy_tailed_rows(data)
 
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> EdgeTestFit:
@@ -68,9 +93,12 @@ class EdgeTests(Estimator[EdgeTestFit]):
 
         pilot = self._pilot(data).fit(data, seed=seed)
         estimate, error = debiased(data.correlation, _standardized(pilot), data.require_n(_PURPOSE))
-        p_values = 2 * ndtr(-np.abs(estimate / error)[np.triu_indices(data.p, 1)])
+        heavy = self.heavy_rows(data)
+        inflation = None if heavy is None else variance_inflation(heavy, _standardized(pilot))
+        z = estimate / error / np.sqrt(1.0 if inflation is None else inflation)
+        p_values = 2 * ndtr(-np.abs(z)[np.triu_indices(data.p, 1)])
         adjusted = adjusted_p_values(p_values, self.adjust)
-        return self._as_fit(pilot, estimate, error, p_values, adjusted)
+        return self._as_fit(pilot, estimate, error, inflation, p_values, adjusted)
 
     @backend("huge")
     def _huge(self, data: Data, seed: int) -> EdgeTestFit:
@@ -88,6 +116,7 @@ class EdgeTests(Estimator[EdgeTestFit]):
         require_memory(10 * data.p**2, f"{_PURPOSE} among {data.p:,} variables")
         if self.estimator is not None:
             return self.estimator
+        refuse_totals(data)
         # A plain penalty shrinks well-predicted variables so far that the bias passes for edges.
         penalty = math.sqrt(math.log(data.p) / n) / 2
         root = np.sqrt(np.diag(standardized_precision(GraphicalLasso(penalty).fit(data))))
@@ -98,11 +127,16 @@ class EdgeTests(Estimator[EdgeTestFit]):
         pilot: PrecisionFit,
         estimate: Matrix,
         error: Matrix,
+        inflation: Matrix | None,
         p_values: Vector,
         adjusted: Vector,
     ) -> EdgeTestFit:
         data = pilot.data
         units = np.outer(data.scale, data.scale)
+        notes = pilot.notes
+        if inflation is not None:
+            error = error * np.sqrt(inflation)
+            notes += (HEAVY_TAILS.format(mean_over_pairs(inflation)),)
         pairs = np.flatnonzero(np.triu(np.ones((data.p, data.p), bool), 1))
         return EdgeTestFit(
             data=data,
@@ -113,7 +147,7 @@ class EdgeTests(Estimator[EdgeTestFit]):
             adjusted_p_value=symmetric(data.p, pairs, adjusted, diagonal=1.0),
             alpha=self.alpha,
             level=self.level,
-            notes=pilot.notes,
+            notes=notes,
         )
 
 

@@ -27,7 +27,7 @@ class GInverseWishartChain:
         self._rng, self._power, self._root = rng, float(power), scatter_root(scale)
         self._scale, self._variance = np.array(scale), np.where(graph, np.inf, 0.0)
         self._matrix, self._inverse = scattered_diagonal(
-            rng, np.diag(scale) / (power - 2 * len(scale))
+            rng, np.diag(scale) / max(power - 2 * len(scale), power / 2)
         )
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:

@@ -1,10 +1,8 @@
 """Statistics for hypotheses of independence."""
 
-import math
-
 import numpy as np
 
-from workbench.arrays import Indices, Mask, Matrix, Vector, symmetrized, to_correlation
+from workbench.arrays import Indices, Matrix, Vector, symmetrized, to_correlation
 
 
 def correlation_given(correlation: Matrix, tested: Indices, given: Indices) -> Matrix:
@@ -26,16 +24,3 @@ def adjusted(p_values: Vector, method: str) -> Vector:
         stepped = np.minimum.accumulate((ascending * count / ranks)[::-1])[::-1]
     restored: Vector = np.minimum(stepped, 1.0)[np.argsort(order)]
     return restored
-
-
-def bartlett_multiplier(scatter_df: int, graph: Mask) -> float:
-    """What replaces n in the deviance, so that its mean is nearly the number of missing edges.
-
-    Removing an edge whose ends share c neighbours adds about 1 / (scatter_df - c - 3/2) to the mean
-    log ratio of determinants, and breaks c triangles. So the average c is the number of missing
-    triangles for each missing edge, in whatever order they go.
-    """
-    p, adjacency = len(graph), graph.astype(float)
-    triangles = np.sum(adjacency @ adjacency * adjacency) / 6
-    shared = (math.comb(p, 3) - triangles) / (math.comb(p, 2) - adjacency.sum() / 2)
-    return float(scatter_df - shared - 1.5)

@@ -23,6 +23,7 @@ SINGULAR = 1e-7
 _MOST_NEWTON_UNKNOWNS = 3000
 _MOST_NEWTON_STEPS = 200
 _SWEEPS_BEFORE_NEWTON = 300
+_SETTLED = 1e-4
 # Multiplications between returns to Python.
 _WORK_PER_CALL = 1e8
 
@@ -105,7 +106,7 @@ def _by_newton(correlation: Matrix, graph: Mask, tol: float) -> Estimate:
             return np.inf
         return float(np.vdot(precision, correlation) - 2 * np.log(np.diag(factor)).sum())
 
-    precision, steps = np.eye(p), 0
+    precision, steps, decrement = np.eye(p), 0, 0.0
     while steps < _MOST_NEWTON_STEPS:
         checkpoint()
         # Every W that equals R on the graph has tr(K W) = tr(K R), which bounds its eigenvalues.
@@ -114,7 +115,8 @@ def _by_newton(correlation: Matrix, graph: Mask, tol: float) -> Estimate:
             raise NoEstimate(np.flatnonzero(growth > 1e-3 * growth.max()))
         dual = symmetrized(np.linalg.inv(precision))
         descent = 2 * (dual - correlation)[rows, columns]
-        if np.abs(descent).max() <= tol:
+        # On nearly dependent columns the residual is small long before the likelihood has settled.
+        if np.abs(descent).max() <= tol and decrement <= _SETTLED:
             break
         hessian = pair_products(dual, rows, columns)
         # The ridge outweighs rounding, which would otherwise end a divergence too early.

@@ -77,7 +77,10 @@ def _rule(call: SavedCall, criterion: str, grid: Vector) -> tuple[str, dict[str,
     settings = [repr(float(call.get("stars.thresh", 0.1))), "grid=penalties", random]
     if (share := call.get("stars.subsample.ratio")) is not None:
         settings.append(f"subsample={float(share)!r}")
-    return f"wb.StARS({', '.join(settings)})", {"penalties": grid, "state": call.stream().state}
+    return f"wb.StARS({', '.join(settings)}, first_crossing=True)", {
+        "penalties": grid,
+        "state": call.stream().state,
+    }
 
 
 def _judged(call: SavedCall, criterion: str, ours: Any, result: Any) -> Comparison:

@@ -1,0 +1,102 @@
+"""Cells and rows that are no observations: codes for missing values, and summaries."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from workbench.arrays import Matrix, Vector
+from workbench.data.tables import Table
+from workbench.errors import InputError
+
+# "SD" and "All" are missing because they also name a state and a leukaemia. Values give them away.
+SUMMARY_LABELS = frozenset([
+    "total", "totals", "grand total", "subtotal", "overall", "sum", "mean", "means", "average",
+    "median", "std", "stdev", "std dev", "standard deviation", "variance", "합계", "총계", "평균",
+])  # fmt: skip
+_NINES = [10**digits - k for digits in range(2, 8) for k in (1, 2, 3)]
+_CODES = np.array([-9, -8, -7, -77, -88, -777, -888, 777, 888, *_NINES, *(-k for k in _NINES)])
+_FEWEST_OTHERS = 5
+# Where outliers are common, as in counts, a few of them fall on a code by chance.
+_LEAST_SHARE_OF_OUTLIERS = 0.2
+_LAST_ROWS, _COLUMNS_COMPARED = 4, 30
+_COINCIDENCE = 1e-5
+_DECLARE = "wb.Observations(table, names=table.columns)"
+
+
+def refuse_missing_codes(table: Table, kept: Collection[str]) -> None:
+    """Raise on a value such as -999 that lies far from the rest of its column."""
+    values = table.values
+    ends = np.fmin.reduce(values), np.fmax.reduce(values)
+    found = [
+        (column, code)
+        for column in np.flatnonzero(np.isin(ends, _CODES).any(axis=0))
+        if table.names[column] not in kept and (code := _stray_code(values[:, column]))
+    ]
+    if found and len(found) >= _LEAST_SHARE_OF_OUTLIERS * _columns_with_an_outlier(values):
+        column, code = found[0]
+        where = (values == code) & (np.arange(values.shape[1]) == column)
+        raise InputError(
+            f"{table.cell(where)} holds {code}, far from the column's other values, so it looks "
+            f"like a code for a missing value; declare it with --na {code} or "
+            f"table.replace({code}, None), or if it was measured, pass "
+            f"--keep {table.names[column]!r} or {_DECLARE}"
+        )
+
+
+def _stray_code(column: Vector) -> int | None:
+    column = column[~np.isnan(column)]
+    for code in map(int, {column.min(), column.max()}.intersection(_CODES)):
+        # Surveys often use several neighbouring codes, such as 998 and 999.
+        others = column[~(np.isin(column, _CODES) & (column / code > 0.7))]
+        if len(others) < _FEWEST_OTHERS or not np.ptp(others):
+            continue
+        gap = max(others.min() - code, code - others.max())
+        negative_alone = code < 0 <= others.min()
+        if gap > 2 * np.ptp(others) or negative_alone:
+            return code
+    return None
+
+
+def _columns_with_an_outlier(values: Matrix) -> int:
+    ordered = np.sort(np.where(np.isnan(values), np.nanmedian(values, axis=0), values), axis=0)
+    high = ordered[-1] - ordered[-2] > 2 * (ordered[-2] - ordered[0])
+    low = ordered[1] - ordered[0] > 2 * (ordered[-1] - ordered[1])
+    return int((high | low).sum())
+
+
+def refuse_summary_rows(table: Table) -> None:
+    """Raise on a row that is labelled as a summary, or that equals one at either end."""
+    advice = f"delete it or leave its line out with --skip; if it was observed, pass {_DECLARE}"
+    if table.index.inferred_type in ("string", "mixed", "mixed-integer"):
+        for label in table.index:
+            if str(label).strip(" :").lower() in SUMMARY_LABELS:
+                raise InputError(f"the row labelled {label!r} looks like a summary; {advice}")
+    values, n = table.values[:, :_COLUMNS_COMPARED], len(table.values)
+    if n <= _FEWEST_OTHERS + _LAST_ROWS:
+        return
+    for row in (*range(n - _LAST_ROWS, n), 0):
+        others = values[:row] if row else values[1:]
+        if summary := _summary_of(others, values[row]):
+            raise InputError(
+                f"row {row + 1} holds the {summary} of the rows {'above' if row else 'below'} it, "
+                f"so it looks like a summary; {advice}"
+            )
+
+
+def _summary_of(others: Matrix, row: Vector) -> str | None:
+    used = ~np.isnan(row) & ((~np.isnan(others)).sum(axis=0) > 1)
+    others, row = others[:, used], row[used]
+    decimals = next((d for d in range(9) if np.array_equal(row.round(d), row)), 9)
+    rounding = 0.51 * 10.0**-decimals + 1e-12 * np.abs(row)
+    spread = np.nanstd(others, axis=0, ddof=1)
+    # A row of ratings often equals the rounded means; such a match shows nothing.
+    blurred = np.prod(np.minimum(2 * rounding / np.maximum(spread, 1e-300), 1)) > _COINCIDENCE
+    sums = np.nansum(others, axis=0)
+    if row.size and (np.abs(row - sums) <= rounding).all():
+        outside = (row > np.nanmax(others, axis=0) + spread).all()
+        if row.any() and (outside or not blurred):
+            return "totals"
+    summaries = {"means": np.nanmean(others, axis=0), "standard deviations": spread}
+    matching = (name for name, due in summaries.items() if (np.abs(row - due) <= rounding).all())
+    # Designed experiments have runs at the centre, which is a round number.
+    return None if blurred or not decimals else next(matching, None)
