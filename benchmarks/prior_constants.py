@@ -7,7 +7,7 @@ where right constants return the prior, so the shift in the log odds of an edge 
 import numpy as np
 
 import workbench as wb
-from workbench.native.bayes.graphs.structure import StructureChain
+from workbench.methods.graph_posterior.chain import StructureChain
 
 CASES = ((12, 0.5), (16, 0.5), (20, 0.2))
 WITHOUT_DATA = ((50, 0.06), (100, 0.07))

@@ -10,7 +10,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as empty_cache:
         os.environ["NUMBA_CACHE_DIR"] = empty_cache
         import workbench as wb
-        from workbench.native.precision import glasso_kernels, gram_lasso
+        from workbench.kernels import gram_lasso
+        from workbench.methods.graphical_lasso import sweeps as glasso_kernels
 
         wb.GraphicalLasso(0.1).fit(wb.BandDesign(150).sample(200, seed=1).data)
         kernels = (gram_lasso.descend, gram_lasso.combine_rows, gram_lasso.admit_violators)

@@ -99,7 +99,7 @@ cause = report.comparisons["huge"].cause
 true_edges = {tuple(pair) for pair in np.argwhere(truths["hub"].adjacency)}
 found_edges = [{tuple(pair) for pair in np.argwhere(fit.adjacency)} for fit in paths["hub"]]
 counted = [2 * len(found & true_edges) / (len(found) + len(true_edges)) for found in found_edges]
-lab.result("huge.roc: F1", curve.f1, exact=counted, cause=cause.name if cause else None)
+lab.result("huge.roc: F1", curve.f1, exact=counted, cause=cause.defects[0] if cause else None)
 
 figure, ax = plt.subplots(figsize=(7, 4), layout="constrained")
 ax.plot(penalties, curve.f1, "o-", label="F1, from counts")

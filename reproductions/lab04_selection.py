@@ -155,7 +155,7 @@ index = np.array([abs(S[2, :2] @ np.linalg.solve(S[:2, :2], truth[:2])) for S in
 lab.result("irrepresentable index", index)
 
 
-def right_signs(path: wb.RegressionPath, beta: Array) -> float:
+def right_signs(path: wb.PenaltyPath[wb.RegressionFit], beta: Array) -> float:
     return any(np.array_equal(np.sign(fit.coefficients), np.sign(beta)) for fit in path)
 
 

@@ -40,7 +40,7 @@ lab.result(
     moments.mean(axis=1),
     standard_error=stats.sem(moments, axis=1),
     exact=[law.mean(), law.var()],
-    cause="rgwish does not sample the G-Wishart law",
+    cause="bdgraph-rgwish-law",
 )
 
 bins = np.arange(61)
@@ -87,8 +87,12 @@ runs = lab.inputs["gnorm_runs"]
 for name, ours, integral in zip(cycles, evidence, lab.inputs["evidence"], strict=True):
     # Runs that differ by a factor of e or more are each decided by their few largest weights.
     spread = runs[name].std()
-    cause = f"gnorm has too few effective draws (its runs have standard deviation {spread:.1f})"
-    lab.result(f"gnorm: {name}", ours, exact=integral, cause=cause if spread > 1 else None)
+    lab.result(
+        f"gnorm: {name}",
+        ours,
+        exact=integral,
+        cause="bdgraph-gnorm-few-draws" if spread > 1 else None,
+    )
 
 pd.DataFrame(
     {"published": published, "Python": evidence, "gnorm": runs.mean(), "sd of gnorm": runs.std()}
@@ -174,7 +178,7 @@ lab.result(
     chances,
     standard_error=errors,
     exact=lab.inputs["enumerated"],
-    cause="bdgraph does not sample the posterior" if report["bdgraph"].cause else None,
+    cause="bdgraph-posterior" if report["bdgraph"].cause else None,
 )
 plot_beside_bdgraph("Iris virginica", flowers, lab.inputs["iris_bdgraph"])
 

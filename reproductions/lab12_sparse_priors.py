@@ -259,7 +259,7 @@ plt.show()
 
 
 # %%
-def coverage(fit: wb.PosteriorFit, truth: Any) -> float:
+def coverage(fit: wb.PostProcessedFit, truth: Any) -> float:
     """The share of the nonzero covariances that their 95% intervals hold."""
     lower, upper = fit.interval("covariance", level=0.95, processed=True)
     return float(((lower <= truth) & (truth <= upper))[neighbours > 0].mean())

@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from workbench.models.catalogue import describe_methods
-from workbench.results.base import NATIVE
+from workbench.core.catalogue import describe_methods
+from workbench.core.result import NATIVE
 
 PAGE = Path(__file__).parents[1] / "docs" / "methods.md"
 ROW = re.compile(r"^\| `(\w+)` \|.* \| (.*) \| (.*) \|\n", re.MULTILINE)

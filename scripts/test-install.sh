@@ -32,7 +32,7 @@ PATH=$bin "$bin/pip" install -q -c "$project/constraints.txt" dist/*.whl
 "$bin/python" -c 'import workbench as wb; wb.BandDesign(6).sample(80, seed=1).data.to_csv("data.csv", index=False)'
 without_r() { env -u R_HOME -u WORKBENCH_R PATH="$bin" "$@"; }
 # A file in the place of numba's cache folder makes that unwritable, even for root.
-cache=$(echo env/lib/python*/site-packages)/workbench/native/precision/__pycache__
+cache=$(echo env/lib/python*/site-packages)/workbench/methods/graphical_lasso/__pycache__
 rm -rf "$cache" && touch "$cache"
 export XDG_CACHE_HOME=$scratch/cache
 expect 0 "compiling" without_r rworkbench fit data.csv --penalty 0.1

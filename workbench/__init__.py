@@ -29,6 +29,11 @@ def require_supported_platform() -> None:
         )
 
 
+def home_of(name: str) -> str | None:
+    """The module that defines a public name."""
+    return _homes().get(name)
+
+
 def exported_from(prefix: str) -> list[str]:
     return [name for name, home in _homes().items() if home.startswith(prefix)]
 

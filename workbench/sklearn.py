@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import pinvh
 
-from workbench.arrays import to_correlation
+from workbench.arrays import is_singular, to_correlation
+from workbench.core.covariance_fit import covariance_of
+from workbench.core.estimator import Estimator, Fit
+from workbench.core.inverse import inverse
+from workbench.core.result import NATIVE
 from workbench.data.observations import Observations
 from workbench.data.tables import listed
 from workbench.errors import InputError
-from workbench.models.base import Estimator
-from workbench.results.base import NATIVE
-from workbench.results.inverse import inverse
 
 try:
     from sklearn.covariance import EmpiricalCovariance
@@ -24,7 +25,6 @@ except ImportError as error:
         'pip install "r-interop-workbench[sklearn]"'
     ) from error
 
-_SINGULAR = 1e-12
 _NESTED = "__"
 
 
@@ -40,7 +40,7 @@ class CovarianceEstimator(EmpiricalCovariance):  # type: ignore[misc]
 
     def __init__(
         self,
-        model: Estimator[Any],
+        model: Estimator[Fit],
         *,
         backend: str = NATIVE,
         seed: int | None = 0,
@@ -71,11 +71,8 @@ class CovarianceEstimator(EmpiricalCovariance):  # type: ignore[misc]
         names = getattr(self, "feature_names_in_", None)
         data = Observations(values, names=names, mean=0 if self.assume_centered else None)
         result = self.model.fit(data, backend=self.backend, seed=self.seed)
-        if getattr(result, "covariance", None) is None:
-            raise InputError(f"{type(self.model).__name__} estimates no covariance or precision")
-        self.result_ = result
-        self.location_ = np.array(data.mean)
-        self.covariance_ = np.array(result.covariance)
+        self.covariance_ = np.array(covariance_of(result))
+        self.result_, self.location_ = result, np.array(data.mean)
         # A posterior mean of the precision is not the inverse of that of the covariance.
         given = vars(result).get("precision") if "precision" in result.quantity_names else None
         self._definite = _is_definite(self.covariance_)
@@ -94,7 +91,7 @@ def _is_definite(covariance: Any) -> bool:
     if (np.diag(covariance) <= 0).any():
         return False
     values = np.linalg.eigvalsh(to_correlation(covariance))
-    return bool(values[0] > _SINGULAR * values[-1])
+    return bool(not is_singular(values))
 
 
 def _settings(specification: Any) -> dict[str, Any]:

@@ -15,7 +15,7 @@ import numpy as np
 import workbench as wb
 from benchmarks.graphical_lasso.cases import Case, cases
 from benchmarks.graphical_lasso.measure import TARGET
-from workbench.report.plots.canvas import new_figure, png
+from workbench.core.plot.canvas import new_figure, png
 
 _R = Path(__file__).parents[2] / ".r"
 _THREADS = ("WORKBENCH_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS")

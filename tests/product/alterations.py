@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from workbench.results.base import Result
+from workbench.core.result import Result
 
 # What a result was computed from or asked for, as opposed to what it answers.
 _GIVEN = {"estimates", "pilot", "alpha", "level", "threshold"}

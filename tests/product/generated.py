@@ -8,8 +8,8 @@ import numpy as np
 from samples import chain_table, labelled
 
 import workbench as wb
-from workbench.models.bayes.sampler import Sampler
-from workbench.models.catalogue import estimators
+from workbench.core.catalogue import estimators
+from workbench.core.sampling.sampler import Sampler
 
 # Folds, splits and resamples count: R draws the same ones from the same seed.
 DETERMINISTIC = {name: kind for name, kind in estimators().items() if not issubclass(kind, Sampler)}

@@ -8,7 +8,7 @@ import pytest
 from samples import ar_rows, heavy_tailed_noise, with_gaps
 
 import workbench as wb
-from workbench.models.catalogue import estimators
+from workbench.core.catalogue import estimators
 
 R = np.random.default_rng
 CYCLE = [(k, (k + 1) % 12) for k in range(12)]

@@ -17,11 +17,11 @@ from product.generated import DETERMINISTIC
 from samples import chain_table
 
 import workbench as wb
+from workbench.core.catalogue import estimators
+from workbench.core.plot import canvas
 from workbench.data.reading.cells import as_name
-from workbench.models.catalogue import estimators
 from workbench.r.installation import MAIN_PACKAGES, REFERENCE_PACKAGES
 from workbench.report import export
-from workbench.report.plots import canvas
 
 NAMES = ['it\'s "q" \\', "`x`);stop(", "$\\frac$ & $", "<script>", "=1+1", "키 (cm)"]
 CLASSES = ["$\\no$", "=<script>"]

@@ -86,7 +86,7 @@ def test_each_problem_agrees_is_explained_or_is_refused(method, backend, each_r)
         ("bootstrap", 28, "script", "system R", "huge stops before it converges"),
         ("neighborhood-selection", 43, "glasso", "system R", "not unique"),
         ("neighborhood-selection", 43, "huge", "latest R", "along the grid"),
-        ("penalized-precision", 15, "glasso", "system R", "along the grid"),
+        ("penalized-precision", 15, "glasso", "system R", "glasso stopped early"),
         ("penalized-precision", 41, "glasso", "system R", "glasso stopped early"),
         ("tiger", 28, "glmnet", "system R", "glmnet stopped early"),
         ("tiger", 54, "huge", "latest R", "huge stalls"),

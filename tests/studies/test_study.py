@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from workbench.report.plots.canvas import png
+from workbench.core.plot.canvas import png
 
 ESTIMATORS = {"glasso": wb.GraphicalLasso(0.2), "sample": wb.SampleCovariance()}
 

@@ -3,41 +3,43 @@
 import dataclasses
 import functools
 import importlib
-import pkgutil
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 
-from workbench.checking import checks
-from workbench.checking.comparison import Cause
+from workbench.checking.causes import Cause, stopped_early
 from workbench.checking.difference import Difference
+from workbench.checking.report import Report
+from workbench.core.estimator import Fit
+from workbench.core.tuning.tunable import Rule, Tunable
 from workbench.referee.ruling import Ruling
-from workbench.results.base import Fit
 
 M = TypeVar("M")
 F = TypeVar("F", bound=Fit)
 C = TypeVar("C", bound=type["Check[Any, Any]"])
 
 CLOSED_FORM_TOLERANCE = 1e-10
-# In steps, because on collinear columns rounding can keep R from ever meeting the last.
-_TIGHTER = (1e-2, 1e-4)
 
 _registered: dict[type, type["Check[Any, Any]"]] = {}
 
 
 class Inconclusive(Exception):
-    """Raised by a check that could detect nothing, such as on too short a run: "unchecked"."""
+    """A check could detect nothing, as on too short a run. The verdict is then "unchecked"."""
 
 
 class Check(Generic[M, F]):
     """Judges answers to `model`. As it stands it suits closed forms, which must match to 1e-10."""
 
+    # Whether this check also judges how a setting was chosen. If not, `TunedCheck` does that.
+    covers_tuning: ClassVar[bool] = False
+
     def __init__(self, model: M) -> None:
         self.model = model
 
     def differences(self, ours: F, theirs: F) -> list[Difference]:
-        """Whole quantities, with tolerances from stated accuracy or from Monte Carlo error."""
+        """Compare whole quantities, within the solvers' accuracy or their Monte Carlo error."""
         others = theirs.quantities()
         return [
             Difference.relative(name, value, others.get(name, np.nan), CLOSED_FORM_TOLERANCE)
@@ -56,29 +58,34 @@ class Check(Generic[M, F]):
         """
         return None
 
+    def extended(self, report: Report, ours: F) -> Report:
+        """Add to a cross-check what this family's reports show besides the comparisons."""
+        return report
+
     def tol_of(self, fit: Fit) -> float:
-        """Another answer to this question is held to the accuracy that was asked of it."""
+        """The accuracy to which a fit is held: its own, if it answers this same question."""
         model: Any = self.model
         asked: Any = fit.model if model.asks_the_same_as(fit.model) else model
         return float(asked.tol)
 
     def matches(self, ours: F, other: F) -> bool:
-        """Whether `other` would agree: the test of a rerun."""
+        """Whether `other`, which is usually a rerun in R, would get the verdict "agree"."""
         ruling = self.judge(other, ours)
         close = all(difference.within for difference in self.differences(ours, other))
         return close and (ruling is None or ruling.passed)
 
     def stopped_early(self, ours: F, theirs: F) -> Cause | None:
         """The cause, if R matches once it is asked for more accuracy."""
-        model: Any = self.model
-        backend, asked = theirs.provenance.backend, min(model.tol, self.tol_of(theirs))
-        for factor in _TIGHTER:
-            tighter = dataclasses.replace(model, tol=max(asked * factor, 1e-12))
-            rerun = tighter.fit(ours.data, backend=backend)
-            if self.matches(ours, dataclasses.replace(rerun, model=model)):
-                evidence = f"rerun with tol={tighter.tol:g}, it matches and passes."
-                return Cause(f"{backend} stopped early", evidence)
-        return None
+        backend = theirs.provenance.backend
+
+        def matches_at(tol: float) -> bool:
+            rerun = self.at_tol(tol).fit(ours.data, backend=backend)
+            return self.matches(ours, rerun.replaced(model=self.model))
+
+        return stopped_early(backend, min(self.tol_of(ours), self.tol_of(theirs)), matches_at)
+
+    def at_tol(self, tol: float) -> Any:
+        return dataclasses.replace(cast(Any, self.model), tol=tol)
 
 
 def checks_for(*models: type) -> Callable[[C], C]:
@@ -94,10 +101,16 @@ def checks_for(*models: type) -> Callable[[C], C]:
 def check_of(model: object) -> Check[Any, Any]:
     load_checks()
     known = (_registered[kind] for kind in type(model).__mro__ if kind in _registered)
-    return next(known, Check)(model)
+    check = next(known, Check)
+    searches = isinstance(model, Tunable) and model.searched and not check.covers_tuning
+    return (_registered[Rule] if searches else check)(model)
 
 
 @functools.cache
 def load_checks() -> None:
-    for module in pkgutil.iter_modules(checks.__path__):
-        importlib.import_module(f"{checks.__name__}.{module.name}")
+    """Import every module that registers a check or a defect. They are found by their names."""
+    package = Path(__file__).parents[1]
+    for pattern in ("checking/tuned.py", "methods/*/check.py", "r/packages/*/*defects.py"):
+        for path in sorted(package.glob(pattern)):
+            parts = path.relative_to(package.parent).with_suffix("").parts
+            importlib.import_module(".".join(parts))

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from workbench.checking.causes import Cause
 from workbench.checking.check import CLOSED_FORM_TOLERANCE, Inconclusive, check_of
-from workbench.checking.comparison import Cause, Comparison, Side, decide
+from workbench.checking.comparison import Comparison, Side, decide, undecided
 from workbench.checking.difference import Difference
 from workbench.checking.verdict import Verdict
+from workbench.core.estimator import Fit
+from workbench.core.result import NATIVE, Provenance, Result
 from workbench.errors import InputError
-from workbench.results.base import NATIVE, Fit, Provenance, Result
 from workbench.runtime.settings import require_number
 
 YOURS = "your result"
@@ -40,10 +42,9 @@ def compare(first: object, second: object, *, tol: float | None = None) -> Compa
 
 
 def compare_fits(ours: Fit, theirs: Fit, *, fresh: bool) -> Comparison:
-    """`fresh` vouches that `theirs` has just come from R, which saves asking again."""
+    """Before R is blamed, it is asked again, unless `theirs` is `fresh` from R."""
     if mismatch := _mismatch(ours, theirs):
-        sides = Side(ours.provenance), Side(theirs.provenance)
-        return Comparison(Verdict.DISAGREE, mismatch, *sides)
+        return undecided(Verdict.DISAGREE, mismatch, ours.provenance, theirs.provenance)
     check = check_of(ours.model)
 
     def explain() -> Cause | None:
@@ -63,15 +64,13 @@ def compare_fits(ours: Fit, theirs: Fit, *, fresh: bool) -> Comparison:
         first, second = (Side(fit.provenance, None, fit) for fit in (ours, theirs))
         return Comparison(Verdict.UNCHECKED, str(reason), first, second)
     except np.linalg.LinAlgError:
-        sides = Side(ours.provenance), Side(theirs.provenance)
-        return Comparison(Verdict.DISAGREE, _UNUSABLE, *sides)
+        return undecided(Verdict.DISAGREE, _UNUSABLE, ours.provenance, theirs.provenance)
 
 
 def _as_fit(side: object, like: Fit) -> Fit:
     if isinstance(side, Fit):
         return side
-    fit: Fit = like.model.answered(lambda: like.model.adopt(side, like.data), YOURS)
-    return fit
+    return like.model.answered(lambda: like.model.adopt(side, like.data), YOURS)
 
 
 def _is_from_r(fit: Fit) -> bool:
@@ -95,7 +94,7 @@ def _repeats(fit: Fit) -> bool:
 
 
 def same_numbers(again: Any, given: Any) -> bool:
-    """Every number that a result stores, its inner results' too."""
+    """Whether two results, and any results within them, store the same numbers."""
     if isinstance(again, Result):
         names = (field.name for field in dataclasses.fields(again))
         return all(same_numbers(getattr(again, name), getattr(given, name, None)) for name in names)

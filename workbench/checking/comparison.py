@@ -2,35 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from workbench.checking.causes import Cause
 from workbench.checking.difference import Difference
 from workbench.checking.verdict import Verdict
+from workbench.core.estimator import Fit
+from workbench.core.graph_fit import NetworkFit
+from workbench.core.result import Provenance, Result
+from workbench.core.summary import Summary
 from workbench.errors import ConvergenceError, InputError, RError
 from workbench.referee.ruling import Ruling
-from workbench.results.base import Fit, Provenance, Result
-from workbench.results.graphs import GraphFit
-from workbench.results.summary import Summary
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from workbench.runtime.public import Public
 
 
 @dataclass(frozen=True, slots=True)
-class Cause:
-    """Why R differs: a name, and the outcome of the test that confirmed it on this input."""
-
-    name: str
-    evidence: str
-
-    def __str__(self) -> str:
-        return f"{self.name}: {self.evidence}"
-
-
-@dataclass(frozen=True, slots=True)
-class Side:
+class Side(Public):
     provenance: Provenance
     ruling: Ruling | None = None  # None where no referee exists
     fit: Fit | None = None
@@ -82,16 +72,17 @@ class Comparison(Result):
     def differing_edges(self) -> pd.DataFrame:
         """The edges that only one side has, strongest first."""
         fits = (self.ours.fit, self.theirs.fit)
-        graphs = [fit for fit in fits if isinstance(fit, GraphFit)]
-        if len(graphs) < 2 or graphs[0].names != graphs[1].names:
+        both = [fit for fit in fits if isinstance(fit, NetworkFit)]
+        if len(both) < 2 or both[0].names != both[1].names:
             return pd.DataFrame(columns=["source", "target", "only in", "strength"])
         tables = []
-        for graph, other in (graphs, graphs[::-1]):
-            edges, index = graph.edges(), pd.Index(graph.names)
-            ends = [index.get_indexer(pd.Index(edges[end])) for end in ("source", "target")]
-            table = edges.iloc[:, :3].set_axis(["source", "target", "strength"], axis=1)
-            table.insert(2, "only in", graph.provenance.backend)
-            tables.append(table[~other.adjacency[ends[0], ends[1]]])
+        for fit, other in (both, both[::-1]):
+            own: dict[str, Any] = {
+                "only in": fit.provenance.backend,
+                "strength": fit.graph.strengths,
+            }
+            table = fit.edges()[["source", "target"]].assign(**own)
+            tables.append(table[~np.isin(fit.graph.positions, other.graph.positions)])
         return pd.concat(tables).sort_values(
             "strength", key=abs, ascending=False, ignore_index=True
         )
@@ -107,7 +98,7 @@ class Comparison(Result):
             tables = {"Answers": side_table([self.ours, self.theirs]), **tables}
         edges = self.differing_edges()
         facts: dict[str, object] = {"versions": self.theirs.provenance} if self.differences else {}
-        if isinstance(self.theirs.fit, GraphFit):
+        if isinstance(self.theirs.fit, NetworkFit):
             facts["edges that differ"] = len(edges)
         title = f"{self.ours.provenance.source} against {self.theirs.provenance.source}"
         tables["Edges that differ"] = edges
@@ -118,17 +109,18 @@ class Comparison(Result):
             "verdict": str(self.verdict),
             "reason": self.reason,
             "cause": None if self.cause is None else self.cause.name,
+            "defects": [] if self.cause is None else list(self.cause.defects),
             "ours": self.ours.to_dict(),
             "theirs": self.theirs.to_dict(),
             "differences": self.difference_table().to_dict("records"),
             "differing_edges": self.differing_edges().to_dict("records"),
         }
 
-    def plot(self, quantity: str | None = None) -> "Figure":
-        """A heat map of the difference in one matrix, by default the result's main one."""
-        from workbench.report.plots.matrices import plot_differences
 
-        return plot_differences([self], quantity)
+def undecided(verdict: Verdict, reason: str, ours: Provenance, theirs: Provenance) -> Comparison:
+    """For two sides that could not be compared, which is never a pass."""
+    assert not verdict.passed
+    return Comparison(verdict, reason, Side(ours), Side(theirs))
 
 
 def side_table(sides: Sequence[Side]) -> pd.DataFrame:

@@ -1,14 +1,15 @@
 """`crosscheck`: one question, put to the native solver and to R."""
 
 import functools
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
-from workbench.checking.check import load_checks
+from workbench.checking.check import Inconclusive, check_of, load_checks
 from workbench.checking.compare import YOURS, compare_fits
-from workbench.checking.comparison import Comparison, Side
+from workbench.checking.comparison import Comparison, undecided
 from workbench.checking.report import Report
 from workbench.checking.verdict import Verdict
+from workbench.core.estimator import Estimator, Fit
+from workbench.core.result import NATIVE, Provenance
 from workbench.data.inputs import as_data
 from workbench.errors import (
     ConvergenceError,
@@ -17,8 +18,6 @@ from workbench.errors import (
     RUnavailableError,
     UnsupportedError,
 )
-from workbench.models.base import Estimator
-from workbench.results.base import NATIVE, Fit, Provenance
 
 
 def crosscheck(
@@ -51,22 +50,22 @@ def crosscheck(
 def crosscheck_subject(
     subject: object, data: object, backends: list[str] | None, seed: int | None
 ) -> Report:
-    """A module under `checks` registers here what is not an estimator, such as a law."""
+    """A family's `check.py` registers here what is not an estimator, such as a law."""
     raise InputError(f"crosscheck takes an estimator or a fit, got {type(subject).__name__}")
 
 
 @crosscheck_subject.register(Estimator)
 def _estimator(
-    model: Estimator[Any], data: object, backends: list[str] | None, seed: int | None
+    model: Estimator[Fit], data: object, backends: list[str] | None, seed: int | None
 ) -> Report:
     if data is None:
         raise InputError("crosscheck needs the data to fit")
-    _require_known(model, backends)
+    require_known(model, model.backends(), backends)
     try:
         ours = model.fit(data, seed=seed)
     except ConvergenceError as error:
-        sides = Side(Provenance(NATIVE)), Side(Provenance("R"))
-        failed = Comparison(Verdict.DISAGREE, f"The native solver failed: {error}", *sides)
+        reason = f"The native solver failed: {error}"
+        failed = undecided(Verdict.DISAGREE, reason, Provenance(NATIVE), Provenance("R"))
         return Report(repr(model), {NATIVE: failed})
     return _fit(ours, None, backends, seed)
 
@@ -78,7 +77,7 @@ def _fit(ours: Fit, data: object, backends: list[str] | None, seed: int | None) 
         raise InputError("a fit brings its own data: pass the fit alone")
     if "R" in ours.provenance.versions:
         raise InputError("this fit is R's own: cross-check its estimator, or use wb.compare")
-    _require_known(model, backends)
+    require_known(model, model.backends(), backends)
     seed = ours.provenance.seed if seed is None else seed
 
     def against(name: str) -> Comparison:
@@ -86,8 +85,9 @@ def _fit(ours: Fit, data: object, backends: list[str] | None, seed: int | None) 
 
     size = f"{ours.data.p} variables" + (f", n={ours.data.n}" if ours.data.n else "")
     offered = [name for name in model.backends() if name != NATIVE]
-    notes = ours.data.notes + ours.notes
-    return gather(f"{model!r} on {size}", ours.provenance, offered, backends, against, notes)
+    notes = ours.all_notes
+    report = gather(f"{model!r} on {size}", ours.provenance, offered, backends, against, notes)
+    return check_of(model).extended(report, ours)
 
 
 def gather(
@@ -103,19 +103,34 @@ def gather(
     for name in offered if required is None else required:
         try:
             comparisons[name] = against(name)
-        except (RError, UnsupportedError) as error:
+        except (RError, UnsupportedError, Inconclusive) as error:
             if required is None and isinstance(error, RUnavailableError | UnsupportedError):
                 skipped[name] = str(error)
             else:
-                sides = Side(ours), Side(Provenance(name))
-                comparisons[name] = Comparison(Verdict.UNCHECKED, str(error), *sides)
+                comparisons[name] = undecided(Verdict.UNCHECKED, str(error), ours, Provenance(name))
     if not comparisons and not skipped:
         notes += ("There is no R backend to compare with.",)
     return Report(question, comparisons, skipped, notes)
 
 
-def _require_known(model: Estimator[Any], backends: list[str] | None) -> None:
+def gather_without_data(
+    subject: object,
+    data: object,
+    offered: Sequence[str],
+    required: list[str] | None,
+    against: Callable[[str], Comparison],
+    *notes: str,
+) -> Report:
+    """`gather`, for a law, a design or a curve."""
+    kind = type(subject).__name__
+    if data is not None:
+        raise InputError(f"a {kind} is cross-checked without data, so pass it alone")
+    require_known(subject, offered, required)
+    return gather(repr(subject), Provenance(NATIVE), offered, required, against, notes)
+
+
+def require_known(subject: object, offered: Sequence[str], backends: list[str] | None) -> None:
     for name in backends or ():
-        if name not in model.backends():
-            offered = ", ".join(model.backends())
-            raise InputError(f"{type(model).__name__} has no backend {name!r}; it has {offered}")
+        if name not in offered:
+            kind = type(subject).__name__
+            raise InputError(f"{kind} has no backend {name!r}; it has {', '.join(offered)}")

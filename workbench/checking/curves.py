@@ -12,10 +12,12 @@ import numpy as np
 
 from workbench.arrays import Vector
 from workbench.checking.difference import Difference
-from workbench.models.tuning.rules import ChanceLevel, StARS
-from workbench.models.tuning.search import Search, subsample_edges
-from workbench.results.graphs import GraphFit
-from workbench.results.tuning import Tuning
+from workbench.checking.rounding import widest_tolerance
+from workbench.core.graph_fit import GraphFit
+from workbench.core.tuned_fit import Tuning
+from workbench.core.tuning.stability import StARS, subsample_edges
+from workbench.core.tuning.tunable import Search
+from workbench.referee.tuning import resumed_choice, rightful_choice
 
 GRID_TOLERANCE = 1e-9
 
@@ -28,9 +30,8 @@ _ROUNDING = 1e-12
 def curve_differences(
     search: Search, ours: Tuning, theirs: Tuning, accuracy: float
 ) -> list[Difference]:
-    """Over the penalties that both searched; `search` is the native one behind `ours`."""
-    gridless = ours.rotations is not None or ours.criterion == ChanceLevel.criterion
-    if gridless or ours.criterion != theirs.criterion:
+    """Compare two curves over the penalties that both have. `search` is what produced `ours`."""
+    if not ours.has_grid or ours.criterion != theirs.criterion:
         return [
             Difference.relative("penalties", ours.penalties, theirs.penalties, GRID_TOLERANCE),
             Difference.relative(ours.criterion, ours.values, theirs.values, GRID_TOLERANCE),
@@ -51,15 +52,29 @@ def curve_differences(
         found = []
     else:
         tolerance = shift * (search.data.p + _slope(grid, ours.values[both], 0.0))
-        found = [standard_error_difference(ours, theirs, tolerance)]
+        if not hasattr(search.model, "tol"):
+            # A closed form has only its rounding, which grows with a loss near singularity.
+            size = np.abs(ours.values[both]) + search.data.p * search.model.loss_is_per_row
+            growth = size / search.data.p if search.model.loss_is_per_row else 1.0
+            tolerance = size * np.minimum(accuracy * growth, widest_tolerance())
+        found = [_standard_error_difference(ours, theirs, tolerance)]
     values = Difference.between(ours.criterion, ours.values[both], theirs.values[both], tolerance)
     return [same_grid, *found, values]
 
 
-def standard_error_difference(ours: Tuning, theirs: Tuning, tolerance: Vector) -> Difference:
+def follows_its_curve(tuning: Tuning, tie: float = 0.0) -> bool:
+    if tuning.threshold is not None and tuning.resumed_above is not None:
+        curve = tuning.penalties, tuning.values, tuning.threshold
+        return tuning.chosen == resumed_choice(*curve, tuning.resumed_above)
+    least = tuning.values[tuning.chosen]
+    beaten = any(other.values.min() < least for other in tuning.others)
+    return not beaten and tuning.chosen == rightful_choice(tuning.values, tuning.threshold, tie)
+
+
+def _standard_error_difference(ours: Tuning, theirs: Tuning, tolerance: Vector) -> Difference:
     """The standard error over the folds moves no further than their losses do."""
     first, second = (
-        np.nan if side.standard_error is None else side.standard_error[: len(tolerance)]
+        0 * tolerance if side.standard_error is None else side.standard_error[: len(tolerance)]
         for side in (ours, theirs)
     )
     return Difference.between("standard error", first, second, tolerance)
@@ -103,7 +118,7 @@ def _borderline_parameters(search: Search, ours: Any, theirs: Any, shift: Vector
     for at in np.flatnonzero(ours.parameters[both] != theirs.parameters[both]):
         above, _, below = search.fits(search.data, _around(ours.penalties[at], shift[at]))
         if isinstance(above, GraphFit):
-            borderline[at] = len(np.setxor1d(*map(model.edge_positions, (above, below))))
+            borderline[at] = len(np.setxor1d(above.edge_positions, below.edge_positions))
         else:
             borderline[at] = abs(model.parameter_count(above) - model.parameter_count(below))
     return borderline

@@ -7,6 +7,9 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.arrays import diagonal_units
+from workbench.runtime.public import Public
+
 # The chance that a Monte Carlo comparison of one quantity fails although both sides are right.
 FALSE_ALARM_RATE = 1e-3
 
@@ -16,8 +19,8 @@ _ROUNDING = 16 * np.finfo(float).eps
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
-    """`tolerance` is that of the entry that used the largest share, `used`, of its own."""
+class Difference(Public):
+    """Each entry's gap is a share of that entry's tolerance. `used` is the largest such share."""
 
     quantity: str
     largest: float
@@ -62,7 +65,7 @@ class Difference:
         first = np.atleast_1d(np.asarray(ours, np.float64))
         size = np.abs(first[np.isfinite(first)]).max(initial=0.0)
         if first.ndim == 2 and first.shape[0] == first.shape[1] and (np.diag(first) > 0).all():
-            units = np.outer(*[np.sqrt(np.diag(first))] * 2)
+            units = diagonal_units(first)
             if (np.abs(first - first.T) <= _NEARLY_SYMMETRIC * units).all():
                 size = np.maximum(units, np.abs(first))
         return cls.between(quantity, first, theirs, tol * size)

@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from workbench.checking.comparison import Comparison, Side, side_table
 from workbench.checking.verdict import Verdict, worst
-from workbench.results.base import Result
-from workbench.results.summary import Summary
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from workbench.core.result import Result
+from workbench.core.summary import Summary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,12 +58,6 @@ class Report(Result):
             "skipped": dict(self.skipped),
             "notes": list(self.notes),
         }
-
-    def plot(self, quantity: str | None = None) -> "Figure":
-        """One difference heat map for each backend that answered."""
-        from workbench.report.plots.matrices import plot_differences
-
-        return plot_differences(list(self.comparisons.values()), quantity)
 
     def _sides(self) -> list[Side]:
         answered = [

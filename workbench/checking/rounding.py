@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from workbench.arrays import Matrix, to_correlation
+from workbench.arrays import Matrix, diagonal_units, to_correlation
 from workbench.checking.check import CLOSED_FORM_TOLERANCE
 
 # A modest multiple of the machine epsilon, for sums of many terms in two programs.
@@ -24,8 +24,14 @@ def rounding_tolerance(amplification: float) -> float:
 
 
 def widest_tolerance(tol: float = 0.0) -> float:
-    """The share of their size past which two answers, each accurate to `tol`, never agree.
+    """Two answers that differ by more than this share of their size never agree.
 
     Bounds from a problem's conditioning are of first order, and grow without limit.
     """
     return max(_WIDEST, math.sqrt(2 * tol))
+
+
+def entry_tolerances(matrix: Matrix, sensitivity: Matrix | float, tol: float) -> Matrix:
+    """How far two answers, each with a residual of `tol`, may differ in each entry of `matrix`."""
+    widest = widest_tolerance(tol) * diagonal_units(matrix)
+    return np.asarray(np.minimum(2 * tol * sensitivity, widest))

@@ -7,8 +7,8 @@ from typing import Any, Self
 import pandas as pd
 
 from workbench.checking.report import Report
-from workbench.results.base import NATIVE
-from workbench.results.summary import Summary
+from workbench.core.result import NATIVE
+from workbench.core.summary import Summary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,7 +24,7 @@ class SideBySide(Report):
 
     @property
     def closest(self) -> str | None:
-        """Between answers that both pass, being closer is luck."""
+        """A side is named only if the other fails, since otherwise being closer is luck."""
         found = self.comparisons.values()
         ours_alone = any(c.theirs.failed for c in found) and not any(c.ours.failed for c in found)
         return NATIVE if ours_alone else None

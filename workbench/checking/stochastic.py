@@ -8,13 +8,12 @@ import numpy as np
 from scipy.special import stdtrit
 
 from workbench.arrays import Array
-from workbench.checking.check import Check, Inconclusive
+from workbench.checking.check import Check, Inconclusive, M
 from workbench.checking.difference import FALSE_ALARM_RATE, Difference
+from workbench.core.sampling.run import Run, entry_sizes
+from workbench.core.sampling.sampler import PosteriorFit
 from workbench.referee.ruling import Ruling
-from workbench.results.posterior import PosteriorFit
-from workbench.results.run import Run, entry_sizes
 
-M = TypeVar("M")
 P = TypeVar("P", bound=PosteriorFit)
 
 # Past these, a run's own error estimates mean nothing.
@@ -89,7 +88,7 @@ def require_usable(fit: PosteriorFit) -> None:
 
 
 def monte_carlo_differences(ours: Run, theirs: Run) -> tuple[list[Difference], float]:
-    """The differences in shared means, and the largest that would pass, relative to its entry."""
+    """Compare the means that both runs have. Also give the largest relative gap that would pass."""
     found, blind = [], [0.0]
     for name, mean in ours.means.items():
         if name not in theirs.means:
@@ -113,7 +112,7 @@ def monte_carlo_differences(ours: Run, theirs: Run) -> tuple[list[Difference], f
 
 
 def _as_reported(fit: PosteriorFit) -> Run:
-    """What is judged is what the user reads from the result, where that is a field of its own."""
+    """Where a result keeps its own copy of a mean, judge that copy, since the user reads it."""
     fields = {field.name for field in dataclasses.fields(fit)}
     reported = {name: getattr(fit, name) for name in fit.run.means if name in fields}
     return dataclasses.replace(fit.run, means={**fit.run.means, **reported})

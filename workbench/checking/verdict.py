@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
+from workbench.runtime.public import published
 
+
+@published
 class Verdict(StrEnum):
     """Ordered from best to worst. Each equals its own name as text."""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from xxhash import xxh3_128_hexdigest
 
 from workbench.errors import InputError
-from workbench.runtime.files import write_atomically
+from workbench.runtime.files import failing_to, write_atomically
 from workbench.runtime.interrupts import HeldInterrupt
 
 # It lists the files of the run in this folder, each with a hash of its content.
@@ -78,11 +78,9 @@ class Folder:
         # Imported here so that Windows, which lacks it, gets as far as its plain message.
         import fcntl
 
-        try:
+        with failing_to("write", self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             descriptor = os.open(self.path, os.O_RDONLY)
-        except OSError as error:
-            raise InputError(f"cannot write {self.path}: {error.strerror}") from error
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield

@@ -1,17 +1,16 @@
 """The options that say which R to use and where results go."""
 
+import functools
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import workbench as wb
 from workbench.cli.folders import Folder
 from workbench.cli.inputs import Command
-
-if TYPE_CHECKING:
-    from workbench.results.summary import Summarized
 
 
 def r_options(command: Command) -> Command:
@@ -26,52 +25,56 @@ def r_options(command: Command) -> Command:
     return click.option("--timeout", type=float, help=limit, **settings)(command)
 
 
-def output_options(command: Command) -> Command:
-    """Adds `as_json`, and `out`: a `Folder` that has been checked before any work is done."""
+@dataclass(frozen=True, slots=True)
+class Output:
+    """Where a command's result goes. The `folder` is checked before any work is done."""
 
-    def note_replace(context: click.Context, _option: click.Parameter, replace: bool) -> None:
-        context.meta["replace"] = replace
+    as_json: bool
+    folder: Folder | None
 
-    def checked(context: click.Context, _option: click.Parameter, path: Path | None) -> object:
-        if path is None:
-            return None
-        (folder := Folder(path, context.meta["replace"])).require_room()
+    def emit(
+        self,
+        name: str,
+        result: object,
+        described: Callable[[], Mapping[str, object]],
+        files: Callable[[], Mapping[str, bytes]] = dict,
+        otherwise: str | None = None,
+    ) -> Folder | None:
+        """Write `name`.json and `files`, and print the result even if that is refused.
+
+        Without --out they go to a new folder named after `otherwise`, or else nowhere.
+        """
+        from workbench.report.export import to_json
+
+        folder = self.folder or (Folder.unused(otherwise) if otherwise else None)
+        document = to_json(described()) if self.as_json or folder else ""
+        try:
+            if folder:
+                folder.write(contents := {**files(), f"{name}.json": document.encode()})
+                click.echo(f"Wrote {len(contents)} files to {folder.path}", err=True)
+        finally:
+            click.echo(document if self.as_json else str(result))
         return folder
 
-    command = click.option(
-        "--replace",
-        is_flag=True,
-        is_eager=True,
-        expose_value=False,
-        callback=note_replace,
-        help="Replace the earlier run in --out, unless its files were edited.",
-    )(command)
-    command = click.option(
+
+def output_options(command: Callable[..., int | None]) -> Callable[..., int | None]:
+    """Adds the options that make up the command's argument `output`."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+    @click.option(
         "--out",
         type=click.Path(file_okay=False, path_type=Path),
-        callback=checked,
         help="Write the results to this folder.",
-    )(command)
-    return click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(command)
+    )
+    @click.option(
+        "--replace",
+        is_flag=True,
+        help="Replace the earlier run in --out, unless its files were edited.",
+    )
+    @functools.wraps(command)
+    def with_output(as_json: bool, out: Path | None, replace: bool, **rest: object) -> int | None:
+        if folder := None if out is None else Folder(out, replace):
+            folder.require_room()
+        return command(output=Output(as_json, folder), **rest)
 
-
-def emit(
-    result: "Summarized",
-    described: Callable[[], Mapping[str, Any]],
-    *,
-    name: str,
-    as_json: bool,
-    out: Folder | None,
-    files: Callable[[], Mapping[str, bytes]] = dict,
-) -> None:
-    """Write `name`.json and `files` to `out`, and print the result even if that is refused."""
-    from workbench.report.export import to_json
-
-    document = to_json(described()) if as_json or out is not None else ""
-    try:
-        if out is not None:
-            contents = {**files(), f"{name}.json": document.encode()}
-            out.write(contents)
-            click.echo(f"Wrote {len(contents)} files to {out.path}", err=True)
-    finally:
-        click.echo(document if as_json else str(result))
+    return with_output

@@ -13,9 +13,10 @@ import click
 
 import workbench as wb
 from workbench.cli.inputs import column_named, read_matrix
+from workbench.runtime.public import Public
 
 if TYPE_CHECKING:
-    from workbench.models.base import Estimator
+    from workbench.core.estimator import Estimator
 
 DEFAULT_METHOD = "graphical-lasso"
 
@@ -41,7 +42,7 @@ class MethodCommand(click.Command):
         ctx.meta["method options"] = [method]
         # Plain --help need not load the solvers.
         if named or not {"--help", "-h"} & set(args):
-            from workbench.models.catalogue import estimator_named
+            from workbench.core.catalogue import estimator_named
 
             estimator = estimator_named(named[-1] if named else DEFAULT_METHOD)
             taken = {flag for parameter in self.params for flag in parameter.opts}
@@ -52,9 +53,9 @@ class MethodCommand(click.Command):
 
 def build_model(
     options: dict[str, Any], classes: tuple[object, ...] | None = None
-) -> "Estimator[Any]":
+) -> "Estimator[wb.Fit]":
     """Removes the method's options from `options`. `classes` fills the field of that name."""
-    from workbench.models.catalogue import estimator_named
+    from workbench.core.catalogue import estimator_named
 
     estimator = estimator_named(options.pop("method"))
     given = {name: options.pop(name) for name in list(options) if name.startswith(_PREFIX)}
@@ -62,7 +63,7 @@ def build_model(
         if classes is not None and None in classes:
             raise wb.InputError(f"--groups gives no class for row {classes.index(None) + 1}")
         given[_CLASSES] = classes
-    model: Estimator[Any] = _build(
+    model: Estimator[wb.Fit] = _build(
         estimator,
         {name.removeprefix(_PREFIX): text for name, text in given.items() if text is not None},
     )
@@ -134,8 +135,8 @@ def _parse(text: Any, hint: Any) -> Any:
 def named_specification(text: str, kinds: tuple[Any, ...]) -> Any:
     name, _, settings = text.partition(":")
     bases = [typing.get_origin(kind) or kind for kind in kinds]
-    ours = tuple(base for base in bases if getattr(base, "__module__", "").startswith("workbench."))
-    for exported in wb.exported_from("workbench.models.") if ours else ():
+    ours = tuple(base for base in bases if isinstance(base, type) and issubclass(base, Public))
+    for exported in dir(wb) if ours else ():
         if exported.lower() == name.replace("-", "").lower():
             member = getattr(wb, exported)
             if isinstance(member, type) and issubclass(member, ours):

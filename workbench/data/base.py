@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.arrays import Matrix, Vector, locked
+from workbench.arrays import NEARLY_SINGULAR, Indices, Matrix, Vector, locked, outer, vanishing
 from workbench.data.definite import Repair
 from workbench.data.tables import listed
 from workbench.errors import InputError
+from workbench.runtime.public import Public
 
-_SINGULAR = 1e-12
 
-
-class Data(ABC):
+class Data(ABC, Public):
     """Validated input: `Observations` or a `Covariance`. Its arrays are read-only."""
 
     names: tuple[str, ...]
@@ -48,12 +47,17 @@ class Data(ABC):
     @cached_property
     def covariance(self) -> Matrix:
         """S, with divisor n."""
-        return locked(self.correlation * np.outer(self.scale, self.scale))
+        return locked(self.correlation * self.units)
 
     @property
     def effective_n(self) -> int | None:
         """The sample size that criteria, tests and posteriors use."""
         return self.n
+
+    @property
+    def units(self) -> Matrix:
+        """The products of the standard deviations, which turn a correlation into a covariance."""
+        return outer(self.scale)
 
     @property
     def row_labels(self) -> "pd.Index[Any] | None":
@@ -68,6 +72,13 @@ class Data(ABC):
         """What was done to the input that its user should know."""
         return () if self.repair is None else (str(self.repair),)
 
+    @cached_property
+    def is_invertible(self) -> bool:
+        """Whether the inverse of S is accurate enough to build on."""
+        if self.n is not None and self.n < self.p + (not self.mean_known):
+            return False
+        return bool(np.linalg.eigvalsh(self.correlation)[0] > NEARLY_SINGULAR)
+
     def require_n(self, purpose: str) -> int:
         """`effective_n`, which must be known."""
         if (n := self.effective_n) is None:
@@ -80,6 +91,11 @@ class Data(ABC):
         """Those of the scatter matrix n S: n, less one for an estimated mean."""
         return self.require_n(purpose) - (not self.mean_known)
 
+    def scatter(self, purpose: str, *, standardize: bool = False) -> tuple[Matrix, int]:
+        """n S, or n times the correlation matrix, and its degrees of freedom."""
+        matrix = self.correlation if standardize else self.covariance
+        return self.require_n(purpose) * matrix, self.degrees_of_freedom(purpose)
+
     def require_full_rank(self, purpose: str, advice: str) -> None:
         """Raise, naming the columns at fault, if the covariance is singular."""
         needed = self.p + (not self.mean_known)
@@ -88,15 +104,17 @@ class Data(ABC):
             raise InputError(
                 f"{purpose} needs n >= {needed} for {self.p} variables, got {got}; {advice}"
             )
-        values, vectors = np.linalg.eigh(self.correlation)
-        null = vectors[:, values <= _SINGULAR * values[-1]]
-        if null.size:
-            involved = np.flatnonzero(np.linalg.norm(null, axis=1) > 1e-4)
-            columns = listed(self.names[column] for column in involved)
+        if columns := self.dependent_among(np.arange(self.p)):
             raise InputError(
                 f"{purpose} needs an invertible covariance, but columns {columns} are "
                 f"linearly dependent; {advice}"
             )
+
+    def dependent_among(self, columns: Indices) -> str:
+        """The names of those that are linearly dependent; empty if there are none."""
+        values, vectors = np.linalg.eigh(self.correlation[np.ix_(columns, columns)])
+        involved = np.linalg.norm(vectors[:, vanishing(values)], axis=1) > 1e-4
+        return listed(self.names[column] for column in columns[involved])
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(n={self.n}, p={self.p})"

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import scipy
 
 from workbench.arrays import Matrix, Vector, symmetrized, to_correlation
 from workbench.errors import ConvergenceError
+from workbench.runtime.public import Public
 from workbench.runtime.settings import require_number
 from workbench.runtime.threads import checkpoint
 
@@ -19,7 +21,7 @@ _SPARE, _PROBES = 16, 12
 
 
 @dataclass(frozen=True, slots=True)
-class Repair:
+class Repair(Public):
     """How far a correlation matrix had to move to have no eigenvalue below `floor`."""
 
     smallest_eigenvalue: float
@@ -39,14 +41,15 @@ class Repair:
 
 def is_semidefinite(correlation: Matrix, likely_rank: int | None = None) -> bool:
     """`likely_rank` only makes the answer quicker."""
-    from scipy.linalg.lapack import dpotrf
 
     rank = likely_rank or len(correlation)
     if 3 * (rank + _SPARE) < 2 * len(correlation) and _is_gram(correlation, rank):
         return True
     shifted = correlation.copy()
     shifted.flat[:: len(shifted) + 1] += ROUNDING
-    return bool(dpotrf(shifted.T, lower=True, overwrite_a=True, clean=False)[1] == 0)
+    return bool(
+        scipy.linalg.lapack.dpotrf(shifted.T, lower=True, overwrite_a=True, clean=False)[1] == 0
+    )
 
 
 def _is_gram(correlation: Matrix, rank: int) -> bool:
@@ -55,18 +58,20 @@ def _is_gram(correlation: Matrix, rank: int) -> bool:
     What they leave is measured along random directions, in O(p^2). The chance that a remainder
     above `ROUNDING` passes is below 1e-16.
     """
-    from scipy.linalg import cho_solve
-    from scipy.linalg.lapack import dpstrf
 
     # Spare candidates let the pivoting avoid a nearly singular choice.
     first = rank + _SPARE
-    factor, pivots, found, _ = dpstrf(correlation[:first, :first].T, tol=ROUNDING, lower=True)
+    factor, pivots, found, _ = scipy.linalg.lapack.dpstrf(
+        correlation[:first, :first].T, tol=ROUNDING, lower=True
+    )
     chosen = pivots[:found] - 1
     probes = np.random.default_rng(0).normal(size=(_PROBES, len(correlation)))
     products = probes @ correlation
     fitted = np.zeros((_PROBES, first))
     triangle = factor[:found, :found], True
-    fitted[:, chosen] = cho_solve(triangle, products[:, chosen].T, check_finite=False).T
+    fitted[:, chosen] = scipy.linalg.cho_solve(
+        triangle, products[:, chosen].T, check_finite=False
+    ).T
     left = products - fitted @ correlation[:first]
     return bool(np.linalg.norm(left) <= ROUNDING / 10)
 
@@ -134,7 +139,6 @@ class _Projection:
         self.dual = self.kept @ self.kept / 2 - (1 - floor) * shift.sum()
 
     def newton_direction(self) -> Vector:
-        from scipy.sparse.linalg import LinearOperator, cg
 
         positive = self.values > 0
         above, below = self.vectors[:, positive], self.vectors[:, ~positive]
@@ -147,8 +151,8 @@ class _Projection:
             product: Vector = within @ change + (mixed * below).sum(axis=1) + 1e-10 * change
             return product
 
-        operator = LinearOperator(within.shape, curvature, dtype=float)
-        direction: Vector = cg(operator, -self.excess, rtol=np.clip(size, 1e-6, 0.01), maxiter=200)[
-            0
-        ]
+        operator = scipy.sparse.linalg.LinearOperator(within.shape, curvature, dtype=float)
+        direction: Vector = scipy.sparse.linalg.cg(
+            operator, -self.excess, rtol=np.clip(size, 1e-6, 0.01), maxiter=200
+        )[0]
         return direction

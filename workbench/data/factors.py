@@ -2,17 +2,14 @@
 
 import numpy as np
 
-from workbench.arrays import Array, Matrix
+from workbench.arrays import SINGULAR, Array, Matrix
 from workbench.errors import InputError
-
-# The share of a variance that its predecessors leave unexplained is rounding below this.
-SINGULAR_PIVOT = 1e-12
 
 
 def cholesky_root(matrix: Matrix, what: str, advice: str = "") -> Matrix:
     """The lower Cholesky factor of a symmetric matrix that must be positive definite."""
     root = root_or_none(matrix)
-    if root is None or (np.diag(root) ** 2 <= SINGULAR_PIVOT * np.diag(matrix)).any():
+    if root is None or (np.diag(root) ** 2 <= SINGULAR * np.diag(matrix)).any():
         raise InputError(
             f"{what} must be positive definite, but its smallest eigenvalue is "
             f"{np.linalg.eigvalsh(matrix)[0]:.3g}{advice and '; ' + advice}"

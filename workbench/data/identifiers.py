@@ -23,7 +23,7 @@ _SERIAL = re.compile(
 # These name a person even where the numbers repeat, as they do for several visits.
 _PERSON = re.compile(
     r"(?i)(subj|subject|patient|participant|respondent|student|person)([\W_]?(no\.?|nr|num|number))?"
-    r"|[prsu]id|ppt?n?"
+    r"|sub|[prsu]id|ppt?n?"
 )
 _DATE = re.compile(r"(?i:(.*[\W_])?(date|datetime|timestamp)|date[\W_].*|날짜|.*일자)|.*[a-z]Date")
 _YEAR = re.compile(r"(?i)(.*[\W_])?(year|yr)|연도|년도")

@@ -7,8 +7,9 @@ correlation m is the number of rows that the pair shares, and for the others it 
 import math
 
 import numpy as np
+import scipy
 
-from workbench.arrays import Matrix, Vector
+from workbench.arrays import Matrix, Vector, outer
 
 # Criteria and adjusted tests decide about this far out in the tail: two-sided, 1 in 1,000.
 _TAIL_Z = 3.29
@@ -18,8 +19,7 @@ def pair_information(rows: Matrix, kind: str) -> Matrix:
     """m for every pair of columns, when their correlation is of this `kind`."""
     seen = (~np.isnan(rows)).astype(np.float64)
     efficiency = np.array([_efficiency(column, kind) for column in rows.T])
-    information: Matrix = seen.T @ seen * np.outer(efficiency, efficiency)
-    return information
+    return seen.T @ seen * outer(efficiency)
 
 
 def common_information(information: Matrix) -> float:
@@ -27,8 +27,6 @@ def common_information(information: Matrix) -> float:
 
     An average would not do, because the false edges all come from the least precise pairs.
     """
-    from scipy.optimize import brentq
-    from scipy.special import ndtr
 
     pairs = information[np.triu_indices(len(information), 1)]
     if not pairs.size or math.isclose(pairs.min(), pairs.max()):
@@ -36,15 +34,14 @@ def common_information(information: Matrix) -> float:
     sizes, counts = np.unique(pairs.astype(np.float32), return_counts=True)
 
     def excess(common: float) -> float:
-        tails = ndtr(-_TAIL_Z * np.sqrt(sizes.astype(np.float64) / common))
-        return float(np.average(tails, weights=counts) - ndtr(-_TAIL_Z))
+        tails = scipy.special.ndtr(-_TAIL_Z * np.sqrt(sizes.astype(np.float64) / common))
+        return float(np.average(tails, weights=counts) - scipy.special.ndtr(-_TAIL_Z))
 
-    return float(brentq(excess, pairs.min() / 2, pairs.max() * 2))
+    return float(scipy.optimize.brentq(excess, pairs.min() / 2, pairs.max() * 2))
 
 
 def _efficiency(column: Vector, kind: str) -> float:
     """This column's factor in m, which for two of the kinds depends on its ties."""
-    from scipy.special import ndtri
 
     if kind in ("pearson", "spearman"):
         return 1.0 if kind == "pearson" else 3 / math.pi
@@ -53,6 +50,6 @@ def _efficiency(column: Vector, kind: str) -> float:
     if kind == "kendall":
         return float(3 / math.pi * (1 - shares @ shares) / (1 - np.sum(shares**3)))
     # The share of the latent variable's variance that its level explains.
-    cuts = ndtri(np.cumsum(shares)[:-1])
+    cuts = scipy.special.ndtri(np.cumsum(shares)[:-1])
     heights = np.exp(-(cuts**2) / 2) / math.sqrt(math.tau)
     return float(np.sum(np.diff(heights, prepend=0.0, append=0.0) ** 2 / shares))

@@ -203,6 +203,7 @@ class Observations(Data):
         """Some of the rows, read in the same way: ranks and EM start afresh from them."""
         taken = self.like(self.raw[rows])
         taken.source_rows = locked(self.source_rows[rows])
+        taken.index = None if self.index is None else self.index[rows]
         return taken
 
     def as_fitted(self, rows: Matrix, columns: Iterable[int]) -> Matrix:
@@ -227,14 +228,14 @@ class Observations(Data):
             )
         return mapped
 
-    def like(self, table: object) -> "Observations":
-        """Other rows of the same variables, read in the same way."""
+    def like(self, table: object, transform: ScoreKind | None = None) -> "Observations":
+        """Other rows of the same variables, read in the same way but for any new `transform`."""
         return Observations(
             table,
             names=self.names,
             mean=self.known_mean,
             missing=self.missing,
-            transform=self.transform,
+            transform=transform or self.transform,
             correlation=self.correlation_kind,
             sample_size="rows" if self.sample_size == "rows" else None,
             eigenvalue_floor=self.eigenvalue_floor,
@@ -243,6 +244,11 @@ class Observations(Data):
     def to_frame(self) -> pd.DataFrame:
         rows = self.raw if self.is_latent else self.values
         return pd.DataFrame(rows, self.row_labels, list(self.names), copy=True)
+
+    def __getstate__(self) -> dict[str, object]:
+        """The correlation matrix of plain rows is far larger than they are, and quick to redo."""
+        redone = ("covariance", "_correlation_and_repair") if self.has_plain_rows else ()
+        return {name: value for name, value in vars(self).items() if name not in redone}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         for name, value in state.items():
@@ -270,9 +276,13 @@ class Observations(Data):
             f"These correlations are as precise as Pearson's from {self.effective_n:,} complete "
             f"rows, so criteria, tests and posteriors use that sample size in place of {self.n:,}."
         )
-        own = np.diag(pair_information(self.raw, self.correlation_kind))
+        own = np.diag(information := pair_information(self.raw, self.correlation_kind))
         if own.min() < np.median(own) / 3:
-            note += f" Column {self.names[own.argmin()]!r} lowers it the most."
+            rest = np.delete(np.delete(information, own.argmin(), 0), own.argmin(), 1)
+            note += (
+                f" Column {self.names[own.argmin()]!r} lowers it the most, which hides edges among "
+                f"the others: drop it, and they are worth {common_information(rest):,.0f} rows."
+            )
         return note
 
     @cached_property

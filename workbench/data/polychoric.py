@@ -8,6 +8,7 @@ import functools
 import itertools
 
 import numpy as np
+import scipy
 
 from workbench.arrays import Indices, Matrix, Vector
 from workbench.data.pairwise import pairwise_correlation
@@ -43,14 +44,13 @@ def level_codes(values: Matrix, names: tuple[str, ...]) -> Indices:
 
 def polychoric_correlation(values: Matrix, names: tuple[str, ...]) -> Matrix:
     """The result may be indefinite."""
-    from scipy.special import ndtri
 
     codes = level_codes(values, names)
     # Refuses a pair that does not vary over its shared rows.
     pairwise_correlation(np.where(codes < 0, np.nan, codes), names, recentre=True)
     columns, p = np.ascontiguousarray(codes.T), len(names)
     margins = [np.bincount(column[column >= 0]) for column in columns]
-    cuts = [ndtri(np.cumsum(margin)[:-1] / margin.sum()) for margin in margins]
+    cuts = [scipy.special.ndtri(np.cumsum(margin)[:-1] / margin.sum()) for margin in margins]
     correlation = np.eye(p)
     for i, j in track(itertools.combinations(range(p), 2), "polychoric", p * (p - 1) // 2):
         checkpoint()
@@ -64,7 +64,6 @@ def polychoric_correlation(values: Matrix, names: tuple[str, ...]) -> Matrix:
 
 
 def _most_likely(table: Matrix, down: Vector, across: Vector) -> float:
-    from scipy.optimize import brentq
 
     sign, likelihood = 1.0, _Likelihood(table, down, across)
     if likelihood.slope(0.0) < 0:
@@ -72,7 +71,11 @@ def _most_likely(table: Matrix, down: Vector, across: Vector) -> float:
     slope = functools.cache(likelihood.slope)
     for low, high in itertools.pairwise((0.0, 0.3, 0.6, 0.8, 0.9, 0.97, 0.99, 0.999, LARGEST)):
         if slope(high) < 0:
-            best = float(brentq(slope, low, high, xtol=1e-10)) if slope(low) > 0 else low
+            best = (
+                float(scipy.optimize.brentq(slope, low, high, xtol=1e-10))
+                if slope(low) > 0
+                else low
+            )
             # A table that a correlation of 1 reproduces has a plateau, where the slope is noise.
             if not likelihood.value(LARGEST) >= likelihood.value(best) - 1e-12:
                 return sign * best
@@ -88,13 +91,14 @@ class _Likelihood:
     """
 
     def __init__(self, table: Matrix, down: Vector, across: Vector) -> None:
-        from scipy.special import ndtr
 
         self._occupied = table > 0
         self._shares = table[self._occupied] / table.sum()
         self._half_gaps = np.subtract.outer(down, across)[..., None] ** 2 / 2
         self._products = np.multiply.outer(down, across)[..., None]
-        rows, columns = (np.concatenate(([0.0], ndtr(cuts), [1.0])) for cuts in (down, across))
+        rows, columns = (
+            np.concatenate(([0.0], scipy.special.ndtr(cuts), [1.0])) for cuts in (down, across)
+        )
         ends = np.minimum.outer(rows[1:], columns[1:])
         starts = np.maximum.outer(rows[:-1], columns[:-1])
         self._at_one = np.maximum(ends - starts, 0.0)[self._occupied]

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from workbench.arrays import Matrix, symmetrized
 from workbench.data.pairwise import pairwise_correlation
@@ -24,7 +25,6 @@ def ranks(values: Matrix) -> Matrix:
 
 def normal_scores(values: Matrix, kind: ScoreKind) -> Matrix:
     """The nonparanormal transform (Liu, Lafferty and Wasserman 2009), scaled to unit `sd`."""
-    from scipy.special import ndtri
 
     n = (~np.isnan(values)).sum(axis=0)
     if kind == "shrinkage":
@@ -32,7 +32,7 @@ def normal_scores(values: Matrix, kind: ScoreKind) -> Matrix:
     else:
         tail = 1 / (4 * n**0.25 * np.sqrt(np.pi * np.log(n)))
         levels = np.clip(ranks(values) / n, tail, 1 - tail)
-    scores: Matrix = ndtri(levels)
+    scores: Matrix = scipy.special.ndtri(levels)
     scores /= np.nanstd(scores, axis=0, ddof=1)
     return scores
 
@@ -98,12 +98,13 @@ def _kendall_by_signs(ranked: Matrix) -> Matrix:
 
 
 def _kendall_by_sorting(ranked: Matrix) -> Matrix:
-    from scipy.stats import kendalltau
 
     p = ranked.shape[1]
     tau, seen = np.eye(p), ~np.isnan(ranked)
     for i, j in track(itertools.combinations(range(p), 2), "Kendall's tau", p * (p - 1) // 2):
         checkpoint()
         shared = seen[:, i] & seen[:, j]
-        tau[i, j] = tau[j, i] = kendalltau(ranked[shared, i], ranked[shared, j]).statistic
+        tau[i, j] = tau[j, i] = scipy.stats.kendalltau(
+            ranked[shared, i], ranked[shared, j]
+        ).statistic
     return tau

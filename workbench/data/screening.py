@@ -9,12 +9,16 @@ from workbench.data.tables import Table
 from workbench.errors import InputError
 
 # "SD" and "All" are missing because they also name a state and a leukaemia. Values give them away.
-SUMMARY_LABELS = frozenset([
+_SUMMARY_LABELS = frozenset([
     "total", "totals", "grand total", "subtotal", "overall", "sum", "mean", "means", "average",
     "median", "std", "stdev", "std dev", "standard deviation", "variance", "합계", "총계", "평균",
+    "minimum", "maximum", "summe", "mittelwert",
 ])  # fmt: skip
+# Alone, each of these could name an observation. Two of them among the last rows do not.
+_SHORT_LABELS = frozenset(["m", "sd", "se", "n", "min", "max", "count", "var"])
 _NINES = [10**digits - k for digits in range(2, 8) for k in (1, 2, 3)]
-_CODES = np.array([-9, -8, -7, -77, -88, -777, -888, 777, 888, *_NINES, *(-k for k in _NINES)])
+_EITHER_SIGN = [77, 88, 777, 888, 99.9, 99.99, 999.9, 999.99, 9999.9, *_NINES]
+_CODES = np.array([-9, -8, -7, -1, *_EITHER_SIGN, *(-code for code in _EITHER_SIGN)])
 _FEWEST_OTHERS = 5
 # Where outliers are common, as in counts, a few of them fall on a code by chance.
 _LEAST_SHARE_OF_OUTLIERS = 0.2
@@ -35,6 +39,7 @@ def refuse_missing_codes(table: Table, kept: Collection[str]) -> None:
     if found and len(found) >= _LEAST_SHARE_OF_OUTLIERS * _columns_with_an_outlier(values):
         column, code = found[0]
         where = (values == code) & (np.arange(values.shape[1]) == column)
+        code = int(code) if code.is_integer() else code
         raise InputError(
             f"{table.cell(where)} holds {code}, far from the column's other values, so it looks "
             f"like a code for a missing value; declare it with --na {code} or "
@@ -43,15 +48,16 @@ def refuse_missing_codes(table: Table, kept: Collection[str]) -> None:
         )
 
 
-def _stray_code(column: Vector) -> int | None:
+def _stray_code(column: Vector) -> float | None:
     column = column[~np.isnan(column)]
-    for code in map(int, {column.min(), column.max()}.intersection(_CODES)):
+    for code in map(float, {column.min(), column.max()}.intersection(_CODES)):
         # Surveys often use several neighbouring codes, such as 998 and 999.
         others = column[~(np.isin(column, _CODES) & (column / code > 0.7))]
         if len(others) < _FEWEST_OTHERS or not np.ptp(others):
             continue
         gap = max(others.min() - code, code - others.max())
-        negative_alone = code < 0 <= others.min()
+        # A score can well run from -1 upwards, but then it does not skip 0.
+        negative_alone = code < 0 and others.min() >= (code == -1)
         if gap > 2 * np.ptp(others) or negative_alone:
             return code
     return None
@@ -66,10 +72,14 @@ def _columns_with_an_outlier(values: Matrix) -> int:
 
 def refuse_summary_rows(table: Table) -> None:
     """Raise on a row that is labelled as a summary, or that equals one at either end."""
-    advice = f"delete it or leave its line out with --skip; if it was observed, pass {_DECLARE}"
+    advice = (
+        "delete it, or leave its line out with --skip, which counts the header as a line; if it "
+        f"was observed, pass {_DECLARE}"
+    )
     if table.index.inferred_type in ("string", "mixed", "mixed-integer"):
+        short = {at for at in table.index[-_LAST_ROWS:] if _plain_label(at) in _SHORT_LABELS}
         for label in table.index:
-            if str(label).strip(" :").lower() in SUMMARY_LABELS:
+            if is_summary_label(label) or (label in short and len(short) > 1):
                 raise InputError(f"the row labelled {label!r} looks like a summary; {advice}")
     values, n = table.values[:, :_COLUMNS_COMPARED], len(table.values)
     if n <= _FEWEST_OTHERS + _LAST_ROWS:
@@ -81,6 +91,14 @@ def refuse_summary_rows(table: Table) -> None:
                 f"row {row + 1} holds the {summary} of the rows {'above' if row else 'below'} it, "
                 f"so it looks like a summary; {advice}"
             )
+
+
+def is_summary_label(label: object) -> bool:
+    return _plain_label(label) in _SUMMARY_LABELS
+
+
+def _plain_label(label: object) -> str:
+    return str(label).partition("(")[0].strip(" :").lower()
 
 
 def _summary_of(others: Matrix, row: Vector) -> str | None:
@@ -97,6 +115,8 @@ def _summary_of(others: Matrix, row: Vector) -> str | None:
         if row.any() and (outside or not blurred):
             return "totals"
     summaries = {"means": np.nanmean(others, axis=0), "standard deviations": spread}
+    if not (others == row).all(axis=1).any():
+        summaries |= {"minima": np.nanmin(others, axis=0), "maxima": np.nanmax(others, axis=0)}
     matching = (name for name, due in summaries.items() if (np.abs(row - due) <= rounding).all())
     # Designed experiments have runs at the centre, which is a round number.
     return None if blurred or not decimals else next(matching, None)

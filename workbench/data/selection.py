@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,10 @@ from workbench.data.observations import Observations
 from workbench.data.tables import listed, positions_of
 from workbench.errors import InputError
 from workbench.runtime.hashing import fingerprint
-
-# The tuple lets the command line read `a,b,c`.
-Columns = tuple[str, ...] | Iterable[str | int] | int
+from workbench.runtime.public import Public
 
 
-def as_columns(setting: object, what: str) -> tuple[str | int, ...]:
+def as_columns(what: str, setting: object) -> tuple[str | int, ...]:
     """Names or positions; one may stand alone."""
     items: list[Any] = [setting]
     if isinstance(setting, Iterable) and not isinstance(setting, str):
@@ -28,8 +26,12 @@ def as_columns(setting: object, what: str) -> tuple[str | int, ...]:
     return tuple(str(item) if isinstance(item, str) else int(item) for item in items)
 
 
+# The tuple lets the command line read `a,b,c`.
+Columns = Annotated[tuple[str, ...] | Iterable[str | int] | int, as_columns]
+
+
 def positions(setting: object, names: tuple[str, ...], what: str) -> Indices:
-    found = positions_of(as_columns(setting, what), names, what)
+    found = positions_of(as_columns(what, setting), names, what)
     if repeated := [names[index] for index, times in Counter(found).items() if times > 1]:
         raise InputError(f"{what} names {listed(repeated)} more than once")
     return np.array(found, np.int64)
@@ -47,28 +49,28 @@ def two_blocks(first: object, second: object, names: tuple[str, ...]) -> tuple[I
     return left, right
 
 
-class ClassLabels(tuple[Hashable, ...]):
+class ClassLabels(tuple[Hashable, ...], Public):
     """One label for each row. The classes are in sorted order."""
 
     # The rows' own labels, if the classes came as a Series.
     rows: "pd.Index[Any] | None" = None
 
     @classmethod
-    def checked(cls, source: object) -> "ClassLabels":
+    def checked(cls, source: object, what: str = "classes") -> "ClassLabels":
         if isinstance(source, ClassLabels):
             return source
         array = np.asarray(source, dtype=object)
         if array.ndim != 1:
-            raise InputError("classes must be a sequence of labels, one for each row")
+            raise InputError(f"{what} must be a sequence of labels, one for each row")
         if (missing := pd.isna(array)).any():
-            raise InputError(f"classes has no label for row {missing.argmax() + 1}")
+            raise InputError(f"{what} has no label for row {missing.argmax() + 1}")
         labels = cls(item.item() if isinstance(item, np.generic) else item for item in array)
         try:
             count = len(labels.levels)
         except TypeError:
-            raise InputError("classes must be all text or all numbers") from None
+            raise InputError(f"{what} must be all text or all numbers") from None
         if count < 2:
-            raise InputError(f"classes needs at least 2 different labels, got {count}")
+            raise InputError(f"{what} needs at least 2 different labels, got {count}")
         labels.rows = source.index if isinstance(source, pd.Series) else None
         return labels
 

@@ -7,17 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from workbench.arrays import Array, Mask, Matrix, locked, support, symmetrized
-from workbench.data.tables import Table, as_table, listed, placeholder_names, positions_of
+from workbench.arrays import Array, Mask, Matrix, locked, outer, symmetrized
+from workbench.data.tables import Table, as_table, listed, placeholder_names
 from workbench.errors import InputError
 from workbench.runtime.hashing import fingerprint
+from workbench.runtime.public import Public
 
 # Relative to the geometric mean of the two diagonal entries.
 _ROUNDING_ASYMMETRY = 1e-6
 _TILE = 256
-_MOST_PAIRS_SHOWN = 3
-
-Pairs = tuple[tuple[int | str, int | str], ...]
 
 
 def as_square_table(
@@ -53,8 +51,7 @@ def as_symmetric_table(source: object, what: str, names: Iterable[object] | None
 
 def asymmetric_cells(matrix: Matrix) -> Mask:
     scale = np.sqrt(np.abs(np.diag(matrix)))
-    uneven: Mask = np.abs(matrix - matrix.T) > _ROUNDING_ASYMMETRY * np.outer(scale, scale)
-    return uneven
+    return np.abs(matrix - matrix.T) > _ROUNDING_ASYMMETRY * outer(scale)
 
 
 def symmetric_points(matrix: ArrayLike, p: int) -> Array:
@@ -93,20 +90,30 @@ def aligned(table: Table, names: tuple[str, ...], what: str) -> Matrix:
     raise InputError(f"{what} has no column {listed(n for n in names if n not in position)}")
 
 
-class MatrixSetting:
+def matrix_over(source: object, names: tuple[str, ...], what: str) -> Matrix:
+    """A square matrix from elsewhere, in the order of `names`. It may have gaps, to be judged."""
+    return aligned(as_square_table(source, what, gaps=True), names, what)
+
+
+class MatrixSetting(Public):
     """A symmetric matrix as an estimator's setting: immutable, hashable and aligned by label."""
 
     def __init__(self, source: object, what: str) -> None:
         self.what = what
-        self._table: Table = (
-            source._table if isinstance(source, MatrixSetting) else as_symmetric_table(source, what)
+        table = (
+            source.table if isinstance(source, MatrixSetting) else as_symmetric_table(source, what)
         )
-        self.values: Matrix = locked(self._table.values)
-        self.names = self._table.names
-        self.fingerprint = fingerprint(self.values, self._table.names)
+        self.values: Matrix = locked(table.values)
+        self.names: tuple[str, ...] = table.names
+        self.labelled: bool = table.labelled
+        self.fingerprint = fingerprint(self.values, self.names)
+
+    @property
+    def table(self) -> Table:
+        return Table(self.values, self.names, pd.Index(self.names), self.labelled)
 
     def over(self, names: tuple[str, ...]) -> Matrix:
-        return aligned(self._table, names, self.what)
+        return aligned(self.table, names, self.what)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, MatrixSetting) and self.fingerprint == other.fingerprint
@@ -119,58 +126,6 @@ class MatrixSetting:
         return f"<{size}x{size} matrix {self.fingerprint[:12]}>"
 
 
-class GraphSetting:
-    """A graph as a setting: an adjacency matrix, or a list of pairs of names or positions.
-
-    Arrays and DataFrames are adjacency matrices; any other iterable holds pairs.
-    """
-
-    def __init__(self, source: object, what: str) -> None:
-        self.what = what
-        # The fingerprint of the data, if the graph is that of a fit.
-        self.chosen_on: str | None = source.chosen_on if isinstance(source, GraphSetting) else None
-        self._graph: MatrixSetting | Pairs
-        if isinstance(source, GraphSetting):
-            self._graph = source._graph
-        elif isinstance(source, np.ndarray | pd.DataFrame):
-            self._graph = MatrixSetting(source, what)
-        else:
-            self._graph = _as_pairs(source, what)
-
-    def over(self, names: tuple[str, ...]) -> Mask:
-        if isinstance(self._graph, MatrixSetting):
-            return support(self._graph.over(names))
-        ends = positions_of([end for pair in self._graph for end in pair], names, self.what)
-        graph = np.zeros((len(names), len(names)), dtype=bool)
-        graph[ends[::2], ends[1::2]] = True
-        if graph.diagonal().any():
-            raise InputError(f"{self.what} pairs {names[graph.diagonal().argmax()]!r} with itself")
-        return graph | graph.T
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, GraphSetting) and self._graph == other._graph
-
-    def __hash__(self) -> int:
-        return hash(self._graph)
-
-    def __repr__(self) -> str:
-        if not isinstance(self._graph, MatrixSetting) and len(self._graph) > _MOST_PAIRS_SHOWN:
-            return f"<{len(self._graph)} pairs {fingerprint(self._graph)[:12]}>"
-        return repr(self._graph if isinstance(self._graph, MatrixSetting) else list(self._graph))
-
-
-def _as_pairs(source: object, what: str) -> Pairs:
-    problem = InputError(
-        f"{what} must be an adjacency array or a list of pairs of names or indices"
-    )
-    if not isinstance(source, Iterable):
-        raise problem
-    pairs = []
-    for pair in source:
-        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-            raise problem
-        if not all(isinstance(end, str | int | np.integer) for end in pair):
-            raise problem
-        first, second = (str(end) if isinstance(end, str) else int(end) for end in pair)
-        pairs.append((first, second))
-    return tuple(pairs)
+def is_matrix(setting: object) -> bool:
+    """For a setting that may also be a single number."""
+    return isinstance(setting, MatrixSetting) or np.ndim(np.asarray(setting, dtype=object)) > 0

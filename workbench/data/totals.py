@@ -14,6 +14,11 @@ _ROUNDED, _EXACT = 5e-4, 1e-10
 _SPARE_ROWS = 10
 # The columns of a total stand out from the rest by at least this share of the largest weight.
 _INVOLVED = 0.05
+# A total with a slip or coarse rounding is still known by its equal weights, up to this share of
+# unexplained variance, provided that its items are not simply all alike.
+_INEXACT, _ALIKE, _CANDIDATES = 0.05, 0.9, 5
+# Past this many variables, looking for a total would cost far more than a quick fit.
+MOST_EXAMINED = 200
 
 
 def dependence(data: Data, *, copies: bool = True) -> str | None:
@@ -21,19 +26,22 @@ def dependence(data: Data, *, copies: bool = True) -> str | None:
 
     Without `copies`, two columns that repeat each other do not count.
     """
-    found = None if data.n is not None and data.n <= data.p + 1 else _plain_correlation(data)
+    found = None if data.n is not None and data.n <= data.p + 1 else _plain_covariance(data)
     if found is None:
         return None
-    correlation, spare = found
+    covariance, spare = found
+    correlation = to_correlation(covariance)
     values, vectors = np.linalg.eigh(correlation)
     close = spare >= _SPARE_ROWS and values[0] * 10 < np.median(values) * _ROUNDED**0.5
     limit = _ROUNDED * spare / (spare + data.p) if close else _EXACT
     weights = np.linalg.norm(vectors[:, values < limit], axis=1)
     involved = np.flatnonzero(weights > _INVOLVED * weights.max())
     twins = np.abs(correlation[np.ix_(involved, involved)]) > 1 - limit
-    if not involved.size or (not copies and (twins.sum(axis=0) > 1).all()):
+    heaviest_first = involved[np.argsort(-weights[involved].round(6), kind="stable")].tolist()
+    if not involved.size and spare >= _SPARE_ROWS and _EXACT < values[0] < 2 * _INEXACT:
+        heaviest_first = _inexact_total(covariance)
+    if not heaviest_first or (involved.size and not copies and (twins.sum(axis=0) > 1).all()):
         return None
-    heaviest_first = involved[np.argsort(-weights[involved].round(6), kind="stable")]
     names = listed(data.names[column] for column in heaviest_first)
     return (
         f"columns {names} are linearly dependent, as happens when one is a total, a mean or a "
@@ -50,13 +58,33 @@ def refuse_totals(data: Data, *, copies: bool = False, otherwise: str = "") -> N
         )
 
 
-def _plain_correlation(data: Data) -> tuple[Matrix, int] | None:
-    """Pearson's correlations of the complete raw rows, and how many rows exceed the columns."""
+def _inexact_total(covariance: Matrix) -> list[int]:
+    """A column that is nearly the sum or the mean of three or more others, and then those."""
+    correlation, scale = to_correlation(covariance), np.sqrt(np.diag(covariance))
+    precision = np.linalg.inv(correlation)
+    for total in np.argsort(-np.diag(precision))[:_CANDIDATES].tolist():
+        slopes = np.where(np.arange(len(scale)) == total, 0.0, precision[total])
+        weights = -slopes / precision[total, total] * scale[total] / scale
+        weight = weights[np.abs(slopes).argmax()]
+        items = np.flatnonzero(np.abs(weights - weight) < abs(weight) / 2)
+        if len(items) < 3 or correlation[np.ix_(items, items)].mean() > _ALIKE:
+            continue
+        # A correlation matrix has lost the units in which the weights were 1 or 1 / k.
+        typical, due = weights[items].mean(), np.array([1, -1, 1 / len(items)])
+        named = (scale == 1).all() or np.isclose(typical, due, rtol=0.1).any()
+        spread = covariance[np.ix_(items, items)].sum() * covariance[total, total]
+        if named and covariance[total, items].sum() ** 2 > (1 - _INEXACT) * spread:
+            return [total, *items.tolist()]
+    return []
+
+
+def _plain_covariance(data: Data) -> tuple[Matrix, int] | None:
+    """The covariance of the complete raw rows, and how many rows exceed the columns."""
     if not isinstance(data, Observations) or (data.has_plain_rows and data.transform is None):
         spare = _SPARE_ROWS * data.p if data.n is None else data.n - data.p
-        return data.correlation, spare
+        return data.covariance, spare
     rows = data.raw[~np.isnan(data.raw).any(axis=1)]
     # A few rows of ratings can be dependent by chance.
     if len(rows) - data.p < _SPARE_ROWS or not np.ptp(rows, axis=0).all():
         return None
-    return to_correlation(np.atleast_2d(np.cov(rows.T))), len(rows) - data.p
+    return np.atleast_2d(np.cov(rows.T)), len(rows) - data.p

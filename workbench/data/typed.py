@@ -5,12 +5,13 @@ import pandas as pd
 
 from workbench.arrays import Matrix
 from workbench.data.square import asymmetric_cells
-from workbench.data.tables import as_frame, placeholder_names
+from workbench.data.tables import as_frame, listed, placeholder_names
 
 _DASHES = "-–—−"
 # Nobody types a larger matrix, and looking for the signs would slow a computed one down.
 _MOST_TYPED = 300
 _MOST_DECIMALS = 4
+_DESCRIPTIVE = ("m", "mean", "sd", "n", "α", "alpha")
 
 
 def completed(source: object) -> tuple[object, tuple[str, ...]]:
@@ -18,7 +19,7 @@ def completed(source: object) -> tuple[object, tuple[str, ...]]:
 
     Anything else comes back as it was, to be refused with its own reason.
     """
-    frame = as_frame(source)
+    frame, beside = _without_descriptives(as_frame(source))
     p, width = frame.shape
     if not 1 < p <= _MOST_TYPED or width not in (p, p - 1):
         return source, ()
@@ -35,12 +36,21 @@ def completed(source: object) -> tuple[object, tuple[str, ...]]:
     # Papers number the columns, and name the variables in the rows.
     numbered = names in ([str(k + 1) for k in range(width)], list(placeholder_names(width)))
     by_rows = (numbered and frame.index.inferred_type == "string") or width < p
-    return pd.DataFrame(mended[0], columns=labels if by_rows else frame.columns), mended[1]
+    notes = (f"The columns {listed(beside)} were left out.",) * bool(beside) + mended[1]
+    return pd.DataFrame(mended[0], columns=labels if by_rows else frame.columns), notes
+
+
+def _without_descriptives(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Papers print each variable's mean and standard deviation beside its correlations."""
+    beside = [name for name in frame.columns if str(name).lower() in _DESCRIPTIVE]
+    if beside and frame.shape[1] > len(frame) >= frame.shape[1] - len(beside):
+        return frame.drop(columns=beside), beside
+    return frame, []
 
 
 def looks_like_a_matrix(source: object) -> bool:
     """Whether a table that was given as observations is more likely their covariance."""
-    rows, columns = as_frame(source).shape
+    rows, columns = _without_descriptives(as_frame(source))[0].shape
     if columns not in (rows, rows - 1):
         return False
     try:
@@ -55,7 +65,7 @@ def looks_like_a_matrix(source: object) -> bool:
 
 
 def _numbers(frame: pd.DataFrame) -> Matrix:
-    """Stars mark significance, and a dash stands for an entry that is left out."""
+    """Stars mark significance, a dash is an entry left out, and brackets hold a reliability."""
     if all(kind.kind in "biuf" for kind in set(frame.dtypes)):
         return frame.to_numpy(np.float64, na_value=np.nan)
 
@@ -64,7 +74,9 @@ def _numbers(frame: pd.DataFrame) -> Matrix:
             return cell
         return cell.rstrip("*† ").replace("−", "-") if cell.strip(_DASHES) else np.nan
 
-    return frame.map(cleaned).to_numpy(np.float64, na_value=np.nan)
+    bracketed = frame.map(lambda cell: str(cell).startswith(("(", "["))).to_numpy()
+    reliabilities = bracketed & np.eye(*frame.shape, dtype=bool)
+    return frame.mask(reliabilities).map(cleaned).to_numpy(np.float64, na_value=np.nan)
 
 
 def _mended(values: Matrix) -> tuple[Matrix, tuple[str, ...]] | None:

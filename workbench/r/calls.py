@@ -3,22 +3,19 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+from workbench.core.answers import Answer, announce
 from workbench.errors import RWarning
-from workbench.r.session import Answer, Request, ask_live_r
+from workbench.r.session import Request, ask_live_r
 from workbench.r.wire import normalized
 from workbench.runtime.settings import require_number
 
 Responder = Callable[[Request], Answer]
 Interceptor = Callable[[Request, Responder], Answer]
 
-_process_responders: list[Responder] = [ask_live_r]
-_responder: ContextVar[Responder] = ContextVar(
-    "responder", default=lambda request: _process_responders[-1](request)
-)
+_responders: list[Responder] = [ask_live_r]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +45,7 @@ def run_r(
 
 
 def _value(request: Request) -> Any:
-    answer = _responder.get()(request)
+    announce(answer := _responders[-1](request))
     for message in answer.warnings:
         warnings.warn(message, RWarning, stacklevel=3)
     return answer.value
@@ -56,34 +53,10 @@ def _value(request: Request) -> Any:
 
 @contextmanager
 def intercepted(interceptor: Interceptor) -> Iterator[None]:
-    """Route this context's calls through `interceptor(request, the responder before it)`."""
-    outer = _responder.get()
-    token = _responder.set(lambda request: interceptor(request, outer))
+    """Route the calls of every thread through `interceptor(request, the responder before it)`."""
+    outer = _responders[-1]
+    _responders.append(lambda request: interceptor(request, outer))
     try:
         yield
     finally:
-        _responder.reset(token)
-
-
-@contextmanager
-def intercepted_everywhere(interceptor: Interceptor) -> Iterator[None]:
-    """Like `intercepted`, for every thread and notebook cell of this process."""
-    outer = _process_responders[-1]
-    _process_responders.append(lambda request: interceptor(request, outer))
-    try:
-        yield
-    finally:
-        _process_responders.pop()
-
-
-@contextmanager
-def observed() -> Iterator[list[Answer]]:
-    """Collect the answers that R gives in this context."""
-    answers: list[Answer] = []
-
-    def observe(request: Request, outer: Responder) -> Answer:
-        answers.append(outer(request))
-        return answers[-1]
-
-    with intercepted(observe):
-        yield answers
+        _responders.pop()

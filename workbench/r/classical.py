@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from workbench.arrays import Mask, Matrix
+from workbench.arrays import Matrix
 from workbench.data.base import Data
 from workbench.data.observations import Observations
 from workbench.errors import UnsupportedError
@@ -30,13 +30,3 @@ def sample_covariance(data: Data) -> Matrix:
         "sample_covariance", "maximum_likelihood", rows=data.values, mean=data.known_mean
     )
     return covariance
-
-
-def concentration_graph(correlation: Matrix, graph: Mask, n: int, tol: float) -> Any:
-    """ggm's fit: its `covariance`, `deviance` and `df`."""
-    # ggm sums the changes of all entries and has no iteration limit, so stay above rounding.
-    threshold = max(tol * 1e-3, 1e-14 * correlation.size)
-    return ask(
-        "independence", "concentration_graph", "ggm",
-        correlation=correlation, graph=graph, n=n, threshold=threshold,
-    )  # fmt: skip

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from workbench.core.answers import observed
 from workbench.errors import RError
-from workbench.r.calls import RScript, observed
+from workbench.r.calls import RScript
 from workbench.r.installation import (
     MAIN_PACKAGES,
     REFERENCE_PACKAGES,

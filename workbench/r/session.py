@@ -8,6 +8,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from workbench.core.answers import Answer
 from workbench.errors import RCallError, RUnavailableError
 from workbench.r.installation import R_VARIABLE, find_r, how_to_install
 from workbench.r.process import WorkerProcess
@@ -27,15 +28,6 @@ class Request:
     arguments: dict[str, Any]
     packages: tuple[str, ...]
     timeout: float | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
-    value: Any
-    versions: dict[str, str]
-    warnings: tuple[str, ...]
-    seconds: float
-    recorded: bool = False
 
 
 class _Session:

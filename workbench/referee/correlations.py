@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import scipy
 
 from workbench.arrays import Matrix, Vector
 from workbench.referee.ruling import Ruling
@@ -51,14 +52,13 @@ def judge_polychoric(
     rows: Matrix, correlation: Matrix, limit: float, *, largest: float, empty_cell: float
 ) -> Ruling:
     """How far any entry is from the maximum of its own table's likelihood."""
-    from scipy.special import ndtri
 
     criterion = "distance from the maximum"
     if not (np.abs(correlation) <= 1).all():
         return Ruling(criterion, np.inf, limit, remark="has entries that are not correlations")
     indicators = [(x[:, None] == np.unique(x[~np.isnan(x)])).astype(float) for x in rows.T]
     shares = [np.cumsum(marks.sum(axis=0)) / marks.sum() for marks in indicators]
-    cuts = [np.concatenate(([-_FAR], ndtri(share[:-1]), [_FAR])) for share in shares]
+    cuts = [np.concatenate(([-_FAR], scipy.special.ndtri(share[:-1]), [_FAR])) for share in shares]
     errors = [np.abs(correlation - correlation.T).max(), np.abs(np.diag(correlation) - 1).max()]
     for i, j in itertools.combinations(range(len(cuts)), 2):
         table = indicators[i].T @ indicators[j]
@@ -90,14 +90,15 @@ def _distance(shares: Matrix, down: Vector, across: Vector, rho: float, largest:
 
 def _cell_probabilities(down: Vector, across: Vector, rho: float) -> Matrix:
     """Gauss-Legendre panels over one variable, of the other's conditional probabilities."""
-    from scipy.special import ndtr
 
     spread = np.sqrt(1 - rho**2)
     edges = np.union1d(down, np.arange(-_FAR, _FAR, spread))
     half = np.diff(edges)[:, None] / 2
     x = edges[:-1, None] + half * (1 + _NODES)
     z = (np.concatenate(([-np.inf], across[1:-1], [np.inf])) - rho * x[..., None]) / spread
-    conditional = np.where(z[..., :-1] > 0, -np.diff(ndtr(-z)), np.diff(ndtr(z)))
+    conditional = np.where(
+        z[..., :-1] > 0, -np.diff(scipy.special.ndtr(-z)), np.diff(scipy.special.ndtr(z))
+    )
     weights = half * _WEIGHTS * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)
     panels = (weights[..., None] * conditional).sum(axis=1)
     return np.add.reduceat(panels, np.searchsorted(edges, down[:-1]))

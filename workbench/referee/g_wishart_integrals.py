@@ -4,6 +4,7 @@ import itertools
 import math
 
 import numpy as np
+import scipy
 from scipy.special import gammaln, logsumexp
 
 from workbench.arrays import Array, Mask, Matrix, Vector
@@ -66,16 +67,14 @@ def completions(graph: Mask, scales: Array, tol: float = 1e-3) -> Array:
 
 def completed_wisharts(graphs: Mask, b: float, scale: Matrix, rng: np.random.Generator) -> Array:
     """Lenkoski's direct sampler, once for each graph: complete an inverse Wishart draw."""
-    from scipy.stats import invwishart
 
     p, units = len(scale), np.outer(*[np.sqrt(scale.diagonal())] * 2)
-    drawn = invwishart(b + p - 1, scale / units).rvs(len(graphs), rng).reshape(-1, p, p)
+    drawn = scipy.stats.invwishart(b + p - 1, scale / units).rvs(len(graphs), rng).reshape(-1, p, p)
     kinds, kind = np.unique(graphs.reshape(len(graphs), -1), axis=0, return_inverse=True)
     for index, graph in enumerate(kinds):
         chosen = kind.ravel() == index
         drawn[chosen] = completions(graph.reshape(p, p), drawn[chosen], 1e-5)
-    precisions: Array = np.linalg.inv(drawn) / units
-    return precisions
+    return np.linalg.inv(drawn) / units
 
 
 def weighted_draws(

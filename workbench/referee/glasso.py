@@ -44,5 +44,5 @@ def sensitivity(precision: Matrix) -> tuple[Matrix, float]:
     covariance moves by E on the graph; off it, each entry is completed by regressions on the two
     nodes' neighbours, whose coefficients multiply the error.
     """
-    reach = np.abs(precision).sum(axis=1)
-    return np.outer(reach, reach), float((reach / np.diag(precision)).max() ** 2)
+    movement = np.abs(precision).sum(axis=1)
+    return np.outer(movement, movement), float((movement / np.diag(precision)).max() ** 2)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit, gammaln, logsumexp, softmax, xlogy
 
 from workbench.arrays import Array, Indices, Mask, Matrix, Vector
+from workbench.core.sampling.run import Run
 from workbench.referee.g_wishart_integrals import (
     completed_wisharts,
     completions,
@@ -17,7 +18,6 @@ from workbench.referee.g_wishart_integrals import (
     triangulated,
     weighted_draws,
 )
-from workbench.results.run import Run
 
 MOST_VARIABLES = 6
 

@@ -13,7 +13,7 @@ Gaps = Literal["left out", "counted", "ranked last"]
 def counted_scores(
     rows: Matrix, kind: str, gaps: Gaps = "left out", *, own_divisor: bool = True
 ) -> Matrix:
-    """The defaults are the definition."""
+    """With the default arguments these are the true scores; the others repeat huge's slips."""
     scores = np.column_stack([_quantiles(column, kind, gaps) for column in rows.T])
     spread = np.nanstd(scores, axis=0, ddof=1)
     return np.asarray(scores / (spread if own_divisor else spread[0]))

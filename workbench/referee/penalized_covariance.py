@@ -51,7 +51,7 @@ class Objective:
         error = float(violation[~self.forced].max())
         return Ruling(_CRITERION, error, tol + rounding, {"objective": self.value(x)})
 
-    def reach(self, x: Matrix, free: Mask) -> Matrix:
+    def movement(self, x: Matrix, free: Mask) -> Matrix:
         """To first order, how far each entry can move for each unit of residual in `free`."""
         i, j = np.nonzero(np.triu(free))
         if len(i) > _MOST_EXACT_ENTRIES:
@@ -65,7 +65,7 @@ class Objective:
             for a, b in ((k, m), (m, k))
         ) / (1 + (i == j))
         bend = (self.slopes(np.abs(x) + _NUDGE) - self.slopes(x)) / _NUDGE
-        reach = np.zeros_like(x)
+        movement = np.zeros_like(x)
         inverse = np.linalg.pinv(jacobian + np.diag(bend[i, j]))
-        reach[i, j] = reach[j, i] = np.abs(inverse).sum(axis=1)
-        return reach
+        movement[i, j] = movement[j, i] = np.abs(inverse).sum(axis=1)
+        return movement

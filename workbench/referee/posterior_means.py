@@ -6,9 +6,10 @@ The data are the scatter matrix of n zero-mean rows. An answer is None where the
 from collections.abc import Callable, Mapping
 
 import numpy as np
+import scipy
 
 from workbench.arrays import Array, Mask, Matrix, Vector
-from workbench.results.run import Run
+from workbench.core.sampling.run import Run
 
 # Given a generator and a shape: off-diagonal entries, and their indicators if there are any.
 EntryPrior = Callable[[np.random.Generator, tuple[int, int]], tuple[Array, Array | None]]
@@ -101,13 +102,12 @@ def post_processed_means(
     df: float, scale: Matrix, operation: str, cutoff: float, floor: float
 ) -> Run:
     """From scipy's draws of IW(df, scale). Banding is linear, so only its repair is simulated."""
-    from scipy.stats import invwishart
 
     p, rng = len(scale), np.random.default_rng(_SEED)
     lag = np.abs(np.subtract.outer(range(p), range(p)))
     sums: dict[str, list[Array]] = {"covariance": [], "edge_probability": []}
     for _ in range(blocks := _DIRECT_DRAWS // _DIRECT_BLOCK):
-        draws = invwishart.rvs(df, scale, _DIRECT_BLOCK, rng).reshape(-1, p, p)
+        draws = scipy.stats.invwishart.rvs(df, scale, _DIRECT_BLOCK, rng).reshape(-1, p, p)
         kept = lag <= cutoff if operation == "band" else (np.abs(draws) > cutoff) | (lag == 0)
         sparse = kept * (draws - (operation == "lasso") * (lag > 0) * np.sign(draws) * cutoff)
         repair = np.maximum(floor - np.linalg.eigvalsh(sparse)[:, 0], 0).sum() * np.eye(p)

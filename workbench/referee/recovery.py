@@ -9,7 +9,7 @@ from workbench.referee.ruling import Ruling
 
 
 def judge_roc(graphs: Iterable[Mask], truth: Mask, claimed: Mapping[str, Array]) -> Ruling:
-    """From sets of edges, with F1 as Dice's coefficient."""
+    """Recount the curve from sets of edges, taking F1 as Dice's coefficient."""
     real = set(np.flatnonzero(truth).tolist())
     points = []
     for graph in graphs:

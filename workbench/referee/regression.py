@@ -90,7 +90,7 @@ class Regressions:
             step = 1e-6 * self.penalty
             rise = self._slopes(np.abs(coefficients) + step) - self._slopes(coefficients)
             bends = np.where(coefficients != 0, rise / step / np.diag(self.cov), 0.0)
-        reach = np.zeros_like(units)
+        movement = np.zeros_like(units)
         for at in range(len(self.responses)):
             used = np.flatnonzero((coefficients[at] != 0) | (other[at] != 0))
             hessian = correlation[np.ix_(used, used)] + np.diag(bends[at, used])
@@ -100,8 +100,8 @@ class Regressions:
             values, vectors = np.linalg.eigh(hessian)
             curved = np.abs(values) > _FLAT
             inverse = (vectors[:, curved] / values[curved]) @ vectors[:, curved].T
-            reach[at, used] = np.abs(inverse).sum(axis=1)
-        return reach
+            movement[at, used] = np.abs(inverse).sum(axis=1)
+        return movement
 
     def without_flat_part(self, coefficients: Matrix, other: Matrix) -> Matrix:
         """`other`, moved towards `coefficients` in every way that changes no fitted value."""

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from workbench.runtime.public import Public
+
 
 @dataclass(frozen=True, slots=True)
-class Ruling:
+class Ruling(Public):
     """`error` is the distance from the truth by `criterion`; a result passes within `limit`."""
 
     criterion: str

@@ -5,11 +5,12 @@ import numpy as np
 from workbench.arrays import Matrix, Vector
 
 
-def rightful_choice(values: Vector, threshold: float | None) -> int:
-    """The first minimum; with a threshold, the last position before the curve reaches it."""
+def rightful_choice(values: Vector, threshold: float | None, tie: float = 0.0) -> int:
+    """The first value within the share `tie` of the least; or the last before the `threshold`."""
     curve = [float(value) for value in values]
     if threshold is None:
-        return curve.index(min(curve))
+        least = min(curve) + tie * abs(min(curve))
+        return next((at for at, value in enumerate(curve) if value <= least), -1)
     stable = 0
     while stable < len(curve) and curve[stable] < threshold:
         stable += 1

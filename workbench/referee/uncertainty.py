@@ -8,7 +8,7 @@ from workbench.arrays import Matrix, Vector
 
 
 def percentile(draws: Matrix, chance: float) -> Vector:
-    """Of each column, interpolating between order statistics."""
+    """Each column's percentile, interpolating between order statistics."""
     ordered, place = np.sort(draws, axis=0), chance * (len(draws) - 1)
     below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
     between: Vector = below + (place % 1) * (above - below)

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from workbench.checking.report import Report
+from workbench.core.estimator import Fit
+from workbench.core.graph_fit import GraphFit, NetworkFit
+from workbench.core.tuned_fit import PenalizedFit
 from workbench.data.reading.cells import guarded
 from workbench.report.graphml import graphml_bytes
-from workbench.results.base import Fit
-from workbench.results.graphs import GraphFit
 
 
 def fit_as_dict(fit: Fit) -> dict[str, Any]:
@@ -27,7 +28,7 @@ def fit_as_dict(fit: Fit) -> dict[str, Any]:
         **{name.replace(" ", "_"): value for name, value in facts.items()},
         **fit.quantities(),
         "provenance": asdict(fit.provenance),
-        "notes": list(fit.data.notes + fit.notes),
+        "notes": list(fit.all_notes),
     }
 
 
@@ -70,11 +71,11 @@ def _as_text(value: Any) -> Any:
 
 def fit_files(fit: Fit, groups: Mapping[str, str] | None = None) -> dict[str, bytes]:
     """What `fit --out` writes, by file name. `groups` colours a network's nodes."""
-    from workbench.report.plots.canvas import png
+    from workbench.core.plot.canvas import png
 
     files = {f"{stem}.csv": to_csv(table) for stem, table in fit.tables().items()}
-    if (tuning := getattr(fit, "tuning", None)) is not None:
-        files["tuning.png"] = png(tuning.plot())
+    if isinstance(fit, PenalizedFit) and fit.tuning and fit.has_curve:
+        files["tuning.png"] = png(fit.tuning.plot())
     if not isinstance(fit, GraphFit):
         return {**files, "plot.png": png(fit.plot())}
     return {
@@ -86,11 +87,11 @@ def fit_files(fit: Fit, groups: Mapping[str, str] | None = None) -> dict[str, by
 
 def report_files(report: Report) -> dict[str, bytes]:
     """What `check --out` writes, by file name."""
-    from workbench.report.plots.canvas import png
+    from workbench.core.plot.canvas import png
 
     files = {"check.txt": f"{report}\n".encode()}
     for backend, comparison in report.comparisons.items():
-        if isinstance(comparison.theirs.fit, GraphFit):
+        if isinstance(comparison.theirs.fit, NetworkFit):
             files[f"differing_edges_{backend}.csv"] = to_csv(comparison.differing_edges())
     if any(comparison.theirs.fit for comparison in report.comparisons.values()):
         files["differences.png"] = png(report.plot())

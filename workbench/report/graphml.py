@@ -7,8 +7,9 @@ import re
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from workbench.core.graph import Graph, HasGraph, graph_of
+from workbench.core.node_groups import group_of_each
 from workbench.errors import InputError
-from workbench.results.networks import Network, group_of_each, require_network
 from workbench.runtime.files import write_atomically
 from workbench.runtime.settings import require_choice
 
@@ -16,7 +17,7 @@ Weight = Literal["strength", "distance"]
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def to_networkx(fit: Network, *, groups: object = None) -> Any:
+def to_networkx(fit: Graph | HasGraph, *, groups: object = None) -> Any:
     """A `networkx.Graph` of every variable, with its `name` and any `group`.
 
     Edges carry each column of `fit.edges()`. `weight` is the size of the edge's strength, `sign` is
@@ -24,14 +25,14 @@ def to_networkx(fit: Network, *, groups: object = None) -> Any:
     """
     import networkx as nx
 
-    require_network(fit)
+    edges = graph_of(fit)
     graph = nx.Graph()
-    for name, group in zip(fit.names, group_of_each(fit.names, groups), strict=True):
+    for name, group in zip(edges.names, group_of_each(edges.names, groups), strict=True):
         graph.add_node(name, name=name, **({} if group is None else {"group": group}))
-    edges = fit.edges()
-    strength = edges.columns[2]
-    for edge in edges.to_dict("records"):
-        size, sign = abs(edge[strength]), -1 if edge[strength] < 0 else 1
+    for edge, strength in zip(
+        edges.edges().to_dict("records"), edges.strengths.tolist(), strict=True
+    ):
+        size, sign = abs(strength), -1 if strength < 0 else 1
         signed = {"weight": size, "sign": sign, "distance": 1 / size if size else math.inf}
         ends = edge.pop("source"), edge.pop("target")
         graph.add_edge(*ends)
@@ -39,7 +40,9 @@ def to_networkx(fit: Network, *, groups: object = None) -> Any:
     return graph
 
 
-def graphml_bytes(fit: Network, *, groups: object = None, weight: Weight | None = None) -> bytes:
+def graphml_bytes(
+    fit: Graph | HasGraph, *, groups: object = None, weight: Weight | None = None
+) -> bytes:
     """The document that `write_graphml` writes."""
     import networkx as nx
 
@@ -61,7 +64,7 @@ def graphml_bytes(fit: Network, *, groups: object = None, weight: Weight | None 
 
 
 def write_graphml(
-    fit: Network,
+    fit: Graph | HasGraph,
     path: str | os.PathLike[str],
     *,
     groups: object = None,

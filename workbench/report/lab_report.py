@@ -15,10 +15,10 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from workbench.checking.verdict import Verdict
-from workbench.labs.findings import CAPTIONS
-from workbench.labs.notebook import DIFF_TAG, R_TAG
-from workbench.labs.runner import Reproduction
-from workbench.results.summary import shown
+from workbench.core.summary import shown
+from workbench.scripts.labs.findings import CAPTIONS
+from workbench.scripts.labs.notebook import DIFF_TAG, R_TAG
+from workbench.scripts.labs.runner import Reproduction
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")

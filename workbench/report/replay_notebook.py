@@ -8,9 +8,9 @@ import numpy as np
 from nbformat import v4
 
 from workbench.arrays import Array
-from workbench.replay.outcome import Replay, ReplayedCall
-from workbench.results.summary import shown
+from workbench.core.summary import shown
 from workbench.runtime.hashing import fingerprint
+from workbench.scripts.replay.outcome import Replay, ReplayedCall
 
 FILE_NAMES = _NOTEBOOK, _INPUTS, _CONSOLE = (
     "replay.ipynb",

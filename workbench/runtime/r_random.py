@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from workbench.arrays import Array, Indices, Vector
 from workbench.errors import InputError
+from workbench.runtime.public import Public
 from workbench.runtime.settings import require_count
 
 # The first entry of .Random.seed under Mersenne-Twister, Inversion and Rejection.
@@ -22,7 +23,7 @@ _MOST_WEIGHTED_WITH_REPLACEMENT = 200
 _HASHED_POPULATION = 10**7
 
 
-class RRandom:
+class RRandom(Public):
     """What R draws after `set.seed(seed)`, with the default generators of R 3.6 and later."""
 
     def __init__(self, seed: int) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from workbench.errors import InputError
+from workbench.runtime.files import failing_to
 from workbench.studies.replicate import Outcome, Replicate, Task
 
 _FORMAT, _VERSION = "workbench study", 1
@@ -30,11 +31,9 @@ class Checkpoint:
         self.replicates: dict[Task, Replicate] = {}
 
     def __enter__(self) -> Self:
-        try:
+        with failing_to("write", self._path):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._file = self._path.open("a+b")
-        except OSError as error:
-            raise InputError(f"cannot write {self._path}: {error.strerror}") from error
         try:
             self._resume()
         except BaseException:
@@ -73,14 +72,12 @@ class Checkpoint:
         self._file.truncate(content.rfind(b"\n") + 1)
 
     def _append(self, entry: dict[str, Any]) -> None:
-        try:
+        with failing_to("write", self._path):
             self._file.write(json.dumps(entry, allow_nan=False).encode() + b"\n")
             self._file.flush()
             if time.monotonic() - self._synced > _SECONDS_BETWEEN_SYNCS:
                 os.fsync(self._file.fileno())
                 self._synced = time.monotonic()
-        except OSError as error:
-            raise InputError(f"cannot write {self._path}: {error.strerror}") from error
 
 
 def parse_checkpoint(content: bytes, path: Path) -> tuple[dict[str, Any], dict[Task, Replicate]]:

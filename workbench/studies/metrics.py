@@ -1,7 +1,7 @@
 """What a study measures unless it is told otherwise."""
 
 from workbench.errors import InputError
-from workbench.models.scores import frobenius_loss, graph_scores, stein_loss
+from workbench.methods.scores.scores import frobenius_loss, graph_scores, stein_loss
 
 _GRAPH_SCORES = ("recall", "false_positive_rate", "f1", "mcc")
 

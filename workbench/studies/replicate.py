@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from workbench.core.estimator import Fit
+from workbench.core.sampling.sampler import PosteriorFit
 from workbench.data.base import Data
 from workbench.data.inputs import as_data
 from workbench.errors import InputError
-from workbench.results.base import Fit
-from workbench.results.posterior import PosteriorFit
 from workbench.runtime.clock import work_clock
 from workbench.runtime.hashing import fingerprint
 

@@ -4,19 +4,18 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from workbench.core.drawing import Picture
+from workbench.core.result import NATIVE, Result
+from workbench.core.summary import Summary
 from workbench.errors import InputError
-from workbench.results.base import NATIVE, Result
-from workbench.results.summary import Summary
+from workbench.runtime.files import failing_to
 from workbench.studies.checkpoint import parse_checkpoint
 from workbench.studies.replicate import Replicate
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _CELL = ["design", "n", "estimator", "backend"]
 _OF_THE_FIT = ["seed", "seconds", "versions", "mixed"]
@@ -110,9 +109,10 @@ class StudyResult(Result):
         tables = {"Means and Monte Carlo errors": self.table()}
         return Summary("Simulation study", facts, tables, notes, most_rows=_MOST_ROWS_SHOWN)
 
-    def plot(self, metrics: str | Sequence[str] | None = None) -> "Figure":
+    def plot(self, metrics: str | Sequence[str] | None = None) -> Picture:
         """Means with 95% Monte Carlo intervals: a panel for each design and metric."""
-        from workbench.report.plots.study import plot_study
+        # Matplotlib is slow to load.
+        from workbench.studies.plot import plot_study
 
         table = self.table().dropna(subset="metric")
         known = list(table["metric"].unique())
@@ -129,7 +129,7 @@ class StudyResult(Result):
         return f"The chains of {count:,} of the fits have NOT MIXED" if count else ""
 
     def _versions(self) -> dict[Any, list[str]]:
-        """Of the fits that did not all run on the same software."""
+        """The software versions of each estimator whose fits did not all run on the same ones."""
         stamped = self._rows[self._rows["versions"] != ""]
         groups = stamped.groupby(["estimator", "backend"], sort=False)["versions"].unique()
         return {key: list(versions) for key, versions in groups.items() if len(versions) > 1}
@@ -138,10 +138,8 @@ class StudyResult(Result):
 def read_study(checkpoint: str | os.PathLike[str]) -> StudyResult:
     """The replicates in a checkpoint so far, also while its study runs."""
     path = Path(checkpoint).expanduser()
-    try:
+    with failing_to("read", path):
         study, replicates = parse_checkpoint(path.read_bytes(), path)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
     return StudyResult.of(replicates.values(), study)
 
 

@@ -9,11 +9,13 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any
 
+from workbench.core.estimator import Estimator
+from workbench.core.result import NATIVE
+from workbench.core.specification import resolve_seed
 from workbench.errors import InputError, WorkbenchWarning
-from workbench.models.base import Estimator, resolve_seed
-from workbench.models.designs.base import Design
-from workbench.results.base import NATIVE
+from workbench.methods.designs.base import Design
 from workbench.runtime.memory import require_memory
+from workbench.runtime.public import Public
 from workbench.runtime.replicates import run_unordered
 from workbench.runtime.settings import require_count, require_flag
 from workbench.studies.checkpoint import Checkpoint
@@ -26,7 +28,7 @@ _DOUBLES_PER_FIT = 250
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Study(Public):
     """Fit every estimator, on every backend that it has, to the same samples of every design.
 
     `designs`, `estimators` and `metrics` are each one item, a list, or a dict by label.

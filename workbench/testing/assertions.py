@@ -78,8 +78,8 @@ def _source_of_answers(
     record: str | os.PathLike[str] | None, subject: object, data: object
 ) -> contextlib.AbstractContextManager[None]:
     import workbench as wb
-    from workbench.checking.records import recording, replaying
     from workbench.data.inputs import as_data
+    from workbench.r.records import recording, replaying
 
     if record is None:
         return contextlib.nullcontext()

@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 import workbench as wb
-from workbench.cli.folders import Folder
 from workbench.cli.inputs import FILE, input_options, load_input, workers_option
-from workbench.cli.outputs import emit, output_options, r_options
+from workbench.cli.outputs import Output, output_options, r_options
 from workbench.cli.specifications import MethodCommand, build_model
 
 
@@ -23,12 +22,7 @@ from workbench.cli.specifications import MethodCommand, build_model
 @workers_option
 @output_options
 def command(
-    file: Path | None,
-    backends: tuple[str, ...],
-    seed: int | None,
-    as_json: bool,
-    out: Folder | None,
-    **options: Any,
+    file: Path | None, backends: tuple[str, ...], seed: int | None, output: Output, **options: Any
 ) -> int:
     """Fit FILE natively and in R, and say which is right."""
     from workbench.report.export import report_files
@@ -36,12 +30,5 @@ def command(
     data, table = load_input(file, options)
     model = build_model(options, table.attrs.get("classes"))
     report = wb.crosscheck(model, data, backends=backends or None, seed=seed)
-    emit(
-        report,
-        report.to_dict,
-        name="check",
-        as_json=as_json,
-        out=out,
-        files=lambda: report_files(report),
-    )
+    output.emit("check", report, report.to_dict, lambda: report_files(report))
     return report.verdict.exit_status

@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 import workbench as wb
-from workbench.cli.folders import Folder
 from workbench.cli.inputs import FILE, input_options, load_input, read_matrix
-from workbench.cli.outputs import emit, output_options, r_options
+from workbench.cli.outputs import Output, output_options, r_options
 
 
 @click.command("diagnose")
@@ -19,9 +18,7 @@ from workbench.cli.outputs import emit, output_options, r_options
 @input_options
 @r_options
 @output_options
-def command(
-    files: tuple[Path, ...], tol: float, as_json: bool, out: Folder | None, **options: Any
-) -> int:
+def command(files: tuple[Path, ...], tol: float, output: Output, **options: Any) -> int:
     """Find which problem a precision matrix solves.
 
     FILE holds the data, and RESULT the matrix.
@@ -30,5 +27,5 @@ def command(
         raise click.UsageError("give FILE (or --example NAME) and then RESULT")
     data, _ = load_input(files[0] if len(files) == 2 else None, options)
     diagnosis = wb.diagnose(read_matrix(files[-1]), data, tol=tol)
-    emit(diagnosis, diagnosis.to_dict, name="diagnose", as_json=as_json, out=out)
+    output.emit("diagnose", diagnosis, diagnosis.to_dict)
     return diagnosis.verdict.exit_status

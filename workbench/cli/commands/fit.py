@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from workbench.cli.folders import Folder
 from workbench.cli.inputs import FILE, input_options, load_input, workers_option
-from workbench.cli.outputs import emit, output_options, r_options
+from workbench.cli.outputs import Output, output_options, r_options
 from workbench.cli.specifications import MethodCommand, build_model
 
 
@@ -20,12 +19,7 @@ from workbench.cli.specifications import MethodCommand, build_model
 @workers_option
 @output_options
 def command(
-    file: Path | None,
-    backend: str,
-    seed: int | None,
-    as_json: bool,
-    out: Folder | None,
-    **options: Any,
+    file: Path | None, backend: str, seed: int | None, output: Output, **options: Any
 ) -> None:
     """Fit one method to FILE."""
     from workbench.report.export import fit_as_dict, fit_files
@@ -33,11 +27,5 @@ def command(
     data, table = load_input(file, options)
     model = build_model(options, table.attrs.get("classes"))
     fit = model.fit(data, backend=backend, seed=seed)
-    emit(
-        fit,
-        lambda: fit_as_dict(fit),
-        name="fit",
-        as_json=as_json,
-        out=out,
-        files=lambda: fit_files(fit, table.attrs.get("groups")),
-    )
+    groups = table.attrs.get("groups")
+    output.emit("fit", fit, lambda: fit_as_dict(fit), lambda: fit_files(fit, groups))

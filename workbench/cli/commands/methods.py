@@ -9,7 +9,7 @@ import click
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(as_json: bool) -> None:
     """List the methods and their backends."""
-    from workbench.models.catalogue import describe_methods
+    from workbench.core.catalogue import describe_methods
 
     methods = describe_methods()
     if as_json:

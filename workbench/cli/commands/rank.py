@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 import workbench as wb
-from workbench.cli.folders import Folder
 from workbench.cli.inputs import FILE, input_options, load_input
-from workbench.cli.outputs import emit, output_options
+from workbench.cli.outputs import Output, output_options
 from workbench.cli.specifications import named_specification
 
 
@@ -37,8 +36,7 @@ def command(
     loss: Any,
     folds: int,
     seed: int | None,
-    as_json: bool,
-    out: Folder | None,
+    output: Output,
     **options: Any,
 ) -> None:
     """Rank covariance estimators by their held-out loss on FILE."""
@@ -49,7 +47,7 @@ def command(
     ranking = wb.rank_estimators(data, models, loss=loss, folds=folds, seed=seed)
 
     def files() -> dict[str, bytes]:
-        from workbench.report.plots.canvas import png
+        from workbench.core.plot.canvas import png
 
         return {
             "ranking.csv": to_csv(ranking.to_frame()),
@@ -57,11 +55,11 @@ def command(
             "ranking.png": png(ranking.plot()),
         }
 
-    emit(ranking, ranking.as_dict, name="rank", as_json=as_json, out=out, files=files)
+    output.emit("rank", ranking, ranking.as_dict, files)
 
 
-def _estimator(text: str) -> "wb.Estimator[Any]":
-    model: wb.Estimator[Any] | None = named_specification(text, (wb.Estimator,))
+def _estimator(text: str) -> "wb.Estimator[wb.Fit]":
+    model: wb.Estimator[wb.Fit] | None = named_specification(text, (wb.Estimator,))
     if model is None:
         raise wb.InputError(f"there is no method {text!r}; `rworkbench methods` lists them")
     return model

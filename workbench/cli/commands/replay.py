@@ -5,9 +5,8 @@ from pathlib import Path
 import click
 
 import workbench as wb
-from workbench.cli.folders import Folder
 from workbench.cli.inputs import FILE
-from workbench.cli.outputs import emit, output_options, r_options
+from workbench.cli.outputs import Output, output_options, r_options
 
 
 @click.command("replay")
@@ -15,7 +14,7 @@ from workbench.cli.outputs import emit, output_options, r_options
 @click.option("--encoding", default="utf-8", help="The script's, such as cp949 (utf-8).")
 @r_options
 @output_options
-def command(script: Path, encoding: str, as_json: bool, out: Folder | None) -> int:
+def command(script: Path, encoding: str, output: Output) -> int:
     """Run an R script unchanged, and check each call natively.
 
     SCRIPT is an .R, .Rmd, .qmd or R .ipynb file. It runs in its own folder with your rights, for at
@@ -24,17 +23,10 @@ def command(script: Path, encoding: str, as_json: bool, out: Folder | None) -> i
     """
     from workbench.report.replay_notebook import FILE_NAMES, replay_files
 
-    if out is not None:
-        out.require_room(FILE_NAMES)
+    if output.folder:
+        output.folder.require_room(FILE_NAMES)
     if script.is_file():
         click.echo(f"Running {script} with your rights, in its own folder.", err=True)
     replay = wb.replay_script(script, encoding=encoding)
-    emit(
-        replay,
-        replay.to_dict,
-        name="replay",
-        as_json=as_json,
-        out=out or Folder.unused("replay-report"),
-        files=lambda: replay_files(replay),
-    )
+    output.emit("replay", replay, replay.to_dict, lambda: replay_files(replay), "replay-report")
     return replay.verdict.exit_status

@@ -1,15 +1,15 @@
 """`rworkbench reproduce`."""
 
+import functools
 from typing import TYPE_CHECKING
 
 import click
 
 import workbench as wb
-from workbench.cli.folders import Folder
-from workbench.cli.outputs import emit, output_options, r_options
+from workbench.cli.outputs import Output, output_options, r_options
 
 if TYPE_CHECKING:
-    from workbench.labs.runner import Answers, LabRun
+    from workbench.scripts.labs.runner import Answers, LabRun
 
 
 @click.command("reproduce")
@@ -25,21 +25,16 @@ if TYPE_CHECKING:
 @r_options
 @output_options
 def command(
-    labs: tuple[str, ...],
-    full: bool,
-    only_list: bool,
-    answers: "Answers",
-    as_json: bool,
-    out: Folder | None,
+    labs: tuple[str, ...], full: bool, only_list: bool, answers: "Answers", output: Output
 ) -> int:
     """Rerun R labs in Python and diff them.
 
     LAB is a number, a name, or the path of your own lab; by default all built-in labs run. The
     report and the notebooks go to --out, or to a new folder lab-report.
     """
-    from workbench.labs.notebook import title_of
-    from workbench.labs.sources import built_in_labs, find_lab
     from workbench.report.lab_report import reproduction_files
+    from workbench.scripts.labs.notebook import title_of
+    from workbench.scripts.labs.sources import built_in_labs, find_lab
 
     if only_list:
         for lab in built_in_labs():
@@ -49,18 +44,11 @@ def command(
     def announce(run: "LabRun") -> None:
         click.echo(f"{run.source.name}: {run.diff.verdict} ({run.seconds:.0f} s)", err=True)
 
-    if out is not None:
+    if output.folder:
         notebooks = (f"{lab.name}.ipynb" for lab in [*map(find_lab, labs)] or built_in_labs())
-        out.require_room(["report.html", *notebooks])
+        output.folder.require_room(["report.html", *notebooks])
     reproduction = wb.reproduce(labs, full=full, answers=answers, on_finish=announce)
-    folder = out or Folder.unused("lab-report")
-    emit(
-        reproduction,
-        reproduction.to_dict,
-        name="reproduce",
-        as_json=as_json,
-        out=folder,
-        files=lambda: reproduction_files(reproduction),
-    )
-    click.echo(f"Open {folder.path / 'report.html'}", err=True)
+    files = functools.partial(reproduction_files, reproduction)
+    if folder := output.emit("reproduce", reproduction, reproduction.to_dict, files, "lab-report"):
+        click.echo(f"Open {folder.path / 'report.html'}", err=True)
     return reproduction.verdict.exit_status

@@ -13,7 +13,7 @@ from workbench.data.reading.cells import MISSING, TEXT, as_name, is_number, is_w
 from workbench.data.reading.layout import HEAD_ROWS, find_layout, triangle_layout
 from workbench.data.reading.limits import require_shape
 from workbench.data.reading.options import Options, Row
-from workbench.data.screening import SUMMARY_LABELS
+from workbench.data.screening import is_summary_label
 from workbench.errors import InputError
 
 _BATCH = 200_000
@@ -62,7 +62,7 @@ def _without_footnotes(rows: Iterable[Row], names: list[str], notes: list[str]) 
         if alone and first not in MISSING and not is_number(first) and first not in names:
             held.append((line, cells))
             continue
-        if first.strip(" :").lower() in SUMMARY_LABELS and as_name(cells[0]) not in names:
+        if is_summary_label(first) and as_name(cells[0]) not in names:
             raise InputError(
                 f"line {line} is labelled {cells[0]!r}, so it looks like a summary of other rows; "
                 f"leave it out with --skip {line}, or relabel it"

@@ -1,0 +1,28 @@
+import pytest
+
+import workbench as wb
+from workbench.r.record_format import read_record
+from workbench.scripts.labs.lab import record_hash
+from workbench.scripts.labs.r_side import packages_of
+from workbench.scripts.labs.sources import built_in_labs
+
+LABS = built_in_labs()
+
+
+@pytest.mark.parametrize(
+    "lab",
+    [
+        pytest.param(lab, id=lab.name, marks=pytest.mark.needs_r(*packages_of(lab.r_code)))
+        for lab in LABS
+    ],
+)
+def test_the_lab_passes_against_live_r(lab, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_THREADS", "1")
+    reproduction = wb.reproduce(lab.name, answers="live")
+    assert reproduction.verdict.passed, str(reproduction)
+
+
+def test_every_lab_has_a_record_of_its_present_script():
+    assert len(LABS) >= 14
+    current = {lab.name: record_hash(lab, full=False) for lab in LABS}
+    assert {lab.name: read_record(lab.record)["input_hash"] for lab in LABS} == current

@@ -1,0 +1,53 @@
+"""A script's saved calls, to be judged as they are or after damage."""
+
+import copy
+import dataclasses
+import warnings
+
+import numpy as np
+
+import workbench as wb
+from workbench.r.values import RMatrix
+from workbench.scripts.replay.capture import capture
+from workbench.scripts.replay.document import read_document
+from workbench.scripts.replay.saved_call import read_call
+from workbench.scripts.replay.translation import Equivalent, judge_call
+
+
+def record(script, folder):
+    (folder / "script.R").write_text(script)
+    captured = capture(read_document(folder / "script.R", "utf-8"), folder, None)
+    assert captured.stop is None, captured.stop
+    return [read_call(path) for path in captured.calls]
+
+
+def judged(call):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", wb.RWarning)
+        return judge_call(call, Equivalent())
+
+
+def one_percent(values):
+    return values * 1.01
+
+
+def dropped_edge(values):
+    """The strongest one, from both triangles."""
+    first, second = np.unravel_index(np.abs(np.triu(values, 1)).argmax(), values.shape)
+    values[first, second] = values[second, first] = 0
+    return values
+
+
+def damaged(call, where, damage=one_percent):
+    """`where` leads from the call's result to the part to damage."""
+    holder = root = [copy.deepcopy(call.result)]
+    *outer, last = 0, *where
+    for key in outer:
+        holder = holder[key]
+    part = holder[last]
+    changed = damage(np.array(part, float))
+    assert not np.array_equal(changed, np.array(part, float)), (call.function, where)
+    holder[last] = (
+        dataclasses.replace(part, values=changed) if isinstance(part, RMatrix) else changed
+    )
+    return dataclasses.replace(call, result=root[0])

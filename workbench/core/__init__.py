@@ -1,0 +1,1 @@
+"""What every family builds on: estimators and their results, graphs, the tuner and the sampler."""

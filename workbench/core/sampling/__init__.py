@@ -1,0 +1,1 @@
+"""Running Markov chains, and summarising them."""

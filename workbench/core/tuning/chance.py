@@ -1,0 +1,59 @@
+"""How large a correlation can be by chance."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from workbench.arrays import Indices, Matrix, Vector
+from workbench.core.null_laws import tail_inflation
+from workbench.data.base import Data
+from workbench.data.observations import Observations
+from workbench.kernels.rotations import largest_rotated_product
+
+_WIDEST_TAIL = 0.01
+# The least of this many largest rotated correlations is exceeded by about one pair.
+_ROTATIONS = 5
+# Tails count as heavy from this inflation of a correlation's variance. A few large rows then make
+# its own tails heavier still, which the power allows for; it was set by simulation of t laws.
+HEAVY, _TAIL_POWER = 1.25, 1.25
+
+
+class Chance(NamedTuple):
+    """The question behind `ChanceLevel`, which R can also be asked."""
+
+    freedom: int
+    tail: float
+    largest_unit: float
+    rows: Matrix | None
+    shifts: Indices
+
+    @classmethod
+    def of(cls, data: Data, scale: Vector, false_edges: float = 1.0) -> "Chance":
+        """`scale` holds the standard deviations of the variables as the penalty sees them."""
+        freedom = data.degrees_of_freedom("a penalty at the chance level") - 1
+        # Rotating the columns apart would hide the tails that they share.
+        if (inflation := tail_inflation(data)) > HEAVY:
+            freedom = int(freedom / inflation**_TAIL_POWER)
+        tail = min(false_edges / max(math.comb(data.p, 2), 1), _WIDEST_TAIL)
+        rows, shifts = None, np.empty(0, np.int64)
+        if isinstance(data, Observations) and data.has_plain_rows and false_edges <= 1:
+            # These go up to half way round, since the other half repeats the same products.
+            turns = np.arange(1, _ROTATIONS + 1) * data.n / (2 * _ROTATIONS + 1)
+            rows, shifts = data.standardized() * scale, np.unique(np.ceil(turns).astype(np.int64))
+        return cls(max(freedom, 1), tail, float(np.prod(np.sort(scale)[-2:])), rows, shifts)
+
+    def level(self) -> float:
+
+        level = (
+            math.sqrt(scipy.special.betainccinv(0.5, self.freedom / 2, self.tail))
+            * self.largest_unit
+        )
+        if self.rows is None:
+            return level
+        rotated = math.inf
+        for shift in self.shifts.tolist():
+            if (rotated := min(rotated, largest_rotated_product(self.rows, shift))) <= level:
+                return level
+        return rotated

@@ -1,0 +1,59 @@
+"""Choosing by an information criterion."""
+
+import math
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from workbench.arrays import Array, Vector
+from workbench.core.tuned_fit import Tuning
+from workbench.core.tuning.rules import GridRule
+from workbench.core.tuning.tunable import Search
+from workbench.runtime.progress import track
+from workbench.runtime.settings import NonNegative
+
+# Edges can leave as the penalty falls; an early stop assumes that this share of their number stays.
+_LASTING_SHARE = 0.9
+
+
+@dataclass(frozen=True, repr=False)
+class EBIC(GridRule):
+    """Minimise -2 log-likelihood + edges (log n + 4 gamma log p) (Foygel and Drton 2010).
+
+    The default grid is that of qgraph's EBICglasso.
+    """
+
+    criterion: ClassVar[str] = "EBIC"
+
+    gamma: NonNegative = 0.5
+
+    def grids_for(self, search: Search) -> list[Array]:
+        # With no more rows than variables the likelihood is unbounded, so going on cannot help.
+        wide = search.data.require_n(self.criterion) <= search.data.p
+        return super().grids_for(search)[: 1 if wide else None]
+
+    def curve(self, search: Search, grid: Vector) -> Tuning:
+        model, data = search.model, search.data
+        n = data.require_n(self.criterion)
+        price = math.log(n) + 2 * self.gamma * model.log_candidates(data)
+        floor = model.deviance_floor(data, grid[-1]) if self.may_stop_early(data) else -math.inf
+        deviances, counts, best = [], [], math.inf
+        for fit in track(search.fits(data, grid), self.criterion, len(grid)):
+            deviances.append(model.deviance(fit))
+            counts.append(model.parameter_count(fit))
+            best = min(best, deviances[-1] + price * counts[-1])
+            if floor + price * _LASTING_SHARE * counts[-1] > best:
+                break
+        deviance, parameters = np.array(deviances), np.array(counts)
+        values = deviance + price * parameters
+        return self.tuning(search, grid, values, deviance=deviance, parameters=parameters)
+
+
+@dataclass(frozen=True, repr=False)
+class BIC(EBIC):
+    """Minimise -2 log-likelihood + edges log n: EBIC with gamma = 0."""
+
+    criterion: ClassVar[str] = "BIC"
+
+    gamma: float = field(default=0.0, init=False)

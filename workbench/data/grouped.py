@@ -1,0 +1,90 @@
+"""Several samples of the same variables."""
+
+import contextlib
+import copy
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+
+from workbench.arrays import Array, Indices
+from workbench.data.base import Data
+from workbench.data.observations import Observations
+from workbench.data.selection import ClassLabels
+from workbench.data.tables import as_frame, listed
+from workbench.errors import InputError
+from workbench.runtime.hashing import fingerprint
+
+_SEVERAL = "these are several samples, so take one of them from `.samples`"
+
+
+class Grouped(Data):
+    """The rows of `table`, split into samples. `by` is a column's name, or one label for each row.
+
+    Any other keyword is one of `Observations`, which reads each sample by itself. `samples` holds
+    them by label, in sorted order, and `codes` gives each row's position in that order.
+    """
+
+    n: int
+
+    def __init__(self, table: object, by: object, **reading: Any) -> None:
+        if isinstance(by, str | int):
+            frame = as_frame(table)
+            if by not in frame.columns:
+                raise InputError(
+                    f"there is no column {by!r}; the columns are {listed(frame.columns)}"
+                )
+            table, by = frame.drop(columns=[by]), frame[by]
+        self.pooled = Observations(table, **reading)
+        self.names, self.n = self.pooled.names, self.pooled.n
+        labels = ClassLabels.checked(by, "by").of_rows(self.pooled)
+        self.labels: tuple[Hashable, ...] = tuple(labels.levels.tolist())
+        self.codes: Indices = labels.codes
+        self.samples = self._split()
+
+    @property
+    def correlation(self) -> NoReturn:
+        raise InputError(_SEVERAL)
+
+    @property
+    def scale(self) -> NoReturn:
+        raise InputError(_SEVERAL)
+
+    @property
+    def repair(self) -> None:
+        return None
+
+    @property
+    def source_rows(self) -> Indices:
+        return self.pooled.source_rows
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(
+            "grouped", self.pooled.fingerprint, self.codes, list(map(str, self.labels))
+        )
+
+    def take(self, rows: Array) -> "Grouped":
+        """Some of the rows, in the same groups."""
+        taken = copy.copy(self)
+        vars(taken).pop("fingerprint", None)
+        taken.pooled, taken.codes = self.pooled.take(rows), self.codes[rows]
+        taken.n, taken.samples = taken.pooled.n, taken._split()
+        return taken
+
+    def _split(self) -> dict[Hashable, Observations]:
+        samples = {}
+        for code, label in enumerate(self.labels):
+            with within_group(label):
+                samples[label] = self.pooled.take(np.flatnonzero(self.codes == code))
+        return samples
+
+
+@contextlib.contextmanager
+def within_group(label: Hashable) -> Iterator[None]:
+    """Name the group in any error about the input."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"in group {label!r}, {error}") from None

@@ -1,0 +1,1 @@
+"""Numerical code, most of it compiled, that several families share."""

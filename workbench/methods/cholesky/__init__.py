@@ -1,0 +1,1 @@
+"""Covariances in modified Cholesky form, and other decompositions."""

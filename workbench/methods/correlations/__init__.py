@@ -1,0 +1,1 @@
+"""Correlations, normal scores and the graph of large correlations."""

@@ -1,0 +1,1 @@
+"""Posteriors of a covariance or a precision matrix under structured priors."""

@@ -1,0 +1,1 @@
+"""The Markov chains of these posteriors."""

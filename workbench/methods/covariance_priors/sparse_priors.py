@@ -1,0 +1,181 @@
+"""Priors that shrink each off-diagonal entry: spike-and-slab, and the beta mixture."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from workbench.arrays import square_root
+from workbench.core.sampling.run import Run
+from workbench.core.sampling.runner import Target
+from workbench.core.sampling.sampler import P
+from workbench.data.base import Data
+from workbench.data.tables import listed
+from workbench.data.totals import refuse_totals
+from workbench.errors import InputError
+from workbench.methods.covariance_priors.chains.sparse_covariance import BetaMixtureChain
+from workbench.methods.covariance_priors.chains.spike_slab import SpikeSlabChain, SpikeSlabPrior
+from workbench.methods.covariance_priors.result import (
+    CovarianceGraphPosterior,
+    CovariancePosterior,
+    PrecisionPosterior,
+)
+from workbench.methods.covariance_priors.scripted import (
+    MATRIX_TRACES,
+    Moments,
+    Script,
+    ScriptedSampler,
+)
+from workbench.runtime.settings import (
+    NonNegative,
+    Positive,
+    Share,
+    number,
+    require_number,
+)
+
+_PERFECT = 1 - 1e-12
+# Below 0.1, local variances wander past the range of doubles.
+_BetaShape = Annotated[float, number(at_least=0.1)]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class EntrywisePrior(ScriptedSampler[P]):
+    """Independent entries of the matrix `quantity`, jointly truncated to positive definiteness."""
+
+    quantity: ClassVar[str] = "covariance"
+
+    rate: Positive = 1.0
+    standardize: bool = True
+
+    def moments(self, data: Data) -> Moments:
+        moments = Moments.of(data, standardize=self.standardize, most_variables=200)
+        if self.quantity == "covariance":
+            _require_proper(data, moments)
+        else:
+            refuse_totals(data)
+        return moments
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class SpikeSlab(EntrywisePrior[P]):
+    """The settings that the two spike-and-slab models share."""
+
+    spike: NonNegative = 0.02
+    slab: Annotated[float, number(at_least=1e-50, at_most=1e50)] = 1.0
+    edge_prior: Share | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < require_number("spike", self.spike, at_least=0, below=self.slab) < 1e-100:
+            raise InputError(
+                f"spike={self.spike:g} is too narrow to compute with; 0 is a point mass"
+            )
+
+    def prior(self, p: int) -> SpikeSlabPrior:
+        edge_prior = self.edge_prior or 2 / max(p - 1, 4)
+        return SpikeSlabPrior(self.spike, self.slab, edge_prior, self.rate)
+
+    def target(self, data: Data) -> Target:
+        (scatter, n, units), prior = self.moments(data), self.prior(data.p)
+        on_covariance = self.quantity == "covariance"
+        return Target(
+            lambda rng: SpikeSlabChain(rng, scatter, n, prior, on_covariance=on_covariance),
+            {self.quantity: scatter.shape, "edge_probability": scatter.shape},
+            (*MATRIX_TRACES, "edge_count"),
+            cost=data.p**4 + 200 * data.p**2,
+            units={"covariance": units, "precision": 1 / units},
+        )
+
+    def script(self, data: Data) -> Script:
+        scatter, n, _ = self.moments(data)
+        prior = {**self.prior(data.p)._asdict(), "quantity": self.quantity}
+        return Script(
+            "spike_and_slab", {"scatter": scatter, "n": n, **prior}, data.p * (data.p + 1)
+        )
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class SpikeSlabPrecision(SpikeSlab[PrecisionPosterior]):
+    """Concentration graph by a spike-and-slab prior on the precision matrix.
+
+    Each off-diagonal entry is N(0, slab²) with probability `edge_prior`, by default
+    min(1/2, 2/(p - 1)), and else N(0, spike²); `spike=0` is a point mass. Diagonal entries are
+    exponential with rate `rate` / 2. The joint law is truncated to positive definite matrices (Wang
+    2015). The prior is for standardised variables if `standardize` is set.
+    """
+
+    quantity: ClassVar[str] = "precision"
+
+    def as_fit(self, data: Data, run: Run) -> PrecisionPosterior:
+        return PrecisionPosterior(data=data, run=run, precision=run.means["precision"])
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class SpikeSlabCovariance(SpikeSlab[CovarianceGraphPosterior]):
+    """Covariance graph by a spike-and-slab prior on the covariance matrix.
+
+    Each off-diagonal entry is N(0, slab²) with probability `edge_prior`, by default
+    min(1/2, 2/(p - 1)), and else N(0, spike²); `spike=0` is a point mass. Variances are exponential
+    with rate `rate` / 2. The joint law is truncated to positive definite matrices (Wang 2015). The
+    prior is for standardised variables if `standardize` is set.
+    """
+
+    def as_fit(self, data: Data, run: Run) -> CovarianceGraphPosterior:
+        return CovarianceGraphPosterior(data=data, run=run, covariance=run.means["covariance"])
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class BetaMixture(EntrywisePrior[CovariancePosterior]):
+    """Nearly sparse covariance by a continuous shrinkage prior.
+
+    Each off-diagonal entry is N(0, tau² ρ / (1 - ρ)) with its own ρ ~ Beta(a, b); a = b = 1/2 is
+    the horseshoe. By default tau² = 10⁴ / (n p⁴). Variances are exponential with rate `rate` / 2.
+    The joint law is truncated to positive definite matrices (Lee, Jo and Lee 2022). The prior is
+    for standardised variables if `standardize` is set.
+    """
+
+    a: _BetaShape = 0.5
+    b: _BetaShape = 0.5
+    tau: Annotated[float, number(at_least=1e-20, at_most=1e20)] | None = None
+
+    def global_scale(self, data: Data) -> float:
+        """The tau in use."""
+        return self.tau or 100 / (math.sqrt(data.require_n("this posterior")) * data.p**2)
+
+    def target(self, data: Data) -> Target:
+        (scatter, n, units), prior = self.moments(data), (self.a, self.b, self.global_scale(data))
+        return Target(
+            lambda rng: BetaMixtureChain(rng, scatter, n, self.rate, prior),
+            {"covariance": scatter.shape},
+            MATRIX_TRACES,
+            cost=data.p**4 + 300 * data.p**2,
+            units={"covariance": units},
+        )
+
+    def script(self, data: Data) -> Script:
+        scatter, n, _ = self.moments(data)
+        prior = {"a": self.a, "b": self.b, "tau": self.global_scale(data), "rate": self.rate}
+        steps = 2 * data.p + data.p**2 / 4
+        return Script("beta_mixture", {"scatter": scatter, "n": n, **prior}, steps)
+
+    def as_fit(self, data: Data, run: Run) -> CovariancePosterior:
+        return CovariancePosterior(data=data, run=run, covariance=run.means["covariance"])
+
+
+def _require_proper(data: Data, moments: Moments) -> None:
+    """These priors do not vanish at singular matrices, where dependent columns put endless mass."""
+    purpose, advice = "this prior", "drop one, or use wb.ShrinkageInverseWishart()"
+    if moments.n >= data.p:
+        data.require_full_rank(purpose, advice)
+    elif moments.n > 1:
+        copies = np.flatnonzero((np.abs(data.correlation) > _PERFECT).sum(axis=0) > 1)
+        if copies.size:
+            columns = listed(data.names[column] for column in copies)
+            raise InputError(f"{purpose} has no posterior: columns {columns} are copies; {advice}")
+        if (rank := square_root(moments.scatter).shape[1]) < moments.n:
+            raise InputError(
+                f"{purpose} has no posterior: {data.n} rows span only {rank} dimensions; drop "
+                "repeated rows, or use wb.ShrinkageInverseWishart()"
+            )

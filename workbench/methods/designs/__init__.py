@@ -1,0 +1,1 @@
+"""Normal laws to simulate from."""

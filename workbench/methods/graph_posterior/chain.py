@@ -1,0 +1,245 @@
+"""The joint posterior of a graph and its precision matrix, under a W_G(b, I) prior.
+
+A sweep visits each column of the precision matrix. With that column integrated out, it draws each
+of the column's edges in turn, in O(1) unless the edge changes, and then draws the column. Edge
+probabilities are averaged conditional probabilities, not counts.
+
+The prior's ratio of constants starts from its closed form (see `prior_ratio`), and is then either
+made exact by an exchange step, or calibrated by a second chain that follows the graph under the
+prior, or left as it is.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from workbench.arrays import Array, Indices, Mask, Matrix, Vector
+from workbench.errors import InputError
+from workbench.kernels.columns import attach, detach, draw_normal, invert
+from workbench.kernels.compiled import kernel
+from workbench.methods.g_wishart.gibbs import diagonal_start, redraw_strong_edges
+from workbench.methods.graph_posterior.prior_ratio import (
+    closed_form_holds,
+    closed_form_ratios,
+    drawn_ratio,
+)
+from workbench.methods.graph_posterior.tableau import Tableau, new_tableau, regress, toggle
+
+Constants = Literal["exact", "calibrated", "closed-form"]
+
+# A calibration factor is a moving average of about 1 / rate measurements.
+_CALIBRATION_RATE = 0.05
+_SWEEPS_PER_CALIBRATION = 3
+_LARGEST_EXPONENT = 200.0
+
+
+class Prior(NamedTuple):
+    b: float
+    odds: Matrix
+    ratios: Vector  # the closed form, by the number of common neighbours
+    factors: Matrix  # what calibration multiplies it by
+
+
+class Workspace(NamedTuple):
+    common: Indices
+    marks: Indices
+    order: Indices
+    values: Vector
+    column: Vector
+    square: Matrix
+
+
+class StructureChain:
+    """`b` and `scale` are the posterior's; the scale may be changed in place between sweeps."""
+
+    TRACES = ("edges", "log_determinant")
+
+    def __init__(
+        self,
+        edge_prior: Matrix,
+        prior_b: float,
+        b: float,
+        scale: Matrix,
+        constants: Constants,
+        rng: np.random.Generator,
+    ) -> None:
+        p = len(scale)
+        self.rng, self.b, self.scale, self._constants = rng, float(b), np.array(scale), constants
+        with np.errstate(divide="ignore"):
+            odds = edge_prior / (1 - edge_prior)
+        self.prior = Prior(float(prior_b), odds, closed_form_ratios(prior_b, p), np.ones((p, p)))
+        self.graph = starting_graph(edge_prior, rng)
+        self.precision, self.covariance = diagonal_start(b, scale, rng)
+        self._shadow = diagonal_start(prior_b, np.eye(p), rng)
+        self._tableau = new_tableau(p)
+        common, marks, order = np.zeros((3, p), np.int64)
+        self._work = Workspace(common, marks, order, np.zeros(p), np.zeros(p), np.zeros((p, p)))
+        self._identity, self._sweeps = np.eye(p), 0
+
+    def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
+        for row in trace:
+            row[:] = self.sweep(sums["edge_probability"])
+            np.add(sums["precision"], self.precision, out=sums["precision"])
+
+    def sweep(self, probability_sum: Matrix) -> tuple[int, float]:
+        """Returns the number of edges and the log determinant."""
+        shared = (self.rng, self.graph, self.prior, self._tableau, self._work)
+        if self._constants == "calibrated" and not self._sweeps % _SWEEPS_PER_CALIBRATION:
+            _calibrate(*shared, *self._shadow, self._identity)
+        self._sweeps += 1
+        edges, log_determinant = _sweep(
+            *shared,
+            self.precision,
+            self.covariance,
+            self.b,
+            self.scale,
+            self._constants == "exact",
+            probability_sum,
+        )
+        if edges < 0:
+            raise InputError(
+                "the chain met a graph too large and dense for exact prior draws; use "
+                'constants="calibrated", or a smaller edge_prior'
+            )
+        return edges, log_determinant
+
+    def current(self) -> Mapping[str, Array]:
+        return {"precision": self.precision, "adjacency": self.graph}
+
+
+def starting_graph(edge_prior: Matrix, rng: np.random.Generator) -> Mask:
+    """Sparse, different in each chain, and with every edge that the prior makes certain."""
+    chance = np.minimum(edge_prior, 4 * rng.random() / len(edge_prior))
+    upper = np.triu((rng.random(edge_prior.shape) < chance) | (edge_prior == 1), 1)
+    graph: Mask = upper | upper.T
+    return graph
+
+
+@kernel
+def _sweep(
+    rng: np.random.Generator,
+    graph: Mask,
+    prior: Prior,
+    tableau: Tableau,
+    work: Workspace,
+    precision: Matrix,
+    covariance: Matrix,
+    b: float,
+    scale: Matrix,
+    exchange: bool,
+    probability_sum: Matrix,
+) -> tuple[int, float]:
+    """The number of edges is -1 if the exchange step found no draw."""
+    p, ends = len(graph), 0
+    diagonal, response, common = tableau.diagonal, tableau.response, work.common
+    prior_odds, ratios, factors = prior.odds, prior.ratios, prior.factors
+    redraw_strong_edges(rng, precision, covariance, graph, b, scale)
+    for j in range(p):
+        count = _open_column(graph, tableau, work, covariance, scale, j)
+        rate = scale[j, j]
+        for i in range(p):
+            if i == j:
+                continue
+            present = graph[j, i]
+            spread = 1 / (abs(diagonal[i]) * rate)
+            exponent = min(response[i] ** 2 * spread / 2, _LARGEST_EXPONENT)
+            width = -diagonal[i] / rate if present else spread
+            ratio = ratios[common[i]] * factors[j, i]
+            odds = prior_odds[j, i] * math.sqrt(2 * math.pi * width) * math.exp(exponent) / ratio
+            chance = 1 - 1 / (1 + odds)
+            if (rng.random() < chance) != present:
+                graph[j, i] = graph[i, j] = not present
+                refused = False
+                if exchange and not closed_form_holds(graph, i, j, work.marks, work.order):
+                    drawn = drawn_ratio(rng, graph, prior.b, i, j, work.order, work.square)
+                    if math.isnan(drawn):
+                        return -1, math.nan
+                    refused = rng.random() > (drawn / ratio if present else ratio / drawn)
+                if refused:
+                    graph[j, i] = graph[i, j] = present
+                    # Taking the refused move back out keeps the average unbiased.
+                    chance += 1 if present else -1
+                else:
+                    count = toggle(tableau, covariance, count, i)
+                    for m in range(p):
+                        common[m] += (-1 if present else 1) * graph[i, m]
+            probability_sum[j, i] += chance / 2
+            probability_sum[i, j] += chance / 2
+        _close_column(rng, tableau, work, precision, covariance, b, scale, j, count)
+    for j in range(p):
+        for i in range(p):
+            ends += graph[j, i]
+    return ends // 2, invert(precision, covariance, work.square)
+
+
+@kernel
+def _calibrate(
+    rng: np.random.Generator,
+    graph: Mask,
+    prior: Prior,
+    tableau: Tableau,
+    work: Workspace,
+    precision: Matrix,
+    covariance: Matrix,
+    identity: Matrix,
+) -> None:
+    """Two sweeps under the prior: one to catch up with the graph, and one to measure ratios.
+
+    The mean of sqrt(2 pi s) is the ratio without the edge, and its harmonic mean is with it.
+    """
+    diagonal, common, ratios, factors = tableau.diagonal, work.common, prior.ratios, prior.factors
+    for measuring in range(2):
+        for j in range(len(graph)):
+            count = _open_column(graph, tableau, work, covariance, identity, j)
+            for i in range(len(graph) * measuring):
+                if i == j:
+                    continue
+                factor = factors[j, i]
+                if graph[j, i]:
+                    seen = math.sqrt(-2 * math.pi * diagonal[i]) / ratios[common[i]]
+                    factor /= 1 + _CALIBRATION_RATE * (factor / seen - 1)
+                else:
+                    seen = math.sqrt(2 * math.pi / diagonal[i]) / ratios[common[i]]
+                    factor += _CALIBRATION_RATE * (seen - factor)
+                factors[j, i] = factors[i, j] = factor
+            _close_column(rng, tableau, work, precision, covariance, prior.b, identity, j, count)
+    invert(precision, covariance, work.square)
+
+
+@kernel
+def _open_column(
+    graph: Mask, tableau: Tableau, work: Workspace, covariance: Matrix, scale: Matrix, j: int
+) -> int:
+    detach(covariance, j, work.column)
+    count, common = regress(tableau, covariance, scale, graph, j), work.common
+    for m in range(len(graph)):
+        common[m] = 0
+    for k in range(count):
+        member = tableau.members[k]
+        for m in range(len(graph)):
+            common[m] += graph[member, m]
+    return count
+
+
+@kernel
+def _close_column(
+    rng: np.random.Generator,
+    tableau: Tableau,
+    work: Workspace,
+    precision: Matrix,
+    covariance: Matrix,
+    b: float,
+    scale: Matrix,
+    j: int,
+    count: int,
+) -> None:
+    members, values, form = tableau.members, work.values, work.square
+    for k in range(count):
+        values[k] = -scale[j, members[k]]
+        for m in range(k + 1):
+            form[k, m] = scale[j, j] * covariance[members[k], members[m]]
+    draw_normal(rng, form, values, count)
+    gap = 2 * rng.standard_gamma(b / 2) / scale[j, j]
+    attach(precision, covariance, j, members, values, count, gap, work.column)

@@ -1,0 +1,77 @@
+"""The Gaussian copula graphical model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.arrays import Matrix
+from workbench.core.estimator import backend
+from workbench.core.result import NATIVE
+from workbench.core.sampling.runner import Target
+from workbench.data.base import Data
+from workbench.data.inputs import refuse_disguised_covariance, require_rows
+from workbench.data.observations import Observations
+from workbench.errors import InputError, UnsupportedError
+from workbench.methods.graph_posterior.copula_chain import CopulaChain
+from workbench.methods.graph_posterior.model import GWishartStructureSampler
+from workbench.methods.graph_posterior.result import CopulaFit
+from workbench.r.packages.bdgraph import adapter as bdgraph
+
+# With over this share of distinct values in every column, bdgraph leaves the copula model.
+_CONTINUOUS = 0.95
+
+
+@dataclass(frozen=True, repr=False)
+class CopulaGraphPosterior(GWishartStructureSampler[CopulaFit]):
+    """Posterior edge probabilities for ordinal, mixed or incomplete data, by a Gaussian copula.
+
+    Each column is an unknown non-decreasing function of a latent normal variable, so only the order
+    of its values is used (Hoff 2007). The latent graph has `GraphPosterior`'s prior. Missing cells
+    are integrated out, as missing at random: a table may hold them as it is, and `Observations`
+    keeps them under missing="pairwise".
+    """
+
+    def fit(self, data: object, *, backend: str = NATIVE, seed: int | None = None) -> CopulaFit:
+        if not isinstance(data, Data):
+            refuse_disguised_covariance(data)
+            data = Observations(data, missing="pairwise")
+        return super().fit(data, backend=backend, seed=seed)
+
+    def target(self, data: Data) -> Target:
+        values, priors = self._values(data), self.edge_priors(data)
+        constants = self.constants_for(data)
+        return Target(
+            start=lambda rng: CopulaChain(values, priors, self.b, constants, rng),
+            shapes=dict.fromkeys(("edge_probability", "precision", "correlation"), priors.shape),
+            traces=CopulaChain.TRACES,
+            cost=self.sweep_cost(data) + values.size * (100 + data.p),
+        )
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> CopulaFit:
+        return CopulaFit(data=data, run=self.sample(data, seed), algorithm=self.mcmc_name(data))
+
+    def ask_bdgraph(self, data: Data, seed: int, algorithm: bdgraph.Algorithm) -> CopulaFit:
+        bdgraph.require_supported(self.b)
+        values = self._values(data)
+        if np.array_equal(values, values.T, equal_nan=True):
+            raise UnsupportedError("BDgraph takes a symmetric table for a scatter matrix")
+        codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in values.T])
+        ranks = np.where(np.isnan(values), np.nan, codes + 1)
+        if (ranks.max(axis=0) > _CONTINUOUS * len(values)).all():
+            raise UnsupportedError(
+                "bdgraph's copula sampler stops with an error on complete data with hardly any "
+                'ties; it runs GraphPosterior on wb.Observations(table, transform="shrinkage")'
+            )
+        run = self.search_in_r(
+            "copula", ranks, data, seed, n=len(values), b=self.b, algorithm=algorithm
+        )
+        return CopulaFit(data=data, run=run, algorithm=f"bdgraph's {algorithm}")
+
+    def _values(self, data: Data) -> Matrix:
+        rows = require_rows(data, "the copula model", "GraphPosterior takes one", gaps=True)
+        if rows.uses_em:
+            raise InputError(
+                'the copula model integrates missing cells out itself: choose missing="pairwise"'
+            )
+        return rows.values

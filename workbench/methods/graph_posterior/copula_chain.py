@@ -1,0 +1,159 @@
+"""The Gaussian copula graphical model, by the extended rank likelihood (Hoff 2007).
+
+Latent normal rows keep the order of each column's observed values. Given them, the graph and its
+precision have the Gaussian model's posterior.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from workbench.arrays import Array, Indices, Mask, Matrix, Vector, to_correlation
+from workbench.kernels.compiled import kernel
+from workbench.methods.graph_posterior.chain import Constants, StructureChain
+
+
+class CopulaChain:
+    TRACES = ("edges", "log_determinant")
+
+    def __init__(
+        self,
+        values: Matrix,
+        edge_prior: Matrix,
+        b: float,
+        constants: Constants,
+        rng: np.random.Generator,
+    ) -> None:
+        n, p = values.shape
+        # Rows in order of value, the missing last, and where each run of equal values begins.
+        self._order = np.ascontiguousarray(np.argsort(values.T, axis=1, kind="stable"))
+        self._starts, self._levels = np.zeros((p, n + 1), np.int64), np.zeros(p, np.int64)
+        self._latent = rng.standard_normal((p, n))
+        for j, column in enumerate(values.T):
+            counts = np.unique(column[~np.isnan(column)], return_counts=True)[1]
+            self._levels[j] = len(counts)
+            self._starts[j, 1 : len(counts) + 1] = np.cumsum(counts)
+            observed = self._order[j, : counts.sum()]
+            within = np.lexsort((rng.random(len(observed)), column[observed]))
+            self._latent[j, observed[within]] = np.sort(self._latent[j, observed])
+        self._identity = np.eye(p)
+        self._gaussian = StructureChain(edge_prior, b, b + n, self._scale(), constants, rng)
+
+    def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
+        chain = self._gaussian
+        ranks = (self._order, self._starts, self._levels)
+        for row in trace:
+            state = (chain.graph, chain.precision, chain.covariance)
+            _redraw_latent(chain.rng, self._latent, *ranks, *state, chain.prior.b)
+            chain.scale[:] = self._scale()
+            row[:] = chain.sweep(sums["edge_probability"])
+            row[1] += np.log(chain.covariance.diagonal()).sum()
+            for name, value in self._identified().items():
+                np.add(sums[name], value, out=sums[name])
+
+    def current(self) -> Mapping[str, Array]:
+        return {**self._identified(), "adjacency": self._gaussian.graph}
+
+    def _scale(self) -> Matrix:
+        return self._identity + self._latent @ self._latent.T
+
+    def _identified(self) -> dict[str, Matrix]:
+        """Ranks say nothing of the latent variances, so those are set to 1."""
+        covariance = self._gaussian.covariance
+        spread = np.sqrt(covariance.diagonal())
+        precision = self._gaussian.precision * (spread[:, None] * spread)
+        return {"precision": precision, "correlation": to_correlation(covariance)}
+
+
+@kernel
+def truncated_normal(rng: np.random.Generator, low: float, high: float) -> float:
+    """By rejection from a normal, uniform or exponential law, whichever suits (Robert 1995)."""
+    sign = 1.0
+    if high < 0:
+        sign, low, high = -1.0, -high, -low
+    if not low <= high or low == math.inf:
+        return math.nan
+    nearest = max(low, 0.0)
+    if (high - low) * max(nearest, 0.5) < 1.2:
+        while True:
+            value = low + (high - low) * rng.random()
+            if rng.standard_exponential() >= (value * value - nearest * nearest) / 2:
+                return sign * value
+    if low <= 0:
+        while True:
+            value = rng.standard_normal()
+            if low <= value <= high:
+                return sign * value
+    rate = (low + math.sqrt(low * low + 4)) / 2
+    while True:
+        value = low + rng.standard_exponential() / rate
+        if value <= high and rng.standard_exponential() >= (value - rate) ** 2 / 2:
+            return sign * value
+
+
+@kernel
+def _redraw_latent(
+    rng: np.random.Generator,
+    latent: Matrix,
+    order: Indices,
+    starts: Indices,
+    levels: Indices,
+    graph: Mask,
+    precision: Matrix,
+    covariance: Matrix,
+    b: float,
+) -> None:
+    p, n = latent.shape
+    mean = np.empty(n)
+    for j in range(p):
+        column, degree = latent[j], 0
+        for row in range(n):
+            mean[row] = 0.0
+        for m in range(p):
+            if graph[j, m]:
+                degree += 1
+                slope = -precision[j, m] / precision[j, j]
+                for row in range(n):
+                    mean[row] += slope * latent[m, row]
+        spread = 1 / math.sqrt(precision[j, j])
+        _redraw_column(rng, column, mean, spread, order[j], starts[j], levels[j])
+        # A shift and a change of scale keep the ranks, and single values would take long over them.
+        shift = rng.standard_normal() * spread / math.sqrt(n)
+        for row in range(n):
+            shift += (mean[row] - column[row]) / n
+        stretch = 1 / (spread * math.sqrt(2 * rng.standard_gamma((b + degree) / 2)))
+        for row in range(n):
+            column[row] = (column[row] + shift) * stretch
+        for m in range(p):
+            precision[j, m] /= stretch
+            precision[m, j] /= stretch
+            covariance[j, m] *= stretch
+            covariance[m, j] *= stretch
+
+
+@kernel
+def _redraw_column(
+    rng: np.random.Generator,
+    column: Vector,
+    mean: Vector,
+    spread: float,
+    order: Indices,
+    starts: Indices,
+    levels: int,
+) -> None:
+    low = -math.inf
+    for level in range(levels):
+        high = math.inf
+        if level + 1 < levels:
+            for k in range(starts[level + 1], starts[level + 2]):
+                high = min(high, column[order[k]])
+        top = low
+        for k in range(starts[level], starts[level + 1]):
+            centre = mean[order[k]]
+            value = truncated_normal(rng, (low - centre) / spread, (high - centre) / spread)
+            column[order[k]] = min(max(centre + spread * value, low), high)
+            top = max(top, column[order[k]])
+        low = top
+    for k in range(starts[levels], len(column)):
+        column[order[k]] = mean[order[k]] + spread * rng.standard_normal()

@@ -1,0 +1,1 @@
+"""The graphical lasso, and its concave and adaptive relatives."""

@@ -1,0 +1,177 @@
+"""Judging the penalised precision matrices, and the ways in which glasso and huge miss them."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from workbench.arrays import Matrix, diagonal_units
+from workbench.checking.causes import Cause, stopped_early, tight_enough
+from workbench.checking.check import Check, M, checks_for
+from workbench.checking.difference import Difference
+from workbench.checking.rounding import entry_tolerances
+from workbench.core.graph_fit import PrecisionFit
+from workbench.data.tables import listed
+from workbench.methods.graphical_lasso.concave import PenalizedPrecision, ReweightedFit
+from workbench.methods.graphical_lasso.max_det import MaxDet
+from workbench.methods.graphical_lasso.model import GraphicalLasso
+from workbench.methods.penalized.shaped import concavity_in_use
+from workbench.r.packages.glasso import adapter as r_glasso
+from workbench.r.packages.glasso.defects import UNITS
+from workbench.r.packages.huge import adapter as huge_glasso
+from workbench.r.packages.huge.defects import (
+    DROPS_EDGE,
+    MISSES_OPTIMUM,
+    STOPS_EARLY,
+    wrongly_isolated,
+)
+from workbench.referee import penalties
+from workbench.referee.glasso import judge_precision, sensitivity
+from workbench.referee.ruling import Ruling
+
+_HUGE_REPEATS = 8
+_EVEN_SCALES = 10
+_NEAR_COPY = 0.9999
+
+
+P = TypeVar("P", bound=PrecisionFit)
+
+
+class PrecisionCheck(Check[M, P]):
+    def differences(self, ours: P, theirs: P) -> list[Difference]:
+        """On the correlation scale, between two optima that each have the residual asked for."""
+        tol = (self.tol_of(ours) + self.tol_of(theirs)) / 2
+        matrices = {name: getattr(theirs, name) for name in ("precision", "covariance")}
+        return precision_differences(ours, tol, **matrices)
+
+
+def precision_differences(ours: PrecisionFit, tol: float, **theirs: Matrix) -> list[Difference]:
+    """`theirs` holds a precision, and perhaps then a covariance, under the names to report."""
+    units, found = ours.data.units, []
+    with np.errstate(all="ignore"):
+        own = (ours.precision, units), (ours.covariance, 1 / units)
+        movements: Sequence[Matrix | float] = sensitivity(ours.precision * units)
+        parts = zip(theirs.items(), own, movements, strict=False)
+        for (name, other), (matrix, factor), movement in parts:
+            allowed = entry_tolerances(matrix * factor, movement, tol)
+            found.append(Difference.between(name, matrix * factor, other * factor, allowed))
+    return found
+
+
+def _has_near_copies(correlation: Matrix) -> bool:
+    """On such columns glasso can take hours to meet a tight threshold."""
+    return bool(np.abs(np.triu(correlation, 1)).max() > _NEAR_COPY)
+
+
+@checks_for(GraphicalLasso)
+class GraphicalLassoCheck(PrecisionCheck[GraphicalLasso, PrecisionFit]):
+    def judge(self, fit: PrecisionFit, ours: PrecisionFit) -> Ruling:
+        model, data = self.model, ours.data
+        working = fit.precision * model.working_units(data)
+        return judge_precision(
+            model.working_matrix(data), working, model.weights(data), self.tol_of(fit)
+        )
+
+    def explain(self, ours: PrecisionFit, theirs: PrecisionFit) -> Cause | None:
+        if theirs.provenance.backend == "huge":
+            return self._explain_huge(ours, theirs)
+        return self._explain_glasso(ours, theirs)
+
+    def _explain_glasso(self, ours: PrecisionFit, theirs: PrecisionFit) -> Cause | None:
+        model, data = self.model, ours.data
+        asked, weights = min(model.tol, self.tol_of(theirs)), model.weights(data)
+        # On very unequal variances, glasso may never meet a tight threshold.
+        if model.standardize or data.scale.max() < _EVEN_SCALES * data.scale.min():
+            as_asked = self._glasso_matches(ours, model.working_matrix(data), weights)
+            if (cause := stopped_early("glasso", asked, as_asked)) or model.standardize:
+                return cause
+        rescaled = self._glasso_matches(ours, data.correlation, weights / data.units, data.units)
+        if not tight_enough(asked, rescaled):
+            return None
+        return UNITS.confirmed(
+            "rescaled to unit variances, and with a tight threshold, it matches and passes."
+        )
+
+    def _glasso_matches(
+        self, ours: PrecisionFit, cov: Matrix, weights: Matrix, units: Matrix | float = 1.0
+    ) -> Callable[[float], bool]:
+        def matches_at(tol: float) -> bool:
+            answer, _ = r_glasso.fit_precision(cov, weights, tol, max(self.model.max_iter, 10_000))
+            return self.matches(ours, self.model.from_working_scale(ours.data, answer / units))
+
+        return matches_at
+
+    def _explain_huge(self, ours: PrecisionFit, theirs: PrecisionFit) -> Cause | None:
+        model, penalty = self.model, theirs.penalty
+        assert isinstance(penalty, float)
+        cov = model.working_matrix(ours.data)
+        handed = huge_glasso.handed_matrix(cov, penalty, penalize_diagonal=model.penalize_diagonal)
+        lost = wrongly_isolated(handed, penalty) & ~theirs.adjacency.any(axis=1)
+        resuming = f"resumed {_HUGE_REPEATS - 1} times from its own answer"
+        resumed = model.from_working_scale(
+            ours.data, huge_glasso.fit_precision(handed, penalty, _HUGE_REPEATS)
+        )
+        if not lost.any() and self.matches(ours, resumed):
+            return STOPS_EARLY.confirmed(f"{resuming}, it matches and passes.")
+
+        # This rules out a slip in translating the problem for huge.
+        units = diagonal_units(cov)
+        before, after = self.judge(theirs, ours), self.judge(resumed, ours)
+        control = self._glasso_matches(ours, handed / units, penalty / units, units)
+        if before.passed or not (
+            (_has_near_copies(ours.data.correlation) and control(model.tol))
+            or tight_enough(model.tol, control)
+        ):
+            return None
+        confirmed = "glasso, given the same matrix and penalty as huge, matches and passes."
+        if lost.any():
+            names = listed(np.array(ours.names)[lost])
+            return DROPS_EDGE.confirmed(
+                f"it isolated {names}, which meet that condition; {confirmed}",
+            )
+        if after.error < before.error / 10:
+            return STOPS_EARLY.confirmed(
+                f"{resuming}, its residual falls to {after.error:.1e}; {confirmed}"
+            )
+        return MISSES_OPTIMUM.confirmed(confirmed)
+
+
+@checks_for(PenalizedPrecision)
+class PenalizedPrecisionCheck(PrecisionCheck[PenalizedPrecision, ReweightedFit]):
+    def judge(self, fit: ReweightedFit, ours: ReweightedFit) -> Ruling:
+        """A stationary point is the optimum of the lasso weighted by its own slopes."""
+        model, data = self.model, ours.data
+        units = data.units
+        cov, working = (data.correlation, units) if model.standardize else (data.covariance, 1.0)
+        penalty, tol = model.penalty_on(data), self.tol_of(fit)
+        pilot: Matrix | None = None
+        off_diagonal = ~np.eye(data.p, dtype=bool)
+        if model.shaping.has_plain_pilot(data):
+            pilot = np.linalg.inv(data.correlation) / units * working
+        elif model.shape == "adaptive":
+            lasso = model.fit(data).pilot if fit.pilot is None else fit.pilot
+            assert lasso is not None
+            pilot = lasso * working
+            if not (ruling := judge_precision(cov, pilot, penalty * off_diagonal, tol)).passed:
+                return dataclasses.replace(ruling, remark="has a pilot that is not the lasso")
+        precision = fit.precision * working
+        settings = model.shape, penalty, concavity_in_use(model.shape, model.concavity), pilot
+        slopes = np.where(off_diagonal, penalties.slope(precision, *settings), 0.0)
+        ruling = judge_precision(cov, precision, slopes, tol)
+        if not ruling.measures:
+            return ruling
+        loss = np.sum(cov * precision) - np.linalg.slogdet(precision)[1]
+        cost = penalties.value(precision, *settings)[off_diagonal].sum()
+        return dataclasses.replace(ruling, measures={"objective": float(loss + cost)})
+
+    def explain(self, ours: ReweightedFit, theirs: ReweightedFit) -> Cause | None:
+        return self.stopped_early(ours, theirs)
+
+
+@checks_for(MaxDet)
+class MaxDetCheck(GraphicalLassoCheck):
+    """It answers the graphical lasso's question, and is judged as that is."""
+
+    def __init__(self, model: MaxDet) -> None:
+        super().__init__(model.by_descent)

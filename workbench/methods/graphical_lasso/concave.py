@@ -1,0 +1,164 @@
+"""The Gaussian likelihood with a concave or adaptive penalty on the precision matrix."""
+
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from workbench.arrays import Matrix, Vector, symmetrized
+from workbench.core.estimator import backend
+from workbench.core.graph_fit import PrecisionFit
+from workbench.core.result import Convergence
+from workbench.core.tuning.tunable import Penalty, TooDense, Tunable
+from workbench.data.base import Data
+from workbench.data.square import matrix_over
+from workbench.errors import ConvergenceError
+from workbench.kernels.penalties import Shape, penalty_slope
+from workbench.methods.graphical_lasso.reweighted_solver import reweighted_lasso
+from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
+from workbench.methods.penalized import in_r as reweighted
+from workbench.methods.penalized.rules import GRAPH_RULES, Automatic
+from workbench.methods.penalized.shaped import (
+    PILOT_ACCURACY,
+    ShapedTolerance,
+    Shaping,
+    concavity_in_use,
+    require_optimum,
+)
+from workbench.runtime.settings import Count
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ReweightedFit(PrecisionFit):
+    """An adaptive fit whose pilot was the graphical lasso keeps that precision as `pilot`."""
+
+    pilot: Matrix | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class PenalizedPrecision(Tunable[ReweightedFit]):
+    """Sparse precision matrix with a SCAD, MCP, adaptive or hard penalty.
+
+    Minimise tr(S K) - log det K + sum P(|K_ij|) over i != j (Fan, Feng and Wu 2009). S divides by
+    n, and is the correlation matrix if `standardize` is set. `penalty` is a number or a tuning
+    rule, and `shape` and `concavity` give P. Concave shapes start from the graphical lasso and
+    reach a stationary point. The adaptive pilot is the inverse of S, or the graphical lasso where
+    there is none. `tol` bounds the violation of stationarity on the correlation scale.
+    """
+
+    rules = GRAPH_RULES
+    finds_graph = True
+
+    penalty: Penalty = Automatic(grid_size=30)
+    _: KW_ONLY
+    shape: Shape = "scad"
+    concavity: float | None = None
+    standardize: bool = True
+    tol: ShapedTolerance = 1e-6
+    max_iter: Count = 10_000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.shaping.require_suited_to(self.penalty)
+
+    @property
+    def shaping(self) -> Shaping:
+        return Shaping(self.tol, self.max_iter, self.shape, self.concavity, self.standardize)
+
+    def descend(self, data: Data, penalties: Vector) -> Iterator[ReweightedFit]:
+        """Only convex stages carry over, so a fit does not depend on the path that led to it."""
+        has_plain, convex = self.shaping.has_plain_pilot(data), None
+        plain = symmetrized(np.linalg.inv(data.correlation)) if has_plain else None
+        for penalty in map(float, penalties):
+            require_optimum(data, penalty)
+            convex = self._convex_stage(data, penalty, plain, convex)
+            if plain is not None or self.shape == "lasso" or penalty == 0:
+                convergence = Convergence(convex.sweeps, convex.residual)
+                yield self._as_fit(data, penalty, convex.precision(), None, convergence)
+            else:
+                yield self._reweighted(data, penalty, convex)
+
+    def largest_penalty(self, data: Data) -> float:
+        if not self.shaping.has_plain_pilot(data):
+            return super().largest_penalty(data)
+        products = data.correlation * np.linalg.inv(data.correlation)
+        return float(np.triu(np.abs(products), 1).max())
+
+    def deviance_floor(self, data: Data, smallest_penalty: float) -> float:
+        if not data.is_invertible:
+            return -math.inf
+        unpenalized = data.p + np.linalg.slogdet(data.correlation)[1]
+        return data.require_n("an information criterion") * float(unpenalized)
+
+    def adopt(self, result: object, data: Data) -> ReweightedFit:
+        precision = matrix_over(result, data.names, "the precision matrix")
+        return ReweightedFit(data=data, precision=precision, penalty=self.penalty_on(data))
+
+    @backend("glasso")
+    def _glasso(self, data: Data, seed: int) -> ReweightedFit:
+        if not data.is_invertible:
+            # glasso can run without end where there is no estimate.
+            self._native(data, seed)
+        penalty, plain = self.penalty_on(data), self.shaping.has_plain_pilot(data)
+        asked = data.correlation, self.penalty_scale(data), self.shaping.for_r(penalty, plain)
+        precision, first = reweighted.fit_precision(*asked)
+        pilot = first if self.shape == "adaptive" and not plain else None
+        return self._as_fit(data, penalty, precision, pilot, Convergence())
+
+    def _convex_stage(
+        self, data: Data, penalty: float, pilot: Matrix | None, start: Solution | None
+    ) -> Solution:
+        shape: Shape = "lasso" if pilot is None else "adaptive"
+        weights = self._slopes(data, penalty, shape, pilot, data.correlation)
+        is_pilot = self.shape == "adaptive" and pilot is None
+        tol = max(self.tol * PILOT_ACCURACY, 1e-12) if is_pilot else self.tol
+        return graphical_lasso(
+            data.correlation, weights, tol=tol, max_sweeps=self.max_iter, start=start
+        )
+
+    def _reweighted(self, data: Data, penalty: float, lasso: Solution) -> ReweightedFit:
+        pilot = lasso.precision() if self.shape == "adaptive" else None
+        slopes = functools.partial(self._slopes, data, penalty, self.shape, pilot)
+        try:
+            found = reweighted_lasso(data.correlation, slopes, lasso, self.tol, self.max_iter)
+        except ConvergenceError as error:
+            if data.is_invertible:
+                raise
+            raise TooDense(
+                f"the covariance is singular, and at a penalty of {penalty:.3g} the {self.shape} "
+                "penalty does not keep the precision finite; raise it, drop duplicate columns, or "
+                "use wb.GraphicalLasso",
+                penalty,
+            ) from error
+        convergence = Convergence(found.steps, found.residual)
+        return self._as_fit(data, penalty, found.precision, pilot, convergence)
+
+    def _slopes(
+        self, data: Data, penalty: float, shape: Shape, pilot: Matrix | None, precision: Matrix
+    ) -> Matrix:
+        """The weights on the correlation scale, at a precision on that scale."""
+        units = 1.0 if self.standardize else data.units
+        concavity = concavity_in_use(shape, self.concavity)
+        working = None if pilot is None else pilot / units
+        weights = penalty_slope(precision / units, shape, penalty, concavity, working) / units
+        np.fill_diagonal(weights, 0.0)
+        return weights
+
+    def _as_fit(
+        self,
+        data: Data,
+        penalty: float,
+        precision: Matrix,
+        pilot: Matrix | None,
+        convergence: Convergence,
+    ) -> ReweightedFit:
+        units = data.units
+        return ReweightedFit(
+            data=data,
+            precision=precision / units,
+            penalty=penalty,
+            pilot=None if pilot is None else pilot / units,
+            convergence=convergence,
+        )

@@ -1,0 +1,251 @@
+"""The graphical lasso."""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.arrays import Matrix, Vector, locked, symmetrized
+from workbench.core.estimator import backend
+from workbench.core.graph_fit import PrecisionFit
+from workbench.core.graph_setting import AnyGraph, edges_over
+from workbench.core.result import NATIVE, Convergence
+from workbench.core.scaling import Scaling
+from workbench.core.sparse import SMALLEST_SPARSE
+from workbench.core.tuned_fit import Tuning
+from workbench.core.tuning.information import EBIC
+from workbench.core.tuning.tunable import Rule, Search, Tunable, checked_penalty
+from workbench.data.base import Data
+from workbench.data.inputs import as_data
+from workbench.data.square import MatrixSetting, aligned, as_square_table, is_matrix, matrix_over
+from workbench.errors import InputError, UnsupportedError
+from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
+from workbench.methods.penalized.rules import GRAPH_RULES, Automatic
+from workbench.r.packages.glasso import adapter as r_glasso
+from workbench.r.packages.huge import adapter as huge_glasso
+from workbench.r.packages.huge.defects import wrongly_isolated
+from workbench.r.packages.huge.selection import huge_curve
+from workbench.r.packages.qgraph.adapter import QgraphTuning, qgraph_ebic
+from workbench.runtime.settings import Count, Tolerance
+
+# qgraph solves its whole grid in one call, which takes hours at a few hundred variables.
+_QGRAPH_LIMIT = 150
+_QGRAPH_ONLY = "qgraph only chooses by EBIC or BIC on its own grid; backend 'glasso' does the rest"
+
+
+def _checked_penalty(name: str, penalty: object) -> float | Rule | MatrixSetting:
+    if not is_matrix(penalty):
+        return checked_penalty(name, penalty)
+    matrix = MatrixSetting(penalty, "the penalty matrix")
+    if (matrix.values < 0).any():
+        raise InputError(f"the penalty matrix must not be negative, got {matrix.values.min():g}")
+    return matrix
+
+
+@dataclass(frozen=True, repr=False)
+class GraphicalLasso(Tunable[PrecisionFit], Scaling):
+    """Sparse precision matrix by lasso-penalised likelihood.
+
+    Minimise tr(S K) - log det K + sum penalty_ij |K_ij| over K > 0 (Friedman, Hastie and Tibshirani
+    2008). S divides by n, and is the correlation matrix if `standardize` is set; results are in the
+    input's units either way. `penalty` is a number, a symmetric matrix, or a rule that chooses the
+    number: by default EBIC, or the chance level if rows are few. The sum omits i = j unless
+    `penalize_diagonal` is set, which is R glasso's default. `zeros` holds entries at zero: pairs of
+    names or positions, or a boolean matrix. `tol` bounds the violation of the optimality conditions
+    on the correlation scale.
+    """
+
+    rules = GRAPH_RULES
+    finds_graph = True
+
+    penalty: Annotated[float | Rule | MatrixSetting | ArrayLike, _checked_penalty] = Automatic()
+    _: KW_ONLY
+    penalize_diagonal: bool = False
+    standardize: bool = True
+    zeros: AnyGraph | None = None
+    tol: Tolerance = 1e-6
+    max_iter: Count = 10_000
+
+    def fit(
+        self, data: object, *, backend: str = NATIVE, seed: int | None = None, start: object = None
+    ) -> PrecisionFit:
+        """`start`, the fit or precision of a nearby problem, warm-starts the native solver."""
+        if start is None:
+            return super().fit(data, backend=backend, seed=seed)
+        if backend != NATIVE:
+            raise UnsupportedError(
+                "only the native backend takes a warm start; R's can hang on one"
+            )
+        if self.tuning_rule is not None:
+            raise InputError("start goes with a given penalty; a rule makes its own warm starts")
+        checked = as_data(data)
+        warm = _warm_start(start, checked)
+        return self.answered(lambda: self._as_fit(checked, self._solve(checked, warm)), NATIVE)
+
+    def descend(self, data: Data, penalties: Vector) -> Iterator[PrecisionFit]:
+        solution = None
+        for penalty in penalties:
+            model = self.at(penalty)
+            solution = model._solve(data, solution)
+            yield model._as_fit(data, solution)
+
+    def deviance_floor(self, data: Data, smallest_penalty: float) -> float:
+        """The deviance is n (tr(S K) + log det W), and W has the largest feasible determinant.
+
+        S shrunk towards its diagonal is feasible. Nor does any fit beat the unpenalised one.
+        """
+        eigenvalues = np.maximum(np.linalg.eigvalsh(data.correlation), 0)
+        share = smallest_penalty / max(self.largest_penalty(data), smallest_penalty)
+        with np.errstate(divide="ignore"):
+            shrunk = np.log((1 - share) * eigenvalues + share).sum()
+            unpenalized = data.p + np.log(eigenvalues).sum()
+        return data.require_n("EBIC") * float(max(shrunk, unpenalized))
+
+    def package_curve(self, search: Search, grid: Vector) -> Tuning | None:
+        if search.backend not in ("huge", "qgraph"):
+            return None
+        if not self.standardize or self.zeros is not None:
+            raise UnsupportedError(
+                f"{search.backend} tunes only on correlations and without forced zeros; "
+                "backend 'glasso' does both"
+            )
+        if search.backend == "qgraph":
+            return self._qgraph_curve(search, grid)
+        if not self.penalize_diagonal:
+            raise UnsupportedError(
+                "huge.select always penalises the diagonal: set penalize_diagonal, or use backend "
+                "'glasso'"
+            )
+        return huge_curve(search, grid, method="glasso", scr=False)
+
+    def chosen_fit(self, search: Search, tuning: Tuning) -> PrecisionFit:
+        if not isinstance(tuning, QgraphTuning):
+            return super().chosen_fit(search, tuning)
+        fit = self.at(tuning.penalty).from_working_scale(search.data, tuning.precision)
+        return fit.replaced(tuning=tuning.curve())
+
+    def adopt(self, result: object, data: Data) -> PrecisionFit:
+        """With a rule, the matrix is judged at the penalty that the rule chooses natively."""
+        if self.tuning_rule is not None and not self.is_random:
+            return self.at(self.fit(data).penalty).adopt(result, data)  # type: ignore[arg-type]
+        precision = matrix_over(result, data.names, "the precision matrix")
+        return PrecisionFit(data=data, precision=precision, penalty=self._penalty_over(data))
+
+    def weights(self, data: Data) -> Matrix:
+        """The objective's penalty on every entry; infinite where a zero is forced."""
+        weights = np.full((data.p, data.p), self._penalty_over(data))
+        if not self.penalize_diagonal:
+            np.fill_diagonal(weights, 0.0)
+        weights[edges_over(self.zeros, data.names)] = np.inf
+        return weights
+
+    def from_working_scale(
+        self, data: Data, precision: Matrix, iterations: int | None = None
+    ) -> PrecisionFit:
+        return PrecisionFit(
+            data=data,
+            precision=precision / self.working_units(data),
+            penalty=self._penalty_over(data),
+            convergence=Convergence(iterations),
+        )
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> PrecisionFit:
+        return self._as_fit(data, self._solve(data, None))
+
+    @backend("glasso")
+    def _glasso(self, data: Data, seed: int) -> PrecisionFit:
+        self._require_optimum(data)
+        answer = r_glasso.fit_precision(
+            self.working_matrix(data), self.weights(data), self.tol, self.max_iter
+        )
+        return self.from_working_scale(data, *answer)
+
+    @backend("huge")
+    def _huge(self, data: Data, seed: int) -> PrecisionFit:
+        if not isinstance(self.penalty, float) or self.zeros is not None:
+            raise UnsupportedError(
+                "huge takes no penalty matrix or forced zeros; backend 'glasso' does"
+            )
+        self._require_optimum(data)
+        handed = huge_glasso.handed_matrix(
+            self.working_matrix(data), self.penalty, penalize_diagonal=self.penalize_diagonal
+        )
+        if not self.penalize_diagonal and wrongly_isolated(handed, self.penalty).any():
+            raise UnsupportedError(
+                "huge loses edges with an unpenalised diagonal once the penalty reaches half a "
+                "variance; backend 'glasso' does not"
+            )
+        return self.from_working_scale(data, huge_glasso.fit_precision(handed, self.penalty))
+
+    @backend("qgraph")
+    def _qgraph(self, data: Data, seed: int) -> PrecisionFit:
+        raise UnsupportedError(_QGRAPH_ONLY)
+
+    def _qgraph_curve(self, search: Search, grid: Vector) -> Tuning:
+        rule, data = search.rule, search.data
+        if not isinstance(rule, EBIC) or rule.grid is not None:
+            raise UnsupportedError(_QGRAPH_ONLY)
+        usable = data.p <= _QGRAPH_LIMIT and self.largest_penalty(data) > 0
+        if not usable or not data.is_invertible:
+            raise UnsupportedError(
+                f"qgraph needs an invertible correlation matrix of 2 to {_QGRAPH_LIMIT} variables "
+                "that is not diagonal; backend 'glasso' does not"
+            )
+        return qgraph_ebic(
+            data.correlation,
+            data.require_n(rule.criterion),
+            grid,
+            criterion=rule.criterion,
+            gamma=rule.gamma,
+            penalize_diagonal=self.penalize_diagonal,
+            tol=self.tol,
+            max_iter=self.max_iter,
+        )
+
+    def _solve(self, data: Data, start: Solution | None) -> Solution:
+        self._require_optimum(data)
+        weights: float | Matrix
+        diagonal: float | Vector
+        unit_scale = self.standardize or (data.scale == 1).all()
+        if isinstance(self.penalty, float) and self.zeros is None and unit_scale:
+            weights, diagonal = self.penalty, self.penalty * self.penalize_diagonal
+        else:
+            weights = self.weights(data) / (1.0 if unit_scale else data.units)
+            diagonal = np.diag(weights)
+        return graphical_lasso(
+            data.correlation, weights, diagonal, tol=self.tol, max_sweeps=self.max_iter, start=start
+        )
+
+    def _as_fit(self, data: Data, solution: Solution) -> PrecisionFit:
+        return PrecisionFit(
+            data=data,
+            precision=solution.precision(data.scale, sparse=data.p >= SMALLEST_SPARSE),
+            penalty=self._penalty_over(data),
+            convergence=Convergence(solution.sweeps, solution.residual),
+        )
+
+    def _penalty_over(self, data: Data) -> float | Matrix:
+        if isinstance(self.penalty, MatrixSetting):
+            return locked(self.penalty.over(data.names))
+        if self.searched:
+            raise InputError(
+                f"a bare matrix does not say which penalty {self.penalty!r} chose: give the "
+                "number, or let wb.diagnose find it"
+            )
+        return self.penalty_on(data)
+
+    def _require_optimum(self, data: Data) -> None:
+        if not np.any(self._penalty_over(data)) and self.zeros is None:
+            data.require_full_rank("a penalty of zero", "any positive penalty has an optimum")
+
+
+def _warm_start(start: object, data: Data) -> Solution:
+    given = start.to_frame() if isinstance(start, PrecisionFit) else start
+    table = as_square_table(given, "start")
+    precision = symmetrized(aligned(table, data.names, "start") * data.units)
+    if np.linalg.eigvalsh(precision)[0] <= 0:
+        raise InputError("start must be a positive definite precision matrix")
+    return Solution.of_precision(precision)

@@ -1,0 +1,1 @@
+"""Principal components, canonical correlations and discriminants."""

@@ -1,0 +1,1 @@
+"""Graphs from each variable's regression on the others."""

@@ -1,0 +1,1 @@
+"""What the penalised graphs and regressions share."""

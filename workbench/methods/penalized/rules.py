@@ -1,0 +1,180 @@
+"""The default rule, and the rules for a graph that need no grid."""
+
+import dataclasses
+import functools
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from workbench.arrays import Indices, Vector
+from workbench.core.null_laws import tail_inflation
+from workbench.core.result import NATIVE
+from workbench.core.tuned_fit import Tuning
+from workbench.core.tuning.chance import HEAVY, Chance
+from workbench.core.tuning.held_out import CrossValidation, RandomSplits
+from workbench.core.tuning.information import BIC, EBIC
+from workbench.core.tuning.rules import RandomRule
+from workbench.core.tuning.stability import StARS
+from workbench.core.tuning.tunable import Rule, Search
+from workbench.data.totals import refuse_totals
+from workbench.errors import InputError
+from workbench.kernels.rotations import largest_rotated_product
+from workbench.r.calls import RScript
+from workbench.r.packages.huge.selection import huge_ric
+from workbench.runtime.settings import Count, Positive
+
+_ROWS_FOR_BIC = 3
+# One edge is expected by chance, and this many come once in 270 times.
+_CLEARLY_MORE_THAN_CHANCE = 5
+_STEP_DOWN, _NARROWEST_BRACKET, _SMALLEST_SHARE, _CLOSE_COUNT = 0.85, 1.0001, 1e-4, 0.02
+_SCRIPT = RScript("backends/tuning")
+
+
+@dataclass(frozen=True, repr=False)
+class Automatic(EBIC):
+    """EBIC where it works, and otherwise `ChanceLevel`. The result says when it is the second.
+
+    EBIC needs more rows than variables, and tails like those of a normal law. With few rows to
+    spare it also tends to select nothing, so it gives way where it keeps under half of five or more
+    edges that stand out from chance.
+    For a regression or a sparse covariance it is BIC, or EBIC with under three rows a variable.
+    """
+
+    def choose(self, search: Search) -> Tuning:
+        model, data = search.model, search.data
+        n = data.require_n("choosing a penalty")
+        if not model.finds_graph:
+            grid = {name: vars(self)[name] for name in ("grid", "grid_size", "grid_ratio")}
+            used = BIC(**grid) if n >= _ROWS_FOR_BIC * data.p else EBIC(self.gamma, **grid)
+            return used.choose(dataclasses.replace(search, rule=used))
+        if n > data.p:
+            refuse_totals(data, copies=True, otherwise="state the penalty")
+        if not model.penalizes_correlations:
+            return super().choose(search)
+        why = f"EBIC needs more rows than variables, and here n={n:,} for {data.p:,}"
+        if n > data.p and (inflation := tail_inflation(data)) > HEAVY:
+            why = (
+                f"The rows have heavy tails, which make correlations vary {inflation:.2g} times as "
+                "much as EBIC assumes"
+            )
+        elif n > data.p:
+            by_ebic = super().choose(search)
+            if by_ebic.penalty <= (level := Chance.of(data, model.penalty_scale(data)).level()):
+                return by_ebic
+            kept, clear = (model.at(at).fit(data).edge_count for at in (by_ebic.penalty, level))
+            if clear < _CLEARLY_MORE_THAN_CHANCE or 2 * kept >= clear:
+                return by_ebic
+            why = f"EBIC keeps only {kept:,} of the {clear:,} edges that stand out from chance"
+        note = (
+            f"{why}. So the penalty is the correlation that about one pair would exceed by chance. "
+            "wb.EBIC() and wb.EdgeCount(k), or --penalty ebic and edge-count:edges=K, choose "
+            "otherwise."
+        )
+        return ChanceLevel().choose(search).replaced(notes=(note,))
+
+
+@dataclass(frozen=True, repr=False)
+class ChanceLevel(Rule):
+    """The correlation that about `false_edges` pairs would exceed if all were independent.
+
+    It is a quantile of the correlation of independent normal variables, at a tail of at most 1%.
+    Skewed or heavy-tailed columns have larger chance correlations, so it is raised to what rotating
+    the rows against each other shows. Rows that are extreme in many columns at once count as
+    fewer. It needs no search and no random numbers.
+    """
+
+    criterion: ClassVar[str] = "chance correlation"
+
+    false_edges: Positive = 1.0
+
+    def curve(self, search: Search, grid: Vector) -> Tuning:
+        chance = Chance.of(search.data, search.model.penalty_scale(search.data), self.false_edges)
+        if search.backend == NATIVE:
+            level = np.array([chance.level()])
+        else:
+            level = _SCRIPT.call("chance_level", **chance._asdict())
+        return Tuning(criterion=self.criterion, penalties=level, values=level, chosen=0)
+
+
+@dataclass(frozen=True, repr=False)
+class EdgeCount(Rule):
+    """A penalty that gives about this many edges: within 2%, if any penalty does.
+
+    It says nothing about whether those edges are real.
+    """
+
+    criterion: ClassVar[str] = "distance from the edges asked for"
+
+    edges: Count
+
+    def choose(self, search: Search) -> Tuning:
+        """The penalty falls in steps until the count is passed, and then closes in by halving."""
+        model, data = search.model, search.data
+        if self.edges > (pairs := math.comb(data.p, 2)):
+            raise InputError(f"{data.p} variables have only {pairs:,} pairs, got {self!r}")
+        largest = model.largest_penalty(data) or 1.0
+        high, low, tried = largest, 0.0, []
+        while high > _NARROWEST_BRACKET * max(low, _SMALLEST_SHARE * largest):
+            tried.append(penalty := math.sqrt(high * low) if low else high * _STEP_DOWN)
+            count = model.at(penalty).fit(data).edge_count
+            if abs(count - self.edges) <= _CLOSE_COUNT * self.edges:
+                break
+            high, low = (penalty, low) if count < self.edges else (high, penalty)
+        return self.curve(search, np.sort(tried)[::-1])
+
+    def curve(self, search: Search, grid: Vector) -> Tuning:
+        counts = np.array([fit.edge_count for fit in search.fits(search.data, grid)])
+        misses = np.abs(counts - self.edges).astype(float)
+        best = int(misses.argmin())
+        return Tuning(
+            criterion=self.criterion, penalties=grid, values=misses, chosen=best, parameters=counts
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class RIC(RandomRule):
+    """The smallest penalty that removes every edge once rotating the rows has made all spurious.
+
+    A rotation shifts one variable's rows against another's. The penalty is the least, over
+    `replicates` rotations, of the largest correlation between two variables (Zhao et al. 2012).
+    """
+
+    criterion: ClassVar[str] = "largest spurious correlation"
+
+    replicates: Count = 20
+
+    def rotations(self, n: int, seed: int) -> Indices:
+        if n <= self.replicates:
+            return np.arange(1, n + 1)
+        return self.stream(seed).sample(n, self.replicates)
+
+    def curve(self, search: Search, grid: Vector) -> Tuning:
+        data = search.rows(gaps=False)
+        rows = data.standardized() * search.model.penalty_scale(data)
+        if search.backend == NATIVE:
+            rotations = self.rotations(data.n, search.seed)
+            work = functools.partial(largest_rotated_product, rows)
+            values = np.array(list(search.each(work, rotations.tolist())))
+        else:
+            drawn = {"replicates": self.replicates, "state": self.stream(search.seed).state * 1.0}
+            if search.backend == "huge":
+                answer = huge_ric(data, drawn)
+            else:
+                answer = _SCRIPT.call("plain_ric", rows=rows, **drawn)
+            rotations, values = answer["rotations"], answer["values"]
+        best = int(values.argmin())
+        return Tuning(
+            criterion=self.criterion,
+            penalties=values,
+            values=values,
+            chosen=best,
+            rotations=rotations,
+        )
+
+
+# BIC and the default rule are kinds of EBIC.
+LIKELIHOOD_RULES: tuple[type[Rule], ...] = (EBIC, CrossValidation, RandomSplits)
+RULES_WITHOUT_LIKELIHOOD: tuple[type[Rule], ...] = (StARS, RIC, ChanceLevel, EdgeCount)
+GRAPH_RULES = LIKELIHOOD_RULES + RULES_WITHOUT_LIKELIHOOD

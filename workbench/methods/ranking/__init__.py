@@ -1,0 +1,1 @@
+"""Ranking estimators by their loss on held-out rows."""

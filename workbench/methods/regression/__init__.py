@@ -1,0 +1,1 @@
+"""Penalised regression of one column on the others."""

@@ -1,0 +1,1 @@
+"""Shrinkage of the sample covariance."""

@@ -1,0 +1,1 @@
+"""Covariance matrices with zeros."""

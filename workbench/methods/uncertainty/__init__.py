@@ -1,0 +1,1 @@
+"""The bootstrap, and tests of single edges."""

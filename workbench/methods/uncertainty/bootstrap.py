@@ -1,0 +1,181 @@
+"""The nonparametric bootstrap of a graph estimate."""
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+import scipy
+
+from workbench.arrays import Indices, Matrix, Sparse, Vector, from_pairs
+from workbench.core.estimator import Estimator, Fit, InnerEstimator, backend
+from workbench.core.graph import graph_of
+from workbench.core.graph_fit import GraphFit
+from workbench.core.result import NATIVE, OWN_SCRIPT
+from workbench.core.tuned_fit import PenalizedFit
+from workbench.core.tuning.tunable import Tunable
+from workbench.data.base import Data
+from workbench.data.inputs import require_rows
+from workbench.data.observations import Observations
+from workbench.errors import ConvergenceError, InputError, UnsupportedError
+from workbench.methods.graphical_lasso.model import GraphicalLasso
+from workbench.methods.uncertainty.inner import fit_in_r
+from workbench.methods.uncertainty.result import BootstrapFit
+from workbench.r.calls import RScript
+from workbench.runtime.memory import require_memory
+from workbench.runtime.progress import track
+from workbench.runtime.r_random import RRandom
+from workbench.runtime.replicates import run_replicates
+from workbench.runtime.settings import (
+    CountFromTwo,
+    Share,
+)
+
+Percentiles = Callable[[Matrix, float], tuple[Vector, Vector, Vector]]
+
+_SCRIPT = RScript("backends/uncertainty")
+_FEWEST_FITTED = 20
+_DRAWS_AT_ONCE = 2**22
+
+
+@dataclass(frozen=True, repr=False)
+class Bootstrap(Estimator[BootstrapFit]):
+    """Percentile intervals and selection frequencies for the edges of any graph estimator.
+
+    Resamples are R's `sample(n, replace = TRUE)`. A tuning rule chooses its penalty once, on all
+    the rows, unless `retune` is set. A resample that cannot be fitted, because it is singular or
+    has a constant column, is left out and counted. The intervals show how the shrunken estimate
+    varies; they are not tests, for which there is `EdgeTests`.
+    """
+
+    estimator: InnerEstimator = GraphicalLasso()
+    _: KW_ONLY
+    replicates: CountFromTwo = 200
+    level: Share = 0.95
+    retune: bool = False
+
+    @property
+    def is_random(self) -> bool:
+        return True
+
+    def tasks(self, n: int, seed: int) -> list[tuple[Indices, int]]:
+        stream = RRandom(seed)
+        drawing = track(range(self.replicates), "resampling", self.replicates)
+        return _seeded([stream.sample(n, replace=True) - 1 for _ in drawing], seed)
+
+    def resampled_estimator(self, estimate: Fit) -> Estimator[Fit]:
+        """What each resample is asked, once `estimate` has answered for all the rows."""
+        inner = self.estimator
+        tuning = estimate.tuning if isinstance(estimate, PenalizedFit) else None
+        if isinstance(inner, Tunable) and tuning and not self.retune:
+            return inner.settled(tuning)
+        return inner
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> BootstrapFit:
+        rows = self._rows(data)
+        estimate = _require_graph(self.estimator.fit(rows, seed=seed))
+        work = functools.partial(_draw, self.resampled_estimator(estimate), rows, in_r=False)
+        draws = run_replicates(work, self.tasks(rows.n, seed), "bootstrap")
+        return self._summarized(estimate, draws, _percentiles)
+
+    @backend(OWN_SCRIPT)
+    def _script(self, data: Data, seed: int) -> BootstrapFit:
+        rows, inner = self._rows(data), self.estimator
+        if (inner.at(1.0) if isinstance(inner, Tunable) else inner).is_random:
+            raise UnsupportedError(
+                f"R cannot repeat the draws of {type(inner).__name__}; cross-check it alone"
+            )
+        estimate = _require_graph(fit_in_r(inner, rows, seed))
+        work = functools.partial(_draw, self.resampled_estimator(estimate), rows, in_r=True)
+        drawn = _SCRIPT.call("resamples", n=rows.n, replicates=self.replicates, seed=seed)
+        tasks = _seeded(list(drawn - 1), seed)
+        draws = track(map(work, tasks), "bootstrap", len(tasks))
+        return self._summarized(estimate, draws, _percentiles_in_r)
+
+    def _rows(self, data: Data) -> Observations:
+        rows = require_rows(data, "the bootstrap", "pass the table itself", gaps=True)
+        require_memory(
+            5 * rows.p**2 + self.replicates * rows.n,
+            f"a bootstrap of {rows.p:,} variables with {self.replicates:,} resamples",
+        )
+        return rows
+
+    def _summarized(
+        self, estimate: GraphFit, outcomes: Iterable[Sparse | str], percentiles: Percentiles
+    ) -> BootstrapFit:
+
+        fitted, failures = [], []
+        for outcome in outcomes:
+            if isinstance(outcome, str):
+                failures.append(outcome)
+            else:
+                fitted.append(outcome)
+        if len(fitted) < max(2, min(_FEWEST_FITTED, self.replicates // 2)):
+            raise InputError(
+                f"only {len(fitted)} of {self.replicates} resamples could be fitted: {failures[0]}"
+            )
+        draws, p = scipy.sparse.vstack(fitted, format="csr"), estimate.data.p
+        positions = np.unique(draws.indices).astype(np.int64)
+        summaries, step = np.zeros((3, len(positions))), _DRAWS_AT_ONCE // len(fitted) + 1
+        for first in range(0, len(positions), step):
+            block = slice(first, first + step)
+            summaries[:, block] = percentiles(draws[:, positions[block]].toarray(), self.level)
+        frequency, lower, upper = (from_pairs(p, divmod(positions, p), row) for row in summaries)
+        notes = estimate.notes
+        if failures:
+            notes += (
+                f"{len(failures)} of {self.replicates} resamples could not be fitted, so the "
+                f"results describe the rest. In the first: {failures[0]}.",
+            )
+        return BootstrapFit(
+            data=estimate.data,
+            estimate=estimate,
+            draws=draws,
+            frequency=frequency,
+            lower=lower,
+            upper=upper,
+            level=self.level,
+            left_out=len(failures),
+            notes=notes,
+        )
+
+
+def _require_graph(fit: object) -> GraphFit:
+    if not isinstance(fit, GraphFit):
+        raise InputError(f"the bootstrap needs an estimator of a graph, not a {type(fit).__name__}")
+    return fit
+
+
+def _seeded(resamples: list[Indices], seed: int) -> list[tuple[Indices, int]]:
+    """Each resample with a seed of its own, for an estimator that needs one."""
+    return [(rows, seed ^ step) for step, rows in enumerate(resamples, 1)]
+
+
+def _draw(
+    estimator: Estimator[Fit], data: Observations, task: tuple[Indices, int], *, in_r: bool
+) -> Sparse | str:
+    """One row of `BootstrapFit.draws`, or why there is none."""
+
+    rows, seed = task
+    try:
+        resample = data.take(rows)
+        fit = fit_in_r(estimator, resample, seed) if in_r else estimator.fit(resample, seed=seed)
+    except UnsupportedError:
+        raise
+    except (InputError, ConvergenceError) as error:
+        return str(error)
+    graph = graph_of(fit)
+    return scipy.sparse.csr_array(
+        (graph.strengths, (0 * graph.positions, graph.positions)), (1, data.p**2)
+    )
+
+
+def _percentiles(draws: Matrix, level: float) -> tuple[Vector, Vector, Vector]:
+    lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
+    return np.mean(draws != 0, axis=0), lower, upper
+
+
+def _percentiles_in_r(draws: Matrix, level: float) -> tuple[Vector, Vector, Vector]:
+    answer = _SCRIPT.call("percentiles", draws=draws, level=level)
+    return answer["frequency"], answer["lower"], answer["upper"]

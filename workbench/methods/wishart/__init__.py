@@ -1,0 +1,1 @@
+"""The Wishart laws, and the conjugate posteriors."""

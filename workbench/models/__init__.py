@@ -1,1 +1,0 @@
-"""Immutable estimator specifications, and their dispatch to a backend."""

@@ -1,1 +1,0 @@
-"""Bayesian models of graphs and sparse matrices."""

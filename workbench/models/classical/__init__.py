@@ -1,1 +1,0 @@
-"""The sample covariance, its laws and posteriors, and what a covariance is used for."""

@@ -1,1 +1,0 @@
-"""Estimators of a covariance matrix, and their uses."""

@@ -1,1 +1,0 @@
-"""Simulation designs: laws with a known covariance, precision and graph."""

@@ -1,1 +1,0 @@
-"""Rules that choose a penalty, and the estimators that accept them."""

@@ -1,1 +1,0 @@
-"""Error bars and tests for a graph estimate."""

@@ -1,1 +1,0 @@
-"""Posterior laws and their samplers."""

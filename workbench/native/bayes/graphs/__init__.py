@@ -1,1 +1,0 @@
-"""The G-Wishart law, and samplers over concentration graphs."""

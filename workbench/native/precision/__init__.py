@@ -1,1 +1,0 @@
-"""Estimators of the precision matrix and its graph."""

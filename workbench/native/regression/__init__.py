@@ -1,1 +1,0 @@
-"""Penalised regressions of one variable on the others."""

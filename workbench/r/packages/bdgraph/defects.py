@@ -1,0 +1,48 @@
+"""BDgraph's defects."""
+
+from workbench.checking.causes import Defect
+
+_SEEN = "2.72"
+
+WRONG_LAW = Defect(
+    "bdgraph-rgwish-law",
+    "rgwish does not sample the G-Wishart law",
+    "The margins pass, a joint law fails, and the trace matches a fresh run of the same algorithm.",
+    _SEEN,
+)
+ROUNDS_B = Defect(
+    "bdgraph-rounds-b",
+    "{sampler} rounds b down",
+    "Its draws pass as those of the whole number below b.",
+    _SEEN,
+)
+UNDERFLOW = Defect(
+    "bdgraph-gnorm-underflow",
+    "gnorm's weights underflow",
+    "In reruns of its published method, with as many draws, they underflow too.",
+    _SEEN,
+)
+FEW_DRAWS = Defect(
+    "bdgraph-gnorm-few-draws",
+    "gnorm has too few effective draws",
+    "Reruns of its published method, with as many draws, scatter in the same way.",
+    _SEEN,
+)
+UNSCALED_PRECISION = Defect(
+    "bdgraph-sim-precision",
+    "bdgraph.sim rescales sigma but not K",
+    "`sigma` is the correlation matrix of the inverse of `K`, and the data follow `sigma`.",
+    _SEEN,
+)
+WRONG_POSTERIOR = Defect(
+    "bdgraph-posterior",
+    "bdgraph does not sample the posterior",
+    "Enumeration gives the posterior, and its `rjmcmc` lands where its rounded prior ratio leads.",
+    _SEEN,
+)
+BIASED_PSEUDO_LIKELIHOOD = Defect(
+    "bdgraph-mpl-bias",
+    "bdgraph.mpl's birth-death chain misses its own target",
+    "Enumeration gives its target, and its `rjmcmc` matches that.",
+    _SEEN,
+)

@@ -1,0 +1,127 @@
+"""The ways in which huge.select chooses the wrong penalty, each with its test."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from workbench.arrays import Vector
+from workbench.checking.causes import Cause, Defect
+from workbench.checking.curves import GRID_TOLERANCE, curve_differences, follows_its_curve
+from workbench.checking.tuned import CHOICE_TESTS
+from workbench.core.tuned_fit import Tuning
+from workbench.core.tuning.tunable import Search
+from workbench.r.packages.huge.defects import (
+    BOTH,
+    ISOLATED_LIKELIHOOD,
+    STOPS_EARLY,
+    isolation_errors,
+)
+from workbench.r.packages.huge.selection import huge_rotated
+from workbench.referee.tuning import rightful_choice, rotated_products
+
+# huge stops on a change of 1e-4, which leaves errors of up to a few times that.
+_HUGE_ERRORS = (1e-4, 4e-4, 2e-3)
+
+
+_NEVER_UNSTABLE = Defect(
+    "huge-stars-never-unstable",
+    "huge returns the largest penalty when none is unstable",
+    "Its own curve of instability never reaches the threshold.",
+    "1.3.5",
+)
+_RIC_UNSCALED = Defect(
+    "huge-ric-unscaled",
+    "huge's RIC multiplies the data without centring or scaling them",
+    "Products of the raw columns reproduce its values, and on standardised columns it matches.",
+    BOTH,
+)
+_RIC_ONE_SIDED = Defect(
+    "huge-ric-one-sided",
+    "huge's RIC rotates only the earlier variable of each pair",
+    "Its values for the columns in order and in reverse, taken together, match.",
+    "1.5",
+)
+
+
+def explain_choice(
+    search: Search, ours: Tuning, theirs: Tuning, accuracy: float
+) -> list[Cause] | None:
+    """The causes of every difference in curve and choice, or None if one is left over."""
+    if ours.rotations is not None:
+        return _rotation_causes(search, ours, theirs)
+    causes = []
+    if not follows_its_curve(theirs):
+        never_unstable = theirs.threshold is not None and (theirs.values < theirs.threshold).all()
+        if not never_unstable or theirs.chosen:
+            return None
+        causes.append(
+            _NEVER_UNSTABLE.confirmed(
+                f"its own instability peaks at {theirs.values.max():.3g}, below the threshold, so "
+                f"StARS chooses {theirs.penalties[-1]:.4g}, not {theirs.penalty:.4g}.",
+            )
+        )
+    if theirs.deviance is not None and (excess := _isolation_error(search, theirs)).any():
+        theirs = dataclasses.replace(
+            theirs, deviance=theirs.deviance + excess, values=theirs.values + excess
+        )
+        causes.append(
+            ISOLATED_LIKELIHOOD.confirmed(
+                f"it counts -1 for each, which lowers its {theirs.criterion} by up to "
+                f"{excess.max():.4g}; with their true terms its curve matches, and is least at "
+                f"{theirs.penalties[theirs.values.argmin()]:.4g}.",
+            )
+        )
+    if rightful_choice(theirs.values, theirs.threshold) >= len(ours.values):
+        return None
+    for error in (accuracy, *(error for error in _HUGE_ERRORS if error > accuracy)):
+        if all(found.within for found in curve_differences(search, ours, theirs, error)):
+            loose = STOPS_EARLY.confirmed(
+                f"its curve is that of native fits whose penalties are off by at most {error:g} "
+                "of the largest.",
+            )
+            return causes if error == accuracy else [*causes, loose]
+    return None
+
+
+CHOICE_TESTS["huge"] = explain_choice
+
+
+def _isolation_error(search: Search, theirs: Tuning) -> Vector:
+    data = search.rows()
+    errors = [isolation_errors(data.correlation, penalty).sum() for penalty in theirs.penalties]
+    return np.asarray(data.n * np.array(errors))
+
+
+def _rotation_causes(search: Search, ours: Any, theirs: Any) -> list[Cause] | None:
+    def same(first: Vector, second: Vector) -> bool:
+        return bool(np.allclose(first, second, rtol=GRID_TOLERANCE, atol=0))
+
+    if not np.array_equal(ours.rotations, theirs.rotations):
+        return None
+    if same(ours.values, theirs.values):
+        return []
+    data = search.rows()
+    rows = data.standardized() * search.model.penalty_scale(data)
+    raw = np.array([rotated_products(data.values, shift) for shift in ours.rotations])
+    forward, backward = (huge_rotated(table, ours.rotations) for table in (rows, rows[:, ::-1]))
+    one_triangle = not same(theirs.values, raw.max(axis=1)) or not same(forward, backward)
+    reproduced = same(theirs.values, raw[:, 0] if one_triangle else raw.max(axis=1))
+    if not reproduced or not same(np.maximum(forward, backward), ours.values):
+        return None
+    causes = []
+    if not same(forward, theirs.values):
+        causes.append(
+            _RIC_UNSCALED.confirmed(
+                f"products of the raw columns reproduce its {theirs.penalty:.4g}, and on "
+                f"standardised ones it gives {forward.min():.4g}.",
+            )
+        )
+    if not same(forward, ours.values):
+        causes.append(
+            _RIC_ONE_SIDED.confirmed(
+                "the larger of its values for the columns in order and in reverse matches at "
+                f"every rotation, and gives {ours.penalty:.4g}.",
+            )
+        )
+    return causes

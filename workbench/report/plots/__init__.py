@@ -1,1 +1,0 @@
-"""Drawings. Results load these on demand, so that matplotlib stays out of start-up."""

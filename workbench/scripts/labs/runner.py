@@ -1,0 +1,166 @@
+"""`reproduce`: each lab as a notebook in a kernel of its own, so that one cannot harm another."""
+
+import json
+import os
+import platform
+import re
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import pandas as pd
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+
+from workbench import errors
+from workbench.checking.verdict import Verdict, worst
+from workbench.core.summary import Summarized, Summary
+from workbench.errors import InputError
+from workbench.r.session import time_limit
+from workbench.runtime.public import Public
+from workbench.runtime.settings import require_choice
+from workbench.runtime.threads import thread_count, thread_map
+from workbench.scripts.labs.findings import MIME_TYPE, Finding, LabDiff
+from workbench.scripts.labs.kernel import execute
+from workbench.scripts.labs.lab import SETTINGS_VARIABLE
+from workbench.scripts.labs.notebook import title_of, weave
+from workbench.scripts.labs.sources import LabSource, built_in_labs, find_lab
+
+# "either" is live R where it has what a lab needs, and the record otherwise.
+Answers = Literal["either", "live", "recorded", "record"]
+
+_FULL_SIZE_PATIENCE = 20
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+
+
+@dataclass(frozen=True, slots=True)
+class LabRun:
+    source: LabSource
+    title: str
+    diff: LabDiff
+    notebook: Any
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Reproduction(Summarized, Public):
+    labs: tuple[LabRun, ...]
+    full: bool
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst(run.diff.verdict for run in self.labs)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        python = {
+            name: metadata.version(name)
+            for name in ("r-interop-workbench", "numpy", "scipy", "numba")
+        }
+        r = {name: version for run in self.labs for name, version in run.diff.versions.items()}
+        return {"Python": platform.python_version(), **python, **r}
+
+    def summary(self) -> Summary:
+        rows = [
+            (
+                run.source.name,
+                str(run.diff.verdict),
+                len(run.diff.findings),
+                run.diff.source,
+                round(run.seconds),
+            )
+            for run in self.labs
+        ]
+        table = pd.DataFrame(rows, columns=["lab", "verdict", "checks", "against", "seconds"])
+        failures = [
+            f"{run.source.name}, {finding.name}: {finding.word}. {finding.detail}"
+            for run in self.labs
+            for finding in run.diff.findings
+            if not finding.verdict.passed
+        ]
+        return Summary(
+            f"Verdict: {self.verdict}", {}, {"Labs": table}, failures, most_rows=len(rows)
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        labs = [
+            {**run.diff.to_dict(), "title": run.title, "seconds": run.seconds} for run in self.labs
+        ]
+        return {"verdict": self.verdict, "full": self.full, "versions": self.versions, "labs": labs}
+
+
+def reproduce(
+    labs: Iterable[str | Path] = (),
+    *,
+    full: bool = False,
+    answers: Answers = "either",
+    on_finish: Callable[[LabRun], object] = lambda run: None,
+) -> Reproduction:
+    """Run labs, by default all the built-in ones, and diff each against its R script."""
+    require_choice("answers", answers, get_args(Answers))
+    if full and answers in ("record", "recorded"):
+        raise InputError("R's answers are recorded at the default size only")
+    wanted = [labs] if isinstance(labs, str | Path) else labs
+    sources = list(dict.fromkeys(find_lab(name) for name in wanted)) or built_in_labs()
+    if len({source.name for source in sources}) < len(sources):
+        raise InputError("two of the labs have the same name; run them apart")
+    notebooks = [_woven(source, full) for source in sources]
+    threads = max(1, thread_count() // len(sources))
+
+    def run(task: tuple[LabSource, Any]) -> LabRun:
+        finished = _run(*task, {"full": full, "answers": answers}, threads)
+        on_finish(finished)
+        return finished
+
+    return Reproduction(tuple(thread_map(run, zip(sources, notebooks, strict=True))), full)
+
+
+def _identity(source: LabSource) -> str:
+    return source.name if source.built_in else str(source.r_script)
+
+
+def _woven(source: LabSource, full: bool) -> Any:
+    settings = {"lab": _identity(source), "full": full} if full or not source.built_in else {}
+    return weave(source.r_code, source.python_code, settings)
+
+
+def _run(source: LabSource, notebook: Any, settings: dict[str, Any], threads: int) -> LabRun:
+    started = time.perf_counter()
+    patience = time_limit() * (_FULL_SIZE_PATIENCE if settings["full"] else 1)
+    environment = {
+        **os.environ,
+        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "TQDM_DISABLE"), "1"),
+        "WORKBENCH_THREADS": str(threads),
+        "WORKBENCH_R_TIMEOUT": str(patience),
+        SETTINGS_VARIABLE: json.dumps({"lab": _identity(source), **settings}),
+    }
+    environment.pop("MPLBACKEND", None)
+    with tempfile.TemporaryDirectory(prefix="lab-") as scratch:
+        folder = Path(scratch) if source.built_in else source.twin.parent
+        try:
+            # The extra minute lets a slow R script meet its own limit first.
+            execute(notebook, Path(scratch), folder, environment, round(patience) + 60)
+            diff = LabDiff.from_dict(_reported(notebook))
+        except CellExecutionError as error:
+            kind = getattr(errors, error.ename, object)
+            verdict = Verdict.UNCHECKED if issubclass(kind, errors.RError) else Verdict.DISAGREE
+            diff = _broken(source, verdict, f"{error.ename}: {_COLOUR_CODE.sub('', error.evalue)}")
+        except CellTimeoutError:
+            diff = _broken(source, Verdict.DISAGREE, "A cell of the twin ran past its time limit.")
+        except DeadKernelError:
+            diff = _broken(source, Verdict.DISAGREE, "The twin's Python process died.")
+    title = title_of(source.r_code) or source.name
+    return LabRun(source, title, diff, notebook, time.perf_counter() - started)
+
+
+def _reported(notebook: Any) -> dict[str, Any]:
+    bundles = (output.get("data", {}) for output in notebook.cells[-1].outputs)
+    found: dict[str, Any] = next(bundle[MIME_TYPE] for bundle in bundles if MIME_TYPE in bundle)
+    return found
+
+
+def _broken(source: LabSource, verdict: Verdict, detail: str) -> LabDiff:
+    return LabDiff(source.name, (Finding("quantity", "the run", verdict, detail),))

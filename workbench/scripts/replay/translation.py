@@ -1,0 +1,87 @@
+"""What a translator works with: it repeats one saved call natively, and judges R's result."""
+
+import dataclasses
+import functools
+import importlib
+import textwrap
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import workbench
+from workbench.arrays import Array
+from workbench.checking.comparison import Comparison
+from workbench.checking.verdict import Verdict
+from workbench.errors import UnsupportedError
+from workbench.scripts.replay.saved_call import SavedCall
+
+
+class Equivalent:
+    """The Python that repeats a call. What is shown is exactly what was run."""
+
+    def __init__(self) -> None:
+        self.code = ""
+        self.arrays: dict[str, Array] = {}
+        self._scope: dict[str, Any] = {"np": np, "wb": workbench}
+
+    def __getitem__(self, name: str) -> Any:
+        return self._scope[name]
+
+    def run(self, code: str, /, **arrays: ArrayLike) -> Any:
+        """Run `code`, which sees `np`, `wb` and `arrays`, and return the name it last assigns.
+
+        Build `code` from numbers, flags and words of your own only: a script's text, such as
+        variable names, must go in `arrays`.
+        """
+        code = textwrap.dedent(code).strip()
+        self.code = f"{self.code}\n{code}".strip()
+        self.arrays |= {name: np.asarray(array) for name, array in arrays.items()}
+        self._scope |= self.arrays
+        exec(code, self._scope)
+        assigned = [line.partition(" = ")[0] for line in code.splitlines() if " = " in line]
+        return self._scope[next(name for name in reversed(assigned) if name.isidentifier())]
+
+
+Translator = Callable[[SavedCall, Equivalent], Comparison]
+T = TypeVar("T", bound=Translator)
+
+_registered: dict[str, Translator] = {}
+
+
+def translates(*functions: str) -> Callable[[T], T]:
+    """Register a translator. It raises `UnsupportedError` for what it cannot repeat exactly."""
+
+    def register(translator: T) -> T:
+        _registered.update(dict.fromkeys(functions, translator))
+        return translator
+
+    return register
+
+
+def judge_call(call: SavedCall, python: Equivalent) -> Comparison:
+    """Causes are confirmed on reruns, so they explain only a result that a rerun gives again."""
+    _load()
+    if call.function not in _registered:
+        raise UnsupportedError("the workbench has no counterpart of this function")
+    found = _registered[call.function](call, python)
+    return unless_altered(call, found) if found.verdict is Verdict.EXPLAINED else found
+
+
+def unless_altered(call: SavedCall, found: Comparison) -> Comparison:
+    """Turn the verdict to "disagree" if R does not give the saved result when it is asked again.
+
+    Random results need this even when they agree, since an altered draw can still fit the law.
+    """
+    if not call.was_altered:
+        return found
+    reason = f"The saved result is not what {call.name} gives for these arguments and random state."
+    return dataclasses.replace(found, verdict=Verdict.DISAGREE, reason=reason, cause=None, notes=())
+
+
+@functools.cache
+def _load() -> None:
+    for path in Path(__file__).with_name("translators").glob("[a-z]*.py"):
+        importlib.import_module(f"{__package__}.translators.{path.stem}")
