@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reproduce test test-install test-lowest benchmark lint setup latest-r
+.PHONY: reproduce test mutants test-install test-lowest benchmark lint setup latest-r
 
 reproduce: setup
 	$(BIN)/rworkbench reproduce
@@ -37,3 +37,7 @@ setup:
 
 latest-r:
 	@scripts/setup-conda-r.sh latest r-base=4.5 r-huge=1.5 r-glasso
+
+# `make mutants MUTANTS="--each 20 --seed 2"` takes fewer bugs, or others.
+mutants: setup
+	PYTHONPATH=tests $(BIN)/python -m mutants $(MUTANTS)

@@ -2,6 +2,7 @@ from workbench.checking.causes import Cause as Cause
 from workbench.checking.compare import compare as compare
 from workbench.checking.comparison import Comparison as Comparison
 from workbench.checking.comparison import Side as Side
+from workbench.checking.coverage import Coverage as Coverage
 from workbench.checking.crosscheck import crosscheck as crosscheck
 from workbench.checking.difference import Difference as Difference
 from workbench.checking.report import Report as Report

@@ -6,7 +6,7 @@ import os
 import pickle
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -56,7 +56,16 @@ class _Unpickler(pickle.Unpickler):
             return _Table
         if module.startswith("workbench.") and workbench.home_of(_RENAMED.get(name, name)):
             return _migrating(name)
+        if module.startswith("workbench.native."):
+            return _Scratch
         return super().find_class(module, name)
+
+
+class _Scratch:
+    """A solver's working object, which a law had cached. It is dropped, and made again on use."""
+
+    def __new__(cls, *_values: object) -> Self:
+        return super().__new__(cls)
 
 
 class _Table(NamedTuple):
@@ -117,7 +126,7 @@ def _observations(state: State) -> State:
 
 _CHANGES: dict[str, Callable[[State], State]] = {
     "Observations": _observations,
-    "Covariance": lambda state: {"_typing_notes": (), **state},
+    "Covariance": lambda state: {"_typing_notes": (), "_floor": _ADDED["floor"], **state},
     "MatrixSetting": _matrix_setting,
     "_Adjacency": _matrix_setting,
     "GraphSetting": lambda state: {**state, "given": state["_graph"]},

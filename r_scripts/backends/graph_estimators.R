@@ -8,7 +8,6 @@ huge_neighborhoods <- function(correlation, penalties) {
   t(as.matrix(fit$beta[[length(penalties)]]))
 }
 
-huge_correlation <- function(rows) cor(scale(rows))
 
 huge_tiger <- function(rows, penalties) {
   fit <- huge::huge.tiger(rows, lambda = penalties, verbose = FALSE)

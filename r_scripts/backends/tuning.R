@@ -26,6 +26,26 @@ huge_path <- function(rows, penalties, settings) {
   do.call(huge::huge, c(list(rows, lambda = penalties, verbose = FALSE), settings))
 }
 
+# huge 1.3.5 collects garbage many times in each call, which is nearly all of a small fit's time.
+without_collecting <- function(work) {
+  collect <- base::gc
+  unlockBinding("gc", baseenv())
+  on.exit({
+    assign("gc", collect, baseenv())
+    lockBinding("gc", baseenv())
+  })
+  assign("gc", function(...) NULL, baseenv())
+  work
+}
+
+huge_fits <- function(rows, penalties, settings) {
+  path <- without_collecting(huge_path(rows, penalties, settings))
+  lapply(if (settings$method == "glasso") path$icov else path$beta, function(fit) {
+    fit <- as.matrix(fit)
+    list(at = which(fit != 0) - 1, values = fit[fit != 0])
+  })
+}
+
 huge_ebic <- function(rows, penalties, settings, gamma) {
   path <- huge_path(rows, penalties, settings)
   fit <- huge::huge.select(path, "ebic", ebic.gamma = gamma, verbose = FALSE)

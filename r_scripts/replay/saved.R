@@ -40,21 +40,6 @@ unscreened <- function(est) {
   )
 }
 
-# StARS on the same subsamples, with each fit resumed from its own answer.
-select_resumed <- function(path, repeats) {
-  saved <- readRDS(path)
-  est <- saved$arguments$est
-  if (isTRUE(est$scr)) est <- unscreened(est)
-  places <- seq_along(est$lambda)
-  for (name in intersect(c("lambda", "path", "icov", "cov", "sparsity"), names(est))) {
-    est[[name]] <- est[[name]][rep(places, each = repeats)]
-  }
-  fit <- rerun(saved, list(est = est))
-  # huge's graphical lasso walks the penalties from last to first.
-  kept <- places * repeats - if (est$method == "glasso") repeats - 1 else 0
-  described(list(merge = fit$merge[kept], variability = fit$variability[kept]))
-}
-
 default_of <- function(path, name) {
   saved <- readRDS(path)
   described(formals(getExportedValue(saved$package, saved$name))[[name]])

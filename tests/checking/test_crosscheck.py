@@ -5,6 +5,7 @@ import pytest
 from samples import one_factor_table, wide_table
 
 import workbench as wb
+from workbench.checking.compare import compare_fits
 from workbench.testing import assert_agrees
 
 pytestmark = pytest.mark.needs_r("glasso", "huge")
@@ -42,7 +43,7 @@ def test_two_equal_wrong_answers_disagree(chain):
 
 def test_r_on_other_data_is_not_explained(chain):
     theirs = MODEL.fit(chain.iloc[1:], backend="huge")
-    assert wb.compare(MODEL.fit(chain), theirs).verdict == "disagree"
+    assert compare_fits(MODEL.fit(chain), theirs, fresh=True).verdict == "disagree"
 
 
 def test_the_report_names_the_edges_that_differ(chain):

@@ -29,7 +29,7 @@ def test_a_zero_pilot_holds_its_entry_at_zero():
 
 @pytest.mark.parametrize(
     ("shape", "concavity", "message"),
-    [("ridge", None, "shape"), ("scad", 2, "> 2"), ("mcp", 1, "> 1"), ("lasso", 3, "belongs")],
+    [("scad", 2, "> 2"), ("mcp", 1, "> 1"), ("lasso", 3, "belongs")],
 )
 def test_bad_shapes_are_refused(shape, concavity, message):
     with pytest.raises(InputError, match=message):

@@ -53,11 +53,11 @@ def outcome(model, data, backend, seed):
         return "refused" if "\n" not in str(refusal) else f"unclear refusal: {refusal}"
     if not is_finite(ours):
         return "the native result is not finite"
-    try:
-        theirs = model.fit(data, backend=backend, seed=seed)
-    except UnsupportedError:
+    comparison = wb.crosscheck(ours, backends=[backend], seed=seed)[backend]
+    if comparison.verdict == "unchecked":
+        with pytest.raises(UnsupportedError):
+            model.fit(data, backend=backend, seed=seed)
         return "unsupported"
-    comparison = compare_fits(ours, theirs, fresh=True)
     return comparison.verdict if comparison.verdict.passed else comparison.reason
 
 
@@ -98,7 +98,7 @@ def test_hard_problems_of_the_long_sweep_are_explained(method, number, backend, 
     ours, theirs = (model.fit(data, backend=name, seed=number) for name in ("native", backend))
     assert expected in compare_fits(ours, theirs, fresh=True).reason
     for how, wrong in alterations(ours):
-        assert compare_fits(wrong, theirs, fresh=True).verdict == "disagree", how
+        assert wb.compare(wrong, theirs).verdict == "disagree", how
 
 
 @pytest.mark.parametrize("each_r", ["latest R"], indirect=True)

@@ -14,6 +14,7 @@ from workbench.checking.difference import Difference
 from workbench.checking.report import Report
 from workbench.core.estimator import Fit
 from workbench.core.tuning.tunable import Rule, Tunable
+from workbench.data.base import Data
 from workbench.referee.ruling import Ruling
 
 M = TypeVar("M")
@@ -23,6 +24,10 @@ C = TypeVar("C", bound=type["Check[Any, Any]"])
 CLOSED_FORM_TOLERANCE = 1e-10
 
 _registered: dict[type, type["Check[Any, Any]"]] = {}
+
+
+# Each has R read the raw table for itself, and compares that with the native reading.
+INPUT_TESTS: list[Callable[[Data], list[Difference]]] = []
 
 
 class Inconclusive(Exception):

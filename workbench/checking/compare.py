@@ -1,6 +1,8 @@
 """`compare`: any two results."""
 
 import dataclasses
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,15 +11,19 @@ from scipy import sparse
 
 from workbench.checking.causes import Cause
 from workbench.checking.check import CLOSED_FORM_TOLERANCE, Inconclusive, check_of
-from workbench.checking.comparison import Comparison, Side, decide, undecided
+from workbench.checking.comparison import AUDIT, Comparison, Side, decide, undecided
+from workbench.checking.coverage import Coverage, coverage_of
 from workbench.checking.difference import Difference
 from workbench.checking.verdict import Verdict
-from workbench.core.estimator import Fit
+from workbench.core.estimator import Fit, GroupedFit
 from workbench.core.result import NATIVE, Provenance, Result
+from workbench.data.base import Data
 from workbench.errors import InputError
+from workbench.referee.ruling import Ruling
 from workbench.runtime.settings import require_number
 
 YOURS = "your result"
+_SAME_DATA = 1e-9
 
 _UNUSABLE = "One of the results holds a matrix that is singular or not finite."
 
@@ -36,13 +42,46 @@ def compare(first: object, second: object, *, tol: float | None = None) -> Compa
     ours, theirs = (_as_fit(side, fits[0]) for side in (first, second))
     if _is_from_r(ours) and not _is_from_r(theirs):
         ours, theirs = theirs, ours
-    found = compare_fits(ours, theirs, fresh=False)
+    if isinstance(ours, GroupedFit) or isinstance(theirs, GroupedFit):
+        raise InputError('compare takes one group at a time, such as fit["women"]')
+    if not _mismatch(ours, theirs) and (other := _other_input(ours.data, theirs.data)):
+        raise InputError(
+            f"the two fits are to different data ({other}), so neither can be judged by the other; "
+            "to compare their numbers all the same, pass two matrices"
+        )
+    coverage = coverage_of(ours)
+    found = flawed(ours, coverage) or compare_fits(ours, theirs, fresh=False)
+    if found.verdict.passed and theirs.provenance.backend == NATIVE:
+        found = flawed(theirs, coverage_of(theirs)) or found
+    found = found.replaced(coverage=coverage)
     notes = dict.fromkeys((*found.notes, *ours.notes, *theirs.notes))
     return dataclasses.replace(found, notes=tuple(notes))
 
 
-def compare_fits(ours: Fit, theirs: Fit, *, fresh: bool) -> Comparison:
-    """Before R is blamed, it is asked again, unless `theirs` is `fresh` from R."""
+def flawed(fit: Fit, coverage: Coverage) -> Comparison | None:
+    """The verdict on a fit in which the referee found a wrong quantity, whatever R says."""
+    ruling = Ruling(AUDIT, math.inf, 0.0, remark=coverage.flaw)
+    sides = Side(fit.provenance, ruling, fit), Side(Provenance("referee"))
+    return decide(*sides, []) if coverage.flaw else None
+
+
+def _other_input(ours: Data, theirs: Data) -> str:
+    """A table and its own covariance matrix are the same data."""
+    if ours.fingerprint == theirs.fingerprint:
+        return ""
+    if not (gap := Difference.relative("", ours.covariance, theirs.covariance, _SAME_DATA)).within:
+        return f"their covariances differ by up to {gap.largest:.2g}"
+    sizes = {ours.effective_n, theirs.effective_n} - {None}
+    return f"n is {ours.effective_n} and {theirs.effective_n}" if len(sizes) > 1 else ""
+
+
+def compare_fits(
+    ours: Fit, theirs: Fit, *, fresh: bool, of_input: Sequence[Difference] = ()
+) -> Comparison:
+    """Before R is blamed, it is asked again, unless `theirs` is `fresh` from R.
+
+    `of_input` holds the differences between the two sides' readings of the table.
+    """
     if mismatch := _mismatch(ours, theirs):
         return undecided(Verdict.DISAGREE, mismatch, ours.provenance, theirs.provenance)
     check = check_of(ours.model)
@@ -50,6 +89,7 @@ def compare_fits(ours: Fit, theirs: Fit, *, fresh: bool) -> Comparison:
     def explain() -> Cause | None:
         comparable = (
             _is_from_r(theirs)
+            and all(difference.within for difference in of_input)
             and ours.model.asks_the_same_as(theirs.model)
             and ours.data.fingerprint == theirs.data.fingerprint
         )
@@ -59,7 +99,7 @@ def compare_fits(ours: Fit, theirs: Fit, *, fresh: bool) -> Comparison:
         first, second = (
             Side(fit.provenance, check.judge(fit, ours), fit) for fit in (ours, theirs)
         )
-        return decide(first, second, check.differences(ours, theirs), explain)
+        return decide(first, second, [*check.differences(ours, theirs), *of_input], explain)
     except Inconclusive as reason:
         first, second = (Side(fit.provenance, None, fit) for fit in (ours, theirs))
         return Comparison(Verdict.UNCHECKED, str(reason), first, second)

@@ -1,5 +1,6 @@
 """Two answers side by side, and the one rule that turns them into a verdict."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.checking.causes import Cause
+from workbench.checking.coverage import Coverage
 from workbench.checking.difference import Difference
 from workbench.checking.verdict import Verdict
 from workbench.core.estimator import Fit
@@ -17,6 +19,9 @@ from workbench.core.summary import Summary
 from workbench.errors import ConvergenceError, InputError, RError
 from workbench.referee.ruling import Ruling
 from workbench.runtime.public import Public
+
+# The criterion of a ruling whose remark is a whole clause about one quantity.
+AUDIT = "audit"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +39,8 @@ class Side(Public):
         if self.ruling is not None:
             row |= {name: f"{value:.12g}" for name, value in self.ruling.measures.items()}
             row[self.ruling.criterion] = self.ruling.error
-            row["referee"] = "passes" if self.ruling.passed else self.ruling.remark or "fails"
+            remark = self.ruling.remark * (self.ruling.criterion != AUDIT)
+            row["referee"] = "passes" if self.ruling.passed else remark or "fails"
         return {**row, "seconds": self.provenance.seconds}
 
     def to_dict(self) -> dict[str, Any]:
@@ -64,6 +70,7 @@ class Comparison(Result):
     differences: tuple[Difference, ...] = ()
     cause: Cause | None = None
     notes: tuple[str, ...] = field(default=(), kw_only=True)
+    coverage: Coverage | None = field(default=None, kw_only=True)
 
     @property
     def agrees(self) -> bool:
@@ -102,7 +109,10 @@ class Comparison(Result):
             facts["edges that differ"] = len(edges)
         title = f"{self.ours.provenance.source} against {self.theirs.provenance.source}"
         tables["Edges that differ"] = edges
-        return Summary(f"{title}: {self.verdict}", facts, tables, (self.reason, *self.notes))
+        covers = [self.coverage.sentence] if sides and self.coverage and self.verdict.passed else []
+        return Summary(
+            f"{title}: {self.verdict}", facts, tables, (self.reason, *self.notes, *covers)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -110,6 +120,7 @@ class Comparison(Result):
             "reason": self.reason,
             "cause": None if self.cause is None else self.cause.name,
             "defects": [] if self.cause is None else list(self.cause.defects),
+            **(self.coverage.to_dict() if self.coverage else {}),
             "ours": self.ours.to_dict(),
             "theirs": self.theirs.to_dict(),
             "differences": self.difference_table().to_dict("records"),
@@ -142,15 +153,17 @@ def decide(
     def conclude(verdict: Verdict, reason: str, cause: Cause | None = None) -> Comparison:
         return Comparison(verdict, reason, ours, theirs, tuple(differences), cause)
 
-    if not differences:
-        return conclude(Verdict.UNCHECKED, "The two results have no quantity in common.")
     if ours.failed:
         return conclude(Verdict.DISAGREE, _failure(ours))
+    if not differences:
+        return conclude(Verdict.UNCHECKED, "The two results have no quantity in common.")
     apart = [difference.quantity for difference in differences if not difference.within]
     if not apart and not theirs.failed:
         judged = ", and the referee passes both" if ours.ruling and theirs.ruling else ""
         return conclude(Verdict.AGREE, f"Every entry matches within tolerance{judged}.")
-    finding = f"They differ in {', '.join(apart)}. " if apart else ""
+    gap = max((found.largest for found in differences if not found.within), default=0.0)
+    size = f", by up to {gap:.2g}" if math.isfinite(gap) else ""
+    finding = f"They differ in {', '.join(apart)}{size}. " if apart else ""
     finding += _failure(theirs) + " " if theirs.failed else ""
     try:
         cause = None if ours.ruling is None else explain()
@@ -161,10 +174,16 @@ def decide(
     return conclude(Verdict.EXPLAINED, f"{finding}{cause}", cause)
 
 
+def verdict_on(name: str, holds: object) -> Verdict:
+    """For a statement that is simply true or false."""
+    sides = Side(Provenance(name)), Side(Provenance(name))
+    return decide(*sides, [Difference.between(name, bool(holds), True, 0)]).verdict
+
+
 def _failure(side: Side) -> str:
     ruling = side.ruling
     assert ruling is not None
-    how = f"it {ruling.remark}" if ruling.remark else (
+    how = f"{'it ' * (ruling.criterion != AUDIT)}{ruling.remark}" if ruling.remark else (
         f"its {ruling.criterion} is {ruling.error:.2g}, above {ruling.limit:.2g}"
     )  # fmt: skip
     return f"The referee fails {side.provenance.backend}: {how}."

@@ -2,22 +2,27 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
+from typing import cast
 
-from workbench.checking.check import Inconclusive, check_of, load_checks
-from workbench.checking.compare import YOURS, compare_fits
-from workbench.checking.comparison import Comparison, undecided
+from workbench.checking.check import INPUT_TESTS, Inconclusive, check_of, load_checks
+from workbench.checking.compare import YOURS, compare_fits, flawed
+from workbench.checking.comparison import Comparison, Side, undecided
+from workbench.checking.coverage import Coverage, coverage_of
+from workbench.checking.difference import Difference
 from workbench.checking.report import Report
 from workbench.checking.verdict import Verdict
-from workbench.core.estimator import Estimator, Fit
+from workbench.core.estimator import Estimator, Fit, GroupedFit
 from workbench.core.result import NATIVE, Provenance
-from workbench.data.inputs import as_data
+from workbench.data.base import Data
 from workbench.errors import (
     ConvergenceError,
     InputError,
+    RecordError,
     RError,
     RUnavailableError,
     UnsupportedError,
 )
+from workbench.referee.sample import misgrouped
 
 
 def crosscheck(
@@ -41,7 +46,7 @@ def crosscheck(
     if result is not None:
         if not isinstance(subject, Estimator):
             raise InputError("result= goes with an estimator and its data")
-        model, checked = subject, as_data(data)
+        model, checked = subject, subject.as_input(data)
         subject, data = model.answered(lambda: model.adopt(result, checked), YOURS), None
     return crosscheck_subject(subject, data, chosen, seed)
 
@@ -62,32 +67,79 @@ def _estimator(
         raise InputError("crosscheck needs the data to fit")
     require_known(model, model.backends(), backends)
     try:
-        ours = model.fit(data, seed=seed)
+        ours = model.fit(given := model.as_input(data), seed=seed)
     except ConvergenceError as error:
         reason = f"The native solver failed: {error}"
         failed = undecided(Verdict.DISAGREE, reason, Provenance(NATIVE), Provenance("R"))
         return Report(repr(model), {NATIVE: failed})
-    return _fit(ours, None, backends, seed)
+    return _audited(ours, given, backends, seed)
 
 
 @crosscheck_subject.register(Fit)
 def _fit(ours: Fit, data: object, backends: list[str] | None, seed: int | None) -> Report:
-    model = ours.model
     if data is not None:
         raise InputError("a fit brings its own data: pass the fit alone")
     if "R" in ours.provenance.versions:
         raise InputError("this fit is R's own: cross-check its estimator, or use wb.compare")
-    require_known(model, model.backends(), backends)
-    seed = ours.provenance.seed if seed is None else seed
+    require_known(ours.model, ours.model.backends(), backends)
+    return _audited(ours, ours.data, backends, seed)
+
+
+def _audited(ours: Fit, given: Data, backends: list[str] | None, seed: int | None) -> Report:
+    model, seed = ours.model, ours.provenance.seed if seed is None else seed
+    size = f"{ours.data.p} variables" + (f", n={ours.data.n}" if ours.data.n else "")
+    question = f"{model!r} on {size}"
+    if isinstance(ours, GroupedFit) and not model.joins_groups:
+        return _by_group(question, ours, backends, seed)
+    coverage = coverage_of(ours, given)
+    failed = flawed(ours, coverage)
+
+    @functools.cache
+    def of_input() -> list[Difference]:
+        try:
+            return [found for test in INPUT_TESTS for found in test(ours.data)]
+        except (RecordError, RUnavailableError, UnsupportedError):
+            # The referee has read the table too, so it can stand in for R here.
+            return []
 
     def against(name: str) -> Comparison:
-        return compare_fits(ours, model.fit(ours.data, backend=name, seed=seed), fresh=True)
+        theirs = model.fit(ours.data, backend=name, seed=seed)
+        if failed:
+            return failed.replaced(theirs=Side(theirs.provenance, None, theirs))
+        found = compare_fits(ours, theirs, fresh=True, of_input=of_input())
+        return found.replaced(coverage=coverage)
 
-    size = f"{ours.data.p} variables" + (f", n={ours.data.n}" if ours.data.n else "")
     offered = [name for name in model.backends() if name != NATIVE]
-    notes = ours.all_notes
-    report = gather(f"{model!r} on {size}", ours.provenance, offered, backends, against, notes)
-    return check_of(model).extended(report, ours)
+    try:
+        report = gather(question, ours.provenance, offered, backends, against, ours.all_notes)
+    except (InputError, RecordError):
+        # A wrong result can pose R a question that has no answer.
+        if failed is None:
+            raise
+        report = Report(question, {})
+    if failed and report.verdict is not Verdict.DISAGREE:
+        return report.replaced(comparisons={**report.comparisons, "referee": failed})
+    return report if failed else check_of(model).extended(report, ours)
+
+
+def _by_group(
+    question: str, ours: GroupedFit, backends: list[str] | None, seed: int | None
+) -> Report:
+    if misgrouped(ours.data):
+        flaw = Coverage((), {}, "its groups do not hold the rows that bear their labels")
+        return Report(question, {"referee": cast(Comparison, flawed(ours, flaw))})
+    reports = {str(label): _fit(fit, None, backends, seed) for label, fit in ours.fits.items()}
+    comparisons = {}
+    for label, report in reports.items():
+        for name, found in report.comparisons.items():
+            comparisons[f"{name}, {label}"] = found.replaced(notes=(f"This is group {label!r}.",))
+        if not report.comparisons:
+            reason = f"No backend could check group {label!r}."
+            comparisons[label] = undecided(
+                Verdict.UNCHECKED, reason, ours.provenance, Provenance("R")
+            )
+    skipped = {name: why for report in reports.values() for name, why in report.skipped.items()}
+    return Report(question, comparisons, skipped)
 
 
 def gather(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.checking.comparison import Comparison, Side, side_table
+from workbench.checking.coverage import Coverage
 from workbench.checking.verdict import Verdict, worst
 from workbench.core.result import Result
 from workbench.core.summary import Summary
@@ -28,6 +29,11 @@ class Report(Result):
         return self.verdict is Verdict.AGREE
 
     @property
+    def coverage(self) -> Coverage | None:
+        """Which of the result's quantities the verdict covers."""
+        return next((found.coverage for found in self.comparisons.values() if found.coverage), None)
+
+    @property
     def closest(self) -> str | None:
         """The backend that the referee finds nearest to the truth."""
         judged = {s.provenance.backend: s.ruling.error for s in self._sides() if s.ruling}
@@ -41,11 +47,16 @@ class Report(Result):
         facts: dict[str, object] = {"question": self.question}
         if self.closest is not None:
             facts["closest by the referee"] = self.closest
+        covers = [self.coverage.sentence] if self.coverage and self.verdict.passed else []
         return Summary(
             f"Verdict: {self.verdict}",
             facts,
             {"Answers": side_table(self._sides())},
-            (*self.notes, *(f"Skipped {name}: {why}" for name, why in self.skipped.items())),
+            (
+                *self.notes,
+                *covers,
+                *(f"Skipped {name}: {why}" for name, why in self.skipped.items()),
+            ),
             [comparison.summary(sides=False) for comparison in self.comparisons.values()],
         )
 
@@ -54,6 +65,7 @@ class Report(Result):
             "verdict": str(self.verdict),
             "question": self.question,
             "closest": self.closest,
+            **(self.coverage.to_dict() if self.coverage else {}),
             "comparisons": {name: found.to_dict() for name, found in self.comparisons.items()},
             "skipped": dict(self.skipped),
             "notes": list(self.notes),

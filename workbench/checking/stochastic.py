@@ -1,6 +1,7 @@
 """Comparing answers that carry Monte Carlo error."""
 
 import dataclasses
+import math
 from statistics import NormalDist
 from typing import ClassVar, TypeVar
 
@@ -48,6 +49,11 @@ class StochasticCheck(Check[M, P]):
         found, blind = monte_carlo_differences(_as_reported(ours), _as_reported(theirs))
         if all(difference.within for difference in found):
             self._require_power(blind)
+        elif unmixed := [fit.provenance.backend for fit in (ours, theirs) if not _has_mixed(fit)]:
+            raise Inconclusive(
+                f"The runs differ, but the {' and '.join(unmixed)} chains have not mixed, so the "
+                "difference may be Monte Carlo error. Raise draws."
+            )
         return found
 
     def require_vouched_for(self, ours: P) -> None:
@@ -63,6 +69,11 @@ class StochasticCheck(Check[M, P]):
         if not found:
             return None
         used = max(difference.used for difference in found)
+        if used > 1 and not _has_mixed(fit):
+            raise Inconclusive(
+                f"The {fit.provenance.backend} run misses the exact answer, but its chains have "
+                "not mixed, so that may be Monte Carlo error. Raise draws."
+            )
         return Ruling("share of Monte Carlo allowance", used, 1.0)
 
     def _reference(self, ours: P) -> Run | None:
@@ -76,6 +87,11 @@ class StochasticCheck(Check[M, P]):
                 f"The runs are too short to tell: a difference of {blind:.2g} would pass, and a "
                 f"check must detect {self.detectable:g}. Raise draws."
             )
+
+
+def _has_mixed(fit: PosteriorFit) -> bool:
+    """By R-hat and the effective sample size. Without those, a run's errors are too small."""
+    return not fit.run.doubts(math.inf)
 
 
 def require_usable(fit: PosteriorFit) -> None:

@@ -4,29 +4,36 @@ import dataclasses
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from workbench.arrays import Vector
 from workbench.checking.causes import Cause, stopped_early, tie, together
 from workbench.checking.check import CLOSED_FORM_TOLERANCE, Check, check_of, checks_for
-from workbench.checking.compare import compare_fits, same_numbers
+from workbench.checking.compare import compare_fits
 from workbench.checking.curves import GRID_TOLERANCE, curve_differences, follows_its_curve
 from workbench.checking.difference import Difference
 from workbench.core.estimator import Fit
 from workbench.core.graph_fit import PrecisionFit, standardized_precision
 from workbench.core.result import NATIVE
 from workbench.core.tuned_fit import PenalizedFit, Tuning
+from workbench.core.tuning.grid import Grid
+from workbench.core.tuning.stability import instability
 from workbench.core.tuning.tunable import Rule, Search, Tunable
 from workbench.data.base import Data
+from workbench.errors import RecordError
 from workbench.referee.ruling import Ruling
 from workbench.referee.tuning import gaussian_deviance, rightful_choice, rotated_products
 from workbench.runtime.replicates import Outcome, Task
 
-# By backend, for a package that searches by itself: the causes of every difference in the curve
-# and the choice, or None if one is left over.
-CHOICE_TESTS: dict[str, Callable[[Search, Tuning, Tuning, float], list[Cause] | None]] = {}
+# By backend, for a package that searches by itself: its curve with each known slip undone that the
+# input confirms, and those slips. None means that its choice is wrong for no known reason.
+CHOICE_TESTS: dict[str, Callable[[Search, Tuning, Tuning], tuple[Tuning, list[Cause]] | None]] = {}
+# Explaining a fit costs several reruns, so only this many of the worst along a grid get them.
+_EXPLAINED_IN_FULL = 3
+# The largest error in huge's fits that release 0.1.0 accepted when it made a record.
+_RECORDED = 2e-3
 
 
 @checks_for(Rule)
@@ -62,15 +69,14 @@ class TunedCheck(Check[Tunable[PenalizedFit], PenalizedFit]):
         if own is None or other is None or ours.provenance.seed != theirs.provenance.seed:
             return None
         backend, search = theirs.provenance.backend, self._search(ours)
-        causes = (
-            CHOICE_TESTS[backend](search, own, other, self._error)
-            if backend in CHOICE_TESTS
-            else self._explain_choice(search, own, other, theirs)
-        )
+        if backend in CHOICE_TESTS:
+            causes = explain_package_choice(search, own, other, backend, self._error)
+        elif (causes := self._explain_choice(search, own, other, theirs)) is None:
+            causes = (
+                [by_fits] if (by_fits := explain_by_fits(search, own, other, backend)) else None
+            )
         if causes is None:
-            if not (by_fits := explain_by_fits(search, own, other, backend)):
-                return None
-            causes = [by_fits]
+            return None
         if not causes and own.chosen != other.chosen:
             causes.append(tie())
         native = _settled(self.model, theirs).fit(ours.data, seed=search.seed)
@@ -173,46 +179,110 @@ def _settled(model: Tunable[PenalizedFit], fit: PenalizedFit) -> Tunable[Penaliz
     return dataclasses.replace(model, **tuning.fixed).at(tuning.penalty if value is None else value)
 
 
-class _Unexplained(Exception):
-    """One fit along the grid neither agrees nor is explained."""
+def explain_package_choice(
+    search: Search, ours: Tuning, theirs: Tuning, backend: str, accuracy: float
+) -> list[Cause] | None:
+    """The causes of every difference in curve and choice, or None if one is left over."""
+    if (found := CHOICE_TESTS[backend](search, ours, theirs)) is None:
+        return None
+    mended, causes = found
+    if rightful_choice(mended.values, mended.threshold) >= len(ours.values):
+        return None
+
+    def matches_within(error: float) -> bool:
+        return all(gap.within for gap in curve_differences(search, ours, mended, error))
+
+    if matches_within(accuracy):
+        return causes
+    try:
+        by_fits = explain_by_fits(search, ours, mended, backend)
+    except RecordError:
+        # A record of 0.1.0 lacks R's fits along the grid. The referee has confirmed the native
+        # curve by itself, so it is enough that the cause is confirmed at the penalty R chose.
+        model = search.model.at(mended.penalty)
+        chosen = (model.fit(search.data, backend=name) for name in (NATIVE, backend))
+        by_fits = compare_fits(*chosen, fresh=True).cause if matches_within(_RECORDED) else None
+    return None if by_fits is None else [*causes, by_fits]
 
 
 @dataclass(frozen=True)
-class _Checked(Search):
-    """Hands the rule the fits of backend `other`, each checked against the native one."""
+class _Paired(Search):
+    """Hands the rule the fits of backend `other`, and keeps each beside the native one."""
 
     other: str
-    causes: list[Cause | None]
+    pairs: list[tuple[Fit, Fit]]
 
-    def fits(self, data: Data, penalties: Vector) -> Iterator[Any]:
-        for at, native in enumerate(super().fits(data, penalties)):
-            model = self.model.at(penalties[at])
-            theirs = self.model.fit_along(data, penalties[: at + 1], self.other)
-            comparison = compare_fits(native.replaced(model=model), theirs, fresh=True)
-            if not comparison.verdict.passed:
-                raise _Unexplained
-            self.causes.append(comparison.cause)
-            yield theirs
+    def fits(self, data: Data, grid: Vector) -> Iterator[Any]:
+        theirs = self.model.package_fits(data, grid, self.other)
+        for value, native, fit in zip(grid, super().fits(data, grid), theirs, strict=True):
+            self.pairs.append((native.replaced(model=self.model.at(value)), fit))
+            yield fit
 
     def each(self, work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
-        # Only this thread's calls to R are recorded.
         return map(work, tasks)
 
 
 def explain_by_fits(search: Search, ours: Tuning, theirs: Tuning, backend: str) -> Cause | None:
-    """Each side's fits must give that side's curve, and every pair of them must check out."""
-    if not ours.has_grid or ours.others or not same_numbers(search.tuning(), ours):
+    """Two curves differ because R's fits along the grid are off.
+
+    That is confirmed if R's fits give R's curve, the referee passes every native fit, and each of
+    R's either agrees or fails the referee. The cause is then that of the worst of them.
+    """
+    if not ours.has_grid or ours.others:
         return None
-    checked = _Checked(
-        search.model, search.rule, search.data, search.backend, search.seed, backend, []
+    paired = _Paired(search.model, search.rule, search.data, NATIVE, search.seed, backend, [])
+    whole = isinstance(search.rule, Grid) and backend in CHOICE_TESTS
+    rule = (
+        dataclasses.replace(cast(Any, search.rule), grid=theirs.penalties) if whole else search.rule
     )
-    try:
-        if not same_numbers(search.rule.curve(checked, ours.penalties), theirs):
+    if not _gives(rule.curve(paired, theirs.penalties if whole else ours.penalties), theirs):
+        return None
+    failed, causes = [], []
+    for native, fit in paired.pairs:
+        check = check_of(native.model)
+        own, other = check.judge(native, native), check.judge(fit, native)
+        if own is None or other is None or not own.passed:
             return None
-    except _Unexplained:
-        return None
+        if not other.passed:
+            failed.append((other.error, native, fit))
+        elif not (found := compare_fits(native, fit, fresh=True)).verdict.passed:
+            return None
+        else:
+            causes.append(found.cause)
+    for _, native, fit in sorted(failed, key=lambda each: -each[0])[:_EXPLAINED_IN_FULL]:
+        if cause := compare_fits(native, fit, fresh=True).cause:
+            causes.append(cause)
+            break
+    else:
+        if failed:
+            return None
     return together(
-        checked.causes,
-        f"that is confirmed for {sum(map(bool, checked.causes)):,} of the {len(checked.causes):,} "
-        f"fits along the grid, the rest agree, and each side's fits give its {ours.criterion}.",
+        causes,
+        f"R's own fits along the grid give its {ours.criterion}. The referee passes all "
+        f"{len(paired.pairs):,} native fits and fails {len(failed):,} of R's, and a rerun "
+        "confirmed this cause where they differ.",
     )
+
+
+def _gives(redone: Tuning, theirs: Tuning) -> bool:
+    """Where its fit is not quite symmetric, a package may count half an edge."""
+    if len(theirs.values) < (count := len(redone.values)):
+        return False
+    values, given = redone.values, theirs.values[:count]
+    # A fit that is not positive definite has no likelihood, whatever R reports for it.
+    if not (defined := np.isfinite(values)).any():
+        return False
+    if redone.frequencies is not None and theirs.frequencies is not None:
+        own, other = redone.frequencies, theirs.frequencies[:count]
+        halved = (own - other).min() > -1e-12 and (own - 2 * other).max() < 1e-12
+        return bool(
+            halved and np.allclose(given, instability(other, math.isqrt(own.shape[1])), 0.1, 1e-3)
+        )
+    if redone.parameters is not None and theirs.parameters is not None:
+        halves = redone.parameters - theirs.parameters[:count]
+        if (np.abs(halves) > 1 + 0.1 * redone.parameters).any():
+            return False
+        if redone.deviance is not None:
+            charged = values[defined] - redone.deviance[defined]
+            given = given + halves * np.max(charged / np.maximum(redone.parameters[defined], 1))
+    return Difference.relative("", values[defined], given[defined], 1e-6).within

@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, ClassVar, Generic, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Generic, NoReturn, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -145,10 +145,14 @@ class Estimator(Specification, Generic[F]):
             raise UnsupportedError(
                 f"{type(self).__name__} has no backend {backend!r}; it has {', '.join(methods)}"
             )
-        checked, chosen = as_data(data), resolve_seed(seed)
+        checked, chosen = self.as_input(data), resolve_seed(seed)
         if isinstance(checked, Grouped) and not self.joins_groups:
             return self.answered(lambda: self._each(checked, backend, chosen), backend, chosen)
         return self.answered(lambda: self.solve(checked, backend, chosen), backend, chosen)
+
+    def as_input(self, data: object) -> Data:
+        """How this method reads a bare table."""
+        return as_data(data)
 
     def solve(self, data: Data, backend: str, seed: int) -> F:
         """The answer of the method that is marked for `backend`."""
@@ -192,6 +196,13 @@ class GroupedFit(Fit):
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self.fits)
+
+    def to_frame(self, quantity: str | None = None) -> pd.DataFrame:
+        """Each group's table, one under another."""
+        return pd.concat({label: fit.to_frame(quantity) for label, fit in self.fits.items()})
+
+    def plot(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise InputError(f"plot one group at a time, such as fit[{next(iter(self))!r}].plot()")
 
     def summary(self) -> Summary:
         parts = [

@@ -34,6 +34,8 @@ class Graph(Result):
     ends: Indices
     values: Mapping[str, Vector]
     strength_name: str
+    # The fingerprint of the data from which a fit selected these edges, if one did.
+    chosen_on: str | None = None
 
     @classmethod
     def of_edges(
@@ -116,8 +118,11 @@ class HasGraph(ABC):
     """A fit or a true law that has a `graph`."""
 
     @cached_property
+    def graph(self) -> Graph:
+        return self._graph()
+
     @abstractmethod
-    def graph(self) -> Graph: ...
+    def _graph(self) -> Graph: ...
 
     @property
     def adjacency(self) -> Mask:

@@ -21,6 +21,12 @@ from workbench.data.totals import MOST_EXAMINED, dependence
 class NetworkFit(Fit, HasGraph):
     """Any fit with a graph over the variables, whether conditional or marginal."""
 
+    @cached_property
+    def graph(self) -> Graph:
+        return self._graph().replaced(
+            chosen_on=self.data.fingerprint if self.selects_graph else None
+        )
+
     def tables(self) -> dict[str, pd.DataFrame]:
         return {**super().tables(), "edges": self.edges()}
 
@@ -56,8 +62,7 @@ class PrecisionFit(PenalizedFit, GraphFit, HasPrecision):
     def covariance(self) -> Matrix:
         return inverse(self.precision)
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         return precision_graph(self.names, self._joined, held(self, "precision"))
 
     @property

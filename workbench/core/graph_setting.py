@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench.arrays import Mask, support
-from workbench.core.estimator import Fit
 from workbench.core.graph import Graph, HasGraph, Kind, graph_of
 from workbench.data.base import Data
 from workbench.data.identifiers import is_edge_list
@@ -52,11 +51,8 @@ class GraphSetting(Public):
                 f"{_MISSING_EDGES[str(kind)]}, but in this one they are "
                 f"{_MISSING_EDGES[graph.kind]}; pass its adjacency to use its edges all the same"
             )
-        selected = isinstance(source, Fit) and source.selects_graph
         matrix = MatrixSetting(pd.DataFrame(graph.adjacency, columns=list(graph.names)), what)
-        return cls(
-            matrix, what, source.data.fingerprint if isinstance(source, Fit) and selected else None
-        )
+        return cls(matrix, what, graph.chosen_on)
 
     def over(self, names: tuple[str, ...]) -> Mask:
         if isinstance(self.given, MatrixSetting):
@@ -110,13 +106,18 @@ def _as_given(source: Any, what: str) -> MatrixSetting | Pairs:
     if hasattr(source, "toarray"):
         source = source.toarray()
     elif hasattr(source, "adj") and hasattr(source, "nodes"):
-        import networkx as nx
-
-        source = nx.to_pandas_adjacency(source.to_undirected(), weight=None)
-        source = source.to_numpy() if list(source) == list(range(len(source))) else source
+        # Its nodes are names or positions, as in a list of pairs, which cannot hold a lone node.
+        nodes = list(source.nodes)
+        pairs = _as_pairs([(a, b) for a, b in source.edges() if a != b], what)
+        if not all(map(source.degree, nodes)) or not pairs:
+            order = sorted(nodes) if all(isinstance(node, int) for node in nodes) else nodes
+            joined = np.array([[source.has_edge(a, b) for b in order] for a in order])
+            counted = order == list(range(len(order)))
+            return _as_given(joined if counted else pd.DataFrame(joined, columns=order), what)
+        return pairs
     if isinstance(source, pd.DataFrame) and is_edge_list(list(source.columns)):
         source = list(zip(source["source"], source["target"], strict=True))
-    if isinstance(source, pd.DataFrame) or _is_square(source):
+    if isinstance(source, pd.DataFrame) or is_square(source):
         table = as_square_table(source, what)
         graph = support(table.values)
         if not (np.triu(graph).any() and np.tril(graph).any()):
@@ -126,7 +127,7 @@ def _as_given(source: Any, what: str) -> MatrixSetting | Pairs:
     return _as_pairs(source, what)
 
 
-def _is_square(source: object) -> bool:
+def is_square(source: object) -> bool:
     """Two rows of two are two edges, unless they are an array or join a variable to itself."""
     array = np.asarray(source, dtype=object)
     if array.ndim != 2 or array.shape[0] != array.shape[1]:

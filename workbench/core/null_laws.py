@@ -12,6 +12,7 @@ from workbench.arrays import Mask, Matrix
 from workbench.core.estimator import F
 from workbench.data.base import Data
 from workbench.data.observations import Observations
+from workbench.errors import InputError
 
 # Tails count as heavy if they inflate the variance by this much, and beyond sampling error.
 _LEAST_INFLATION, _STANDARD_ERRORS = 0.1, 4
@@ -45,12 +46,22 @@ def without_skew(solve: Callable[[Data], F], data: Data, *, assume_normal: bool)
     if assume_normal or not plain or data.mean_known or data.p < 2:
         return solve(data)
     assert isinstance(data, Observations)
+    if not _too_skewed(data):
+        return solve(data)
+    if _too_skewed(scores := data.like(data.raw, "shrinkage")):
+        raise InputError(
+            "the columns are too skewed for this test, and too heavily tied for normal scores to "
+            "mend that, so it would reject far too often; test such counts by Fisher's exact test, "
+            "select a graph with wb.GraphicalLasso(wb.ChanceLevel()), or pass assume_normal=True"
+        )
+    fit = solve(scores)
+    return fit.replaced(notes=(_SKEWED, *fit.notes))
+
+
+def _too_skewed(data: Observations) -> bool:
     skew = float(np.abs(np.mean(data.standardized() ** 3, axis=0)).mean()) ** 2
     z = -NormalDist().inv_cdf(0.025 / math.comb(data.p, 2))
-    if skew < 18 / data.n or skew / math.sqrt(data.n) * z**3 / 6 < 1:
-        return solve(data)
-    fit = solve(data.like(data.raw, "shrinkage"))
-    return fit.replaced(notes=(_SKEWED, *fit.notes))
+    return skew >= 18 / data.n and skew / math.sqrt(data.n) * z**3 / 6 >= 1
 
 
 def tail_inflation(data: Data) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Covariance(Data):
                 "it must be positive"
             )
         correlation = self._given if (variances == 1).all() else to_correlation(self._given)
-        self._repair = None
+        self._repair, self._floor = None, eigenvalue_floor
         floor = checked_floor(eigenvalue_floor)
         if not is_semidefinite(correlation, self.n):
             if not repair:
@@ -58,6 +59,9 @@ class Covariance(Data):
                 )
             correlation, self._repair = repaired(correlation, self.n, floor)
         self._correlation = locked(correlation)
+
+    def as_typed(self) -> tuple[None, dict[str, Any]]:
+        return None, {"matrix": self._given, "n": self.n, "eigenvalue_floor": self._floor}
 
     @property
     def notes(self) -> tuple[str, ...]:

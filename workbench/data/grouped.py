@@ -38,7 +38,8 @@ class Grouped(Data):
             table, by = frame.drop(columns=[by]), frame[by]
         self.pooled = Observations(table, **reading)
         self.names, self.n = self.pooled.names, self.pooled.n
-        labels = ClassLabels.checked(by, "by").of_rows(self.pooled)
+        labels = ClassLabels.checked(by, "by").of_rows(self.pooled, "by")
+        self.typed_labels = copy.copy(by)
         self.labels: tuple[Hashable, ...] = tuple(labels.levels.tolist())
         self.codes: Indices = labels.codes
         self.samples = self._split()
@@ -70,6 +71,7 @@ class Grouped(Data):
         taken = copy.copy(self)
         vars(taken).pop("fingerprint", None)
         taken.pooled, taken.codes = self.pooled.take(rows), self.codes[rows]
+        taken.typed_labels = [self.labels[code] for code in taken.codes]
         taken.n, taken.samples = taken.pooled.n, taken._split()
         return taken
 

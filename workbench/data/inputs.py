@@ -1,6 +1,7 @@
 """From whatever a user passes as data to validated input."""
 
 from workbench.data.base import Data
+from workbench.data.grouped import Grouped
 from workbench.data.observations import Observations
 from workbench.data.typed import looks_like_a_matrix
 from workbench.errors import InputError
@@ -29,6 +30,8 @@ def require_rows(data: Data, purpose: str, advice: str, *, gaps: bool = False) -
     `gaps` is for callers that only resample with `take`: it also admits missing cells and latent
     correlations. `advice` names a method that works without rows.
     """
+    if isinstance(data, Grouped):
+        raise InputError(f"{purpose} takes one sample, so pass one of the groups' `.samples`")
     if not isinstance(data, Observations):
         raise InputError(f"{purpose} needs the observations, not a covariance matrix; {advice}")
     if data.is_latent and not gaps:

@@ -1,5 +1,6 @@
 """Rows of observations, and their moments."""
 
+import copy
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -30,6 +31,7 @@ CorrelationKind = Literal["pearson", "kendall", "spearman", "polychoric"]
 
 # Variances and precisions must both stay within the range of doubles.
 _SCALE_LIMIT = 1e100
+_MOST_KEPT_CELLS = 1_000_000
 
 _LATENT_NOTES = {
     "kendall": "sin(pi tau / 2), from Kendall's tau",
@@ -80,6 +82,13 @@ class Observations(Data):
         self.transform, self.correlation_kind = _reading(transform, correlation, missing, mean)
         frame = as_frame(table)
         parsed = as_table(frame, names)
+        # The referee reads the table again for itself. A very large one is not kept twice for that.
+        self._typed = frame.copy() if names is None and frame.size <= _MOST_KEPT_CELLS else None
+        self._typed_options = {
+            "mean": copy.copy(mean),
+            "transform": transform,
+            "correlation": correlation,
+        }
         if names is None:
             refuse_missing_codes(parsed, frame.attrs.get(KEPT, ()))
             if parsed.labelled:
@@ -192,6 +201,21 @@ class Observations(Data):
         reading = (self.transform, self.correlation_kind) if self._by_ranks else ()
         return fingerprint("observations", values, self.names, self.known_mean, gaps, *reading)
 
+    def as_typed(self) -> tuple[pd.DataFrame, dict[str, Any]]:
+        options = {
+            name: vars(self)[name] for name in ("missing", "sample_size", "eigenvalue_floor")
+        }
+        options["indexed"] = self.index is not None
+        if (table := vars(self).get("_typed")) is not None:
+            return table, options | self._typed_options
+        options |= {
+            "mean": self.known_mean,
+            "transform": self.transform,
+            "correlation": self.correlation_kind,
+        }
+        table = pd.DataFrame(self.raw, self.row_labels, list(self.names))
+        return table, options | {"places": self.source_rows}
+
     def centred(self) -> Matrix:
         return self.values - self.mean
 
@@ -248,7 +272,8 @@ class Observations(Data):
     def __getstate__(self) -> dict[str, object]:
         """The correlation matrix of plain rows is far larger than they are, and quick to redo."""
         redone = ("covariance", "_correlation_and_repair") if self.has_plain_rows else ()
-        return {name: value for name, value in vars(self).items() if name not in redone}
+        left_out = (*redone, "_typed", "_typed_options")
+        return {name: value for name, value in vars(self).items() if name not in left_out}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         for name, value in state.items():

@@ -20,6 +20,7 @@ _NINES = [10**digits - k for digits in range(2, 8) for k in (1, 2, 3)]
 _EITHER_SIGN = [77, 88, 777, 888, 99.9, 99.99, 999.9, 999.99, 9999.9, *_NINES]
 _CODES = np.array([-9, -8, -7, -1, *_EITHER_SIGN, *(-code for code in _EITHER_SIGN)])
 _FEWEST_OTHERS = 5
+_SHARE_AT_A_FLOOR = 0.1
 # Where outliers are common, as in counts, a few of them fall on a code by chance.
 _LEAST_SHARE_OF_OUTLIERS = 0.2
 _LAST_ROWS, _COLUMNS_COMPARED = 4, 30
@@ -56,8 +57,10 @@ def _stray_code(column: Vector) -> float | None:
         if len(others) < _FEWEST_OTHERS or not np.ptp(others):
             continue
         gap = max(others.min() - code, code - others.max())
-        # A score can well run from -1 upwards, but then it does not skip 0.
         negative_alone = code < 0 and others.min() >= (code == -1)
+        if code == -1 and gap < 4 and (column == code).sum() == 1:
+            # A score can run from -1 upwards, and a thin tail can skip 0. A scale has a floor.
+            negative_alone &= (others == others.min()).mean() > _SHARE_AT_A_FLOOR
         if gap > 2 * np.ptp(others) or negative_alone:
             return code
     return None

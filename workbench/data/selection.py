@@ -74,22 +74,22 @@ class ClassLabels(tuple[Hashable, ...], Public):
         labels.rows = source.index if isinstance(source, pd.Series) else None
         return labels
 
-    def of_rows(self, data: Observations) -> "ClassLabels":
+    def of_rows(self, data: Observations, what: str = "classes") -> "ClassLabels":
         """The classes of the rows of `data`: by label if both have labels, else by position."""
         own, wanted = self.rows, data.index
         if own is None or wanted is None or (_counts(own) and wanted.inferred_type != "integer"):
             if len(self) not in (data.n, data.n + data.dropped_rows):
-                raise InputError(f"classes has {len(self)} labels for {data.n} rows")
+                raise InputError(f"{what} has {len(self)} labels for {data.n} rows")
             places = np.arange(data.n) if len(self) == data.n else data.source_rows
         elif len(own) == data.n + data.dropped_rows and own[data.source_rows].equals(wanted):
             places = data.source_rows
         elif not own.is_unique or ((places := own.get_indexer(wanted)) < 0).any():
             raise InputError(
-                "classes is a Series, so it is matched to the rows by its index, but that index "
-                "repeats a label or lacks some of the rows'; mend it, or pass classes.to_numpy() "
+                f"{what} is a Series, so it is matched to the rows by its index, but that index "
+                f"repeats a label or lacks some of the rows'; mend it, or pass {what}.to_numpy() "
                 "to match by position"
             )
-        return ClassLabels.checked([self[place] for place in places])
+        return ClassLabels.checked([self[place] for place in places], what)
 
     @cached_property
     def levels(self) -> Array:

@@ -22,6 +22,8 @@ def as_square_table(
     source: object, what: str, names: Iterable[object] | None = None, *, gaps: bool = False
 ) -> Table:
     """A square table, complete unless `gaps`, with labelled rows in the order of the columns."""
+    if isinstance(source, list | tuple) and all(map(np.isscalar, source)):
+        raise InputError(f"{what} must be square, with a row and a column for each variable")
     table = as_table(source, names)
     rows, columns = table.values.shape
     if rows != columns:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.arrays import Matrix, to_correlation
+from workbench.arrays import Mask, Matrix, to_correlation
 from workbench.data.base import Data
 from workbench.data.observations import Observations
 from workbench.data.tables import listed
@@ -17,6 +17,8 @@ _INVOLVED = 0.05
 # A total with a slip or coarse rounding is still known by its equal weights, up to this share of
 # unexplained variance, provided that its items are not simply all alike.
 _INEXACT, _ALIKE, _CANDIDATES = 0.05, 0.9, 5
+# A mean that was rounded to whole numbers leaves more, but just what that rounding explains.
+_WHOLE_MEAN = 0.3
 # Past this many variables, looking for a total would cost far more than a quick fit.
 MOST_EXAMINED = 200
 
@@ -38,8 +40,9 @@ def dependence(data: Data, *, copies: bool = True) -> str | None:
     involved = np.flatnonzero(weights > _INVOLVED * weights.max())
     twins = np.abs(correlation[np.ix_(involved, involved)]) > 1 - limit
     heaviest_first = involved[np.argsort(-weights[involved].round(6), kind="stable")].tolist()
-    if not involved.size and spare >= _SPARE_ROWS and _EXACT < values[0] < 2 * _INEXACT:
-        heaviest_first = _inexact_total(covariance)
+    if not involved.size and spare >= _SPARE_ROWS and _EXACT < values[0] < _WHOLE_MEAN:
+        rows = data.raw if isinstance(data, Observations) else np.full((1, data.p), 0.5)
+        heaviest_first = _inexact_total(covariance, np.nansum(rows % 1, axis=0) == 0)
     if not heaviest_first or (involved.size and not copies and (twins.sum(axis=0) > 1).all()):
         return None
     names = listed(data.names[column] for column in heaviest_first)
@@ -58,7 +61,7 @@ def refuse_totals(data: Data, *, copies: bool = False, otherwise: str = "") -> N
         )
 
 
-def _inexact_total(covariance: Matrix) -> list[int]:
+def _inexact_total(covariance: Matrix, whole: Mask) -> list[int]:
     """A column that is nearly the sum or the mean of three or more others, and then those."""
     correlation, scale = to_correlation(covariance), np.sqrt(np.diag(covariance))
     precision = np.linalg.inv(correlation)
@@ -73,7 +76,14 @@ def _inexact_total(covariance: Matrix) -> list[int]:
         typical, due = weights[items].mean(), np.array([1, -1, 1 / len(items)])
         named = (scale == 1).all() or np.isclose(typical, due, rtol=0.1).any()
         spread = covariance[np.ix_(items, items)].sum() * covariance[total, total]
-        if named and covariance[total, items].sum() ** 2 > (1 - _INEXACT) * spread:
+        unexplained = 1 - covariance[total, items].sum() ** 2 / spread
+        # Rounding a mean to whole numbers adds a variance of about 1/12.
+        rounded = (
+            np.isclose(typical, due[2], rtol=0.1) and 0.06 < unexplained * scale[total] ** 2 < 0.1
+        )
+        if named and (
+            unexplained < _INEXACT or (rounded and whole[total] and unexplained < _WHOLE_MEAN)
+        ):
             return [total, *items.tolist()]
     return []
 

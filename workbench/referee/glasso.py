@@ -1,9 +1,25 @@
 """Optimality of a precision matrix for min tr(S K) - log det K + sum w_ij |K_ij|."""
 
-import numpy as np
+import dataclasses
+import math
+from typing import Any
 
-from workbench.arrays import Matrix
+import numpy as np
+import scipy
+
+from workbench.arrays import Array, Matrix
+from workbench.referee import penalties, settings
+from workbench.referee.audit import Audit, accuracy, audits
+from workbench.referee.criteria import (
+    gaussian_loss,
+    gaussian_scoring,
+    largest_product,
+    penalty_units,
+)
+from workbench.referee.derived import audit_graph, from_precision, partial_correlations
+from workbench.referee.independence import calibrated
 from workbench.referee.ruling import Ruling
+from workbench.referee.sample import Sample, inverted
 
 CRITERION = "optimality residual"
 
@@ -46,3 +62,103 @@ def sensitivity(precision: Matrix) -> tuple[Matrix, float]:
     """
     movement = np.abs(precision).sum(axis=1)
     return np.outer(movement, movement), float((movement / np.diag(precision)).max() ** 2)
+
+
+def lasso_weights(model: Any, penalty: Any, names: tuple[str, ...]) -> Matrix:
+    """The graphical lasso's penalty on every entry, which is infinite at a forced zero."""
+    weights = settings.matrix(penalty, names)
+    if not getattr(model, "penalize_diagonal", False):
+        np.fill_diagonal(weights, 0.0)
+    return np.where(settings.graph(getattr(model, "zeros", None), names), np.inf, weights)
+
+
+def judge_lasso(model: Any, penalty: Any, sample: Sample, precision: Matrix, tol: float) -> Ruling:
+    """`precision` is in the input's units."""
+    units, weights = (
+        sample.units if model.standardize else 1.0,
+        lasso_weights(model, penalty, sample.names),
+    )
+    return judge_precision(sample.covariance / units, precision * units, weights, tol)
+
+
+def judge_known_graph(model: Any, sample: Sample, precision: Matrix, tol: float) -> Ruling:
+    free = settings.graph(model.graph, sample.names) | np.eye(sample.p, dtype=bool)
+    if precision[~free].any():
+        return Ruling(CRITERION, np.inf, tol, remark="is not zero off the graph")
+    weights = np.where(free, 0.0, np.inf)
+    return judge_precision(sample.correlation, precision * sample.units, weights, tol)
+
+
+def judge_shaped(
+    model: Any, penalty: float, sample: Sample, precision: Matrix, lasso: Any, tol: float
+) -> Ruling:
+    """A stationary point is the optimum of the lasso that is weighted by its own slopes.
+
+    `lasso` is the graphical lasso, which is the adaptive pilot where S has no inverse.
+    """
+    units, off_diagonal = sample.units if model.standardize else 1.0, ~np.eye(sample.p, dtype=bool)
+    cov, precision, pilot = sample.covariance / units, precision * units, None
+    if model.shape == "adaptive" and sample.is_invertible:
+        pilot = inverted(cov)
+    elif model.shape == "adaptive":
+        pilot = np.nan * cov if lasso is None else lasso * units
+        if not (ruling := judge_precision(cov, pilot, penalty * off_diagonal, tol)).passed:
+            return dataclasses.replace(ruling, remark="has a pilot that is not the lasso")
+    form = model.shape, penalty, settings.concavity(model), pilot
+    slopes = np.where(off_diagonal, penalties.slope(precision, *form), 0.0)
+    if not (ruling := judge_precision(cov, precision, slopes, tol)).measures:
+        return ruling
+    loss = np.sum(cov * precision) - np.linalg.slogdet(precision)[1]
+    cost = penalties.value(precision, *form)[off_diagonal].sum()
+    return dataclasses.replace(ruling, measures={"objective": float(loss + cost)})
+
+
+def _precision_and_graph(audit: Audit, joined: Array | None = None) -> Matrix:
+    from_precision(audit, precision := audit.solved("precision"))
+    values = {"partial_correlation": partial_correlations(precision), "precision": precision}
+    audit_graph(audit, "conditional", precision if joined is None else joined, **values)
+    return np.asarray(precision)
+
+
+@audits("GraphicalLasso", "MaxDet", "PenalizedPrecision")
+def _penalized(audit: Audit) -> None:
+    sample, penalty = audit.sample, audit.setting("penalty")
+    is_number = isinstance(penalty, float)
+    audit.expect("penalty", penalty if is_number else settings.matrix(penalty, sample.names))
+    _precision_and_graph(audit)
+    largest = largest_product(sample, penalty_units(audit.model, sample))
+    if getattr(audit.model, "shape", "") == "adaptive" and sample.is_invertible:
+        largest = float(np.abs(np.triu(sample.correlation * inverted(sample.correlation), 1)).max())
+    if hasattr(audit.fit, "pilot"):
+        audit.solved("pilot")
+    audit.scoring = gaussian_scoring(sample, "precision", largest)
+
+
+@audits("KnownGraph")
+def _known(audit: Audit) -> None:
+    sample, fit = audit.sample, audit.fit
+    graph = audit.expect("given", settings.graph(audit.model.graph, sample.names))
+    precision, n, p = _precision_and_graph(audit, graph), sample.size, sample.p
+    missing = audit.expect("degrees_of_freedom", int(np.triu(~graph, 1).sum()))
+    loss, rounding = gaussian_loss(fit, sample, sample.correlation), accuracy(precision)
+    constant = p * math.log(2 * math.pi) + np.log(sample.scale**2).sum()
+    audit.expect(
+        "log_likelihood",
+        -n / 2 * (constant + loss) if n else None,
+        rounding,
+        n * (p + abs(constant)),
+    )
+    chosen_here = audit.model.graph.chosen_on == fit.data.fingerprint
+    audit.expect("chosen_on_these_data", chosen_here)
+    if not (n and sample.is_invertible):
+        for name in ("deviance", "p_value", "asymptotic_p_value"):
+            audit.leave(name, "there is no test without n and an invertible covariance")
+        return
+    deviance = max(n * (loss - p - np.linalg.slogdet(sample.correlation)[1]), 0.0)
+    audit.expect("deviance", deviance, accuracy(sample.correlation), n * p)
+    tail = scipy.stats.chi2(max(missing, 1)).sf
+    audit.expect("asymptotic_p_value", tail(fit.deviance) if missing else None, 1e-6)
+    plain = sample.is_plain or (sample.raw is None and fit.data.repair is None)
+    testable = missing and plain and not chosen_here and sample.freedom >= p
+    statistic = testable and calibrated(graph, sample, fit.deviance / n, heavy=True, moments=True)
+    audit.expect("p_value", tail(statistic) if testable else None, 1e-5)

@@ -1,12 +1,19 @@
 """Stationarity of log det X + tr(X^-1 S) + a penalty, and how far it pins X down."""
 
+import itertools
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Mask, Matrix
-from workbench.referee import penalties
+from workbench.arrays import Mask, Matrix, Vector
+from workbench.referee import penalties, settings
+from workbench.referee.audit import ROUNDING, Audit, Scoring, audits, kinds_of
+from workbench.referee.criteria import gaussian_scoring
+from workbench.referee.derived import audit_graph, from_covariance
 from workbench.referee.ruling import Ruling
+from workbench.referee.sample import Sample, unit_diagonal
 
 _CRITERION = "stationarity residual"
 _MOST_EXACT_ENTRIES = 2500
@@ -69,3 +76,126 @@ class Objective:
         inverse = np.linalg.pinv(jacobian + np.diag(bend[i, j]))
         movement[i, j] = movement[j, i] = np.abs(inverse).sum(axis=1)
         return movement
+
+
+def objective_of(model: Any, penalty: float, sample: Sample) -> tuple[Objective, Matrix]:
+    """The problem, and the factors that take an estimate from the input's units to its scale."""
+    units = sample.units if model.standardize else 1.0
+    cov = sample.covariance / units + model.ridge * np.eye(sample.p)
+    sizes, forced = (
+        np.sqrt(np.outer(np.diag(cov), np.diag(cov))),
+        settings.graph(model.zeros, sample.names),
+    )
+    form = model.shape, penalty, settings.concavity(model), model.multiplier
+    return Objective(cov / sizes, sizes, *form, forced), 1 / (units * sizes)
+
+
+def _sparse_estimate(audit: Audit, estimate: Matrix) -> None:
+    values = np.linalg.eigvalsh(correlation := unit_diagonal(estimate))
+    audit.expect(
+        "smallest_eigenvalue", np.linalg.eigvalsh(estimate)[0], size=np.abs(estimate).max()
+    )
+    # Between these two, an eigenvalue may count as rounding or not.
+    indefinite = values[0] < -1e-7 or (values[0] < -1e-9 and audit.fit.is_indefinite)
+    if audit.expect("is_indefinite", bool(indefinite)):
+        for name in ("covariance", "correlation", "precision", "partial_correlation"):
+            audit.leave(name, "an indefinite estimate has none")
+    else:
+        from_covariance(audit, audit.expect("covariance", estimate))
+    audit_graph(audit, "marginal", estimate, 1e-6, correlation=correlation, estimate=estimate)
+
+
+@audits("PenalizedCovariance")
+def _likelihood(audit: Audit) -> None:
+    audit.expect("penalty", audit.setting("penalty"))
+    _sparse_estimate(audit, audit.solved("estimate"))
+    audit.scoring = gaussian_scoring(audit.sample, "estimate", None)
+
+
+@audits("Banding", "Tapering", "Thresholding", "PenalizedLeastSquares")
+def _entrywise(audit: Audit) -> None:
+    sample, model, by_lag = audit.sample, audit.model, hasattr(audit.model, "bandwidth")
+    name = "bandwidth" if by_lag else "penalty"
+    units = sample.units if model.standardize else 1.0
+    cov = sample.covariance / units
+    if audit.setting(name) is None:
+        _sparse_estimate(audit, audit.solved("estimate"))
+        return
+    due = _treated(model, cov, value := audit.setting(name))
+    if audit.fit.provenance.backend == "native":
+        audit.expect(name, value)
+    # An entry that lies on a threshold may fall on either side by rounding.
+    tipped = by_lag or (_treated(model, cov, value * (1 - 1e-13)) != 0) != (
+        _treated(model, cov, value * (1 + 1e-13)) != 0
+    )
+    if not by_lag:
+        due = np.where(tipped, audit.fit.estimate / units, due)
+    if model.floor is not None:
+        due = due + max(model.floor - np.linalg.eigvalsh(due)[0], 0) * np.eye(sample.p)
+    audit.expect(
+        "estimate", due * units, ROUNDING + 1e-15 * np.diag(due).max() / np.diag(due).min()
+    )
+    audit.expect("adjacency", (due != 0) & ~np.eye(sample.p, dtype=bool))
+    _sparse_estimate(audit, audit.fit.estimate)
+
+    def split_loss(value: float, training: Matrix, test: Matrix) -> float:
+        parts = (
+            rows - rows.mean(axis=0) * (sample.known_mean is None) for rows in (training, test)
+        )
+        fitted, held_out = (rows.T @ rows / len(rows) for rows in parts)
+        if by_lag:
+            return float(np.abs(_treated(model, fitted, value) - held_out).sum(axis=0).max())
+        # A threshold falls with the root of the sample size.
+        larger = value * math.sqrt((len(training) + len(test)) / len(training))
+        return float(np.sum((_treated(model, fitted, larger) - held_out) ** 2))
+
+    grid = _default_grid(model, cov, getattr(model, name)) if audit.fit.tuning else None
+    audit.scoring = Scoring(
+        split_loss=split_loss, grid=grid, training_share=1 / 3 if by_lag else None
+    )
+
+
+def _default_grid(model: Any, cov: Matrix, rule: Any) -> Vector:
+    if hasattr(model, "bandwidth"):
+        tapers = "Tapering" in kinds_of(model)
+        widths, widest = [int(tapers)], (len(cov) - 1) * (1 + tapers)
+        while widths[-1] < widest:
+            widths.append(min(widest, widths[-1] + max(1, widths[-1] // 15)))
+        return np.array(widths, float)
+    # The largest entry that a penalty of one sets to zero.
+    low, high = 0.0, 1e3
+    for _ in range(70):
+        middle = (low + high) / 2
+        kept = _treated(model, np.full((2, 2), middle), 1.0)[0, 1] != 0
+        low, high = (low, middle) if kept else (middle, high)
+    top = np.abs(np.triu(cov, 1)).max() / high or 1.0
+    return np.append(top * rule.grid_ratio ** np.linspace(0, 1, rule.grid_size), 0.0)
+
+
+def _treated(model: Any, cov: Matrix, value: float) -> Any:
+    kind, lag = kinds_of(model), np.abs(np.arange(len(cov)) - np.arange(len(cov))[:, None])
+    if "Banding" in kind:
+        return np.where(lag <= value, cov, 0.0)
+    if "Tapering" in kind:
+        return cov * np.clip(2 * (value - lag) / value, 0, 1)
+    size = np.abs(cov)
+    if "Thresholding" in kind:
+        kept = np.where(size > value, size - value * model.soft, 0.0)
+    else:
+        kept = _least_squares(model, size, value) if value else size
+    return np.where(lag == 0, cov, np.sign(cov) * kept)
+
+
+def _least_squares(model: Any, size: Matrix, penalty: float) -> Any:
+    """The objective is quadratic between the penalty's knots, so few points can be least."""
+    form, weight = (model.shape, penalty, settings.concavity(model)), model.multiplier
+    knots, candidates = [0.0, penalty, penalty * (form[2] or 2), np.inf], [np.zeros_like(size)]
+    for low, high in itertools.pairwise(knots):
+        at = low + (min(high, 2 * low + penalty) - low) * np.array([0.25, 0.75])
+        slopes = penalties.slope(at, *form)
+        bend = (slopes[1] - slopes[0]) / (at[1] - at[0])
+        with np.errstate(all="ignore"):
+            flat = (2 * size - weight * (slopes[0] - bend * at[0])) / (2 + weight * bend)
+        candidates += [np.clip(np.nan_to_num(flat), low, high), np.full_like(size, low)]
+    costs = [x * (x - 2 * size) + weight * penalties.value(x, *form) for x in candidates]
+    return np.take_along_axis(np.array(candidates), np.argmin(costs, axis=0)[None], 0)[0]

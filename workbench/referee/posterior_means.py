@@ -24,6 +24,14 @@ _FREEDOM = 100
 _DIRECT_DRAWS, _DIRECT_BLOCK = 4000, 100
 
 
+def in_units(run: Run, **factors: Matrix) -> Run:
+    means, errors = (
+        {name: value * factors.get(name, 1.0) for name, value in part.items()}
+        for part in (run.means, run.errors)
+    )
+    return Run(means=means, errors=errors, freedom=run.freedom)
+
+
 def spike_slab_entries(spike: float, slab: float, edge_prior: float) -> EntryPrior:
     def draw(rng: np.random.Generator, shape: tuple[int, int]) -> tuple[Array, Array]:
         included = rng.random(shape) < edge_prior
@@ -114,8 +122,14 @@ def post_processed_means(
         exact = _DIRECT_BLOCK * (lag <= cutoff) * scale / (df - p - 1)
         sums["covariance"].append(repair + (exact if operation == "band" else sparse.sum(axis=0)))
         sums["edge_probability"].append(((sparse != 0) & (lag > 0)).sum(axis=0))
-    stacked = {name: np.array([batches]) for name, batches in sums.items()}
-    return Run.of_batches(stacked, np.full(blocks, _DIRECT_BLOCK))
+    means = {name: np.array(batches) / _DIRECT_BLOCK for name, batches in sums.items()}
+    return Run(
+        means={name: batches.mean(axis=0) for name, batches in means.items()},
+        errors={name: batches.std(axis=0, ddof=1) / blocks**0.5 for name, batches in means.items()},
+        freedom=blocks - 1,
+        chains=1,
+        draws=_DIRECT_DRAWS,
+    )
 
 
 def _weighted_rotations(scale: Matrix, r: float, b: float) -> Run | None:

@@ -3,14 +3,22 @@
 The square-root loss has the residual deviation in place of half the variance.
 """
 
+import dataclasses
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from workbench.arrays import Indices, Matrix, Vector
-from workbench.referee import penalties
+from workbench.referee import penalties, settings
+from workbench.referee.audit import NO_ROWS, Audit, Scoring, audits, kinds_of
+from workbench.referee.criteria import chance_level
+from workbench.referee.derived import audit_graph, from_precision, partial_correlations
 from workbench.referee.glasso import CRITERION
 from workbench.referee.ruling import Ruling
+from workbench.referee.sample import Sample, unit_diagonal
 
 # A direction with less curvature than this is one in which the optimum is not unique.
 _FLAT = 1e-9
@@ -122,3 +130,118 @@ class Regressions:
 
     def _slopes(self, coefficients: Matrix) -> Matrix:
         return penalties.slope(coefficients, self.shape, self.penalty, self.concavity, self.pilot)
+
+
+def response_of(model: Any, names: tuple[str, ...]) -> int:
+    return settings.position(model.response, names)
+
+
+def regressions_of(model: Any, penalty: float | None, sample: Sample) -> Regressions:
+    """The problem of a neighbourhood estimator or a regression, with any unpenalised pilot."""
+    single, standardize = hasattr(model, "response"), getattr(model, "standardize", True)
+    problem = Regressions(
+        sample.correlation if standardize else sample.covariance,
+        np.array([response_of(model, sample.names)]) if single else np.arange(sample.p),
+        getattr(model, "shape", "lasso"),
+        chance_level(sample, np.ones(sample.p)) if penalty is None else penalty,
+        settings.concavity(model),
+        square_root="Tiger" in kinds_of(model),
+    )
+    if problem.shape != "adaptive":
+        return problem
+    unique = sample.is_invertible
+    if single and (sample.n is None or sample.n - (sample.known_mean is None) >= sample.p):
+        others = np.arange(sample.p) != problem.responses[0]
+        unique = np.linalg.eigvalsh(sample.correlation[others][:, others])[0] > 1e-8
+    return dataclasses.replace(problem, pilot=problem.least_squares()) if unique else problem
+
+
+def _errors(coefficients: Matrix, responses: Any, moments: Matrix) -> Vector:
+    residuals = np.eye(len(moments))[responses] - coefficients
+    return np.asarray(np.einsum("rj,rj->r", residuals @ moments, residuals))
+
+
+def _scoring(problem: Regressions, read: Callable[[Any], Matrix], in_units: bool) -> Scoring:
+    """`read` gives a fit's standardised coefficients."""
+    responses, p = problem.responses, len(problem.cov)
+
+    def deviance(fit: Any, sample: Sample) -> float:
+        shares = np.maximum(_errors(read(fit), responses, sample.correlation), 1e-8)
+        return sample.size * float(np.log(shares).sum())
+
+    def loss(fit: Any, fitted: Sample, moments: Matrix) -> float:
+        errors = _errors(read(fit), responses, moments)
+        return float(np.sum(errors * (fitted.scale[responses] ** 2 if in_units else 1)))
+
+    pulls = np.abs(problem.cov[responses] * (1.0 if problem.pilot is None else problem.pilot))
+    pulls[np.arange(len(responses)), responses] = 0
+    return Scoring(
+        deviance,
+        lambda fit: int(np.count_nonzero(read(fit))),
+        math.log(p - in_units),
+        loss,
+        pulls.max(),
+    )
+
+
+@audits("NeighborhoodSelection", "Tiger")
+def _neighborhoods(audit: Audit) -> None:
+    sample, model, fit = audit.sample, audit.model, audit.fit
+    problem = regressions_of(model, audit.setting("penalty"), sample)
+    audit.expect("penalty", problem.penalty)
+    values, ratios = audit.solved("standardized_coefficients"), sample.scale[:, None] / sample.scale
+    audit.expect("values", values[audit.solved("responses"), audit.solved("predictors")], 0)
+    audit.solved("pilot")
+    coefficients = audit.expect("coefficients", values * ratios, size=ratios)
+    audit.expect(
+        "sparse_coefficients", coefficients, size=ratios, found=fit.sparse_coefficients.toarray()
+    )
+    shares, tol = _errors(values, problem.responses, sample.correlation), 1e-10 + model.tol
+    audit.expect("residual_shares", shares, tol, 1 + np.abs(values).sum(axis=1) ** 2)
+    variances = fit.residual_shares * sample.scale**2
+    audit.expect("residual_variances", variances, size=variances)
+    votes = (values != 0) * 1 + (values.T != 0)
+    joined = votes >= (2 if audit.expect("rule", model.rule) == "and" else 1)
+    audit.expect("sparse_adjacency", joined, found=fit.sparse_adjacency.toarray())
+    audit.scoring = _scoring(problem, lambda fit: fit.standardized_coefficients, in_units=False)
+    if not problem.square_root:
+        audit_graph(audit, "conditional", joined, mean_coefficient=(values + values.T) / 2)
+        return
+    rows = (np.eye(sample.p) - coefficients) / variances[:, None]
+    smaller = np.where(np.abs(rows) <= np.abs(rows.T), rows, rows.T)
+    precision = audit.expect("precision", smaller if model.rule == "and" else (rows + rows.T) / 2)
+    partial = audit.expect("partial_correlation", partial_correlations(precision))
+    if np.linalg.eigvalsh(unit_diagonal(precision))[0] > 1e-8:
+        from_precision(audit, precision)
+    else:
+        audit.leave("covariance", "the estimate is not positive definite")
+    audit_graph(
+        audit, "conditional", joined, 1e-6, partial_correlation=partial, precision=precision
+    )
+
+
+@audits("PenalizedRegression")
+def _regression(audit: Audit) -> None:
+    sample, fit = audit.sample, audit.fit
+    problem = regressions_of(audit.model, audit.expect("penalty", audit.setting("penalty")), sample)
+    at, values = audit.expect("position", problem.responses[0]), audit.solved("values")
+    audit.solved("pilot")
+    names, others = np.array(sample.names), np.arange(sample.p) != at
+    ratios = (sample.scale[at] / sample.scale)[others]
+    audit.expect("response", names[at])
+    audit.labels["coefficients"] = audit.expect("predictors", names[others].tolist()), None
+    audit.expect("selected", names[values != 0])
+    slopes = audit.expect("coefficients", values[others] * ratios, size=ratios)
+    audit.expect("support", slopes != 0)
+    share = float(_errors(values[None], [at], sample.correlation)[0])
+    audit.expect("residual_share", share, 1e-10 + audit.model.tol, 1 + np.abs(values).sum() ** 2)
+    audit.expect("residual_variance", fit.residual_share * sample.scale[at] ** 2)
+    size = sample.scale[at] + abs(sample.mean[at]) + np.abs(sample.mean[others] * slopes).sum()
+    intercept = sample.mean[at] - sample.mean[others] @ slopes
+    audit.expect("intercept", None if sample.raw is None else intercept, size=size)
+    if sample.is_plain:
+        due = intercept + sample.rows[:, others] @ slopes
+        audit.expect("predict", due, size=size, found=fit.predict(sample.raw))
+    else:
+        audit.leave("predict", NO_ROWS)
+    audit.scoring = _scoring(problem, lambda fit: fit.values[None], in_units=True)

@@ -3,53 +3,103 @@
 import math
 
 import numpy as np
+import scipy
 
-from workbench.arrays import Matrix, Vector
+from workbench.arrays import Array, Matrix, Sparse, Vector
+from workbench.referee.audit import Audit, accuracy, audits
+from workbench.referee.derived import audit_graph, partial_correlations
+from workbench.referee.independence import adjusted_p_values, inflation_of
+from workbench.referee.sample import inverted
+from workbench.runtime.r_random import RRandom
+
+# R refits every resample. The referee redoes these few, to see that each is what it claims to be.
+_RESAMPLES_REDONE = 4
 
 
 def percentile(draws: Matrix, chance: float) -> Vector:
     """Each column's percentile, interpolating between order statistics."""
     ordered, place = np.sort(draws, axis=0), chance * (len(draws) - 1)
     below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
-    between: Vector = below + (place % 1) * (above - below)
-    return between
+    return np.asarray(below + (place % 1) * (above - below))
 
 
-def edge_p_values(
-    cov: Matrix, precision: Matrix, n: int, heavy_rows: Matrix | None = None
-) -> Vector:
-    """For the pairs i < j, from one Newton step on the likelihood, in any units.
-
-    With the centred `heavy_rows`, each variance is raised to what their fourth moments show.
-    """
-    step = precision @ (np.linalg.inv(precision) - cov) @ precision
-    rows, columns = np.triu_indices(len(cov), 1)
-    variance = precision[rows, rows] * precision[columns, columns] + precision[rows, columns] ** 2
-    if heavy_rows is not None:
-        marginal, residual = (
-            np.concatenate([_excess(table[:, [i]], table[:, i + 1 :]) for i in range(len(cov))])
-            for table in (heavy_rows, heavy_rows @ precision)
-        )
-        variance = variance * np.maximum(residual, marginal.mean())
-    z = (precision + step)[rows, columns] * np.sqrt(n / variance)
-    return np.array([math.erfc(abs(value) / math.sqrt(2)) for value in z])
+def bootstrap_summaries(draws: Sparse, p: int, level: float) -> dict[str, Array]:
+    positions = np.unique(draws.indices)
+    dense, found = draws[:, positions].toarray(), {}
+    ends = {"lower": (1 - level) / 2, "upper": (1 + level) / 2}
+    columns = {name: percentile(dense, chance) for name, chance in ends.items()}
+    for name, values in (columns | {"frequency": (dense != 0).mean(axis=0)}).items():
+        upper = np.zeros((p, p))
+        upper.flat[positions] = values
+        found[name] = upper + upper.T
+    return found
 
 
-def _excess(first: Matrix, others: Matrix) -> Vector:
-    """The mean squared product with each other column, over what Isserlis's theorem gives."""
-    normal = (
-        np.mean(first**2) * np.mean(others**2, axis=0) + 2 * np.mean(first * others, axis=0) ** 2
+@audits("Bootstrap")
+def _bootstrap(audit: Audit) -> None:
+    sample, model, fit = audit.sample, audit.model, audit.fit
+    inner = audit.within("estimate", fit.estimate, sample, model.estimator)
+    audit.expect("level", model.level)
+    audit.expect("left_out", model.replicates - audit.solved("draws").shape[0])
+    summaries = bootstrap_summaries(fit.draws, sample.p, model.level)
+    for name, due in summaries.items():
+        audit.expect(name, due, size=1)
+    if audit.flaws:
+        return
+    strength = audit.expect("strength", inner.due["graph.matrix"])
+    values = {fit.estimate.edges().columns[2]: strength, **summaries}
+    audit_graph(audit, inner.due["graph"][0], inner.due["adjacency"], 1e-6, **values)
+    tuning = None if model.retune else getattr(fit.estimate, "tuning", None)
+    chosen = (
+        {}
+        if tuning is None
+        else {name: inner.setting(name) for name in (tuning.setting, *tuning.fixed)}
     )
-    return np.asarray(np.mean((first * others) ** 2, axis=0) / normal)
+    stream, seed, place = RRandom(fit.provenance.seed), fit.provenance.seed, 0
+    for number in range(1, min(_RESAMPLES_REDONE, model.replicates) + 1):
+        rows = stream.sample(sample.n or 0, replace=True) - 1
+        refit = audit.solver_of(fit).refit(model.estimator, rows, seed ^ number, **chosen)
+        if refit is not None and place < fit.draws.shape[0]:
+            own = sample.take(rows, refit.data).covariance
+            audit.expect("resample", own, 1e-6, found=refit.data.covariance)
+            drawn = fit.draws[[place]].toarray().reshape(sample.p, sample.p)
+            audit.expect("draws", np.triu(refit.graph.matrix()), 1e-5, 1, drawn)
+            place += 1
 
 
-def rejected(p_values: Vector, alpha: float, method: str) -> int:
-    """How many hypotheses the procedure rejects, from its definition by critical values."""
-    ordered, count = np.sort(p_values), len(p_values)
-    rank = np.arange(1, count + 1)
-    if method in ("none", "bonferroni"):
-        return int(np.sum(ordered * (count if method == "bonferroni" else 1) <= alpha))
-    if method == "holm":
-        return int(np.cumprod(ordered <= alpha / (count + 1 - rank)).sum())
-    harmonic = np.sum(1 / rank) if method == "by" else 1.0
-    return int(rank[ordered * count * harmonic <= alpha * rank].max(initial=0))
+@audits("EdgeTests")
+def _edge_tests(audit: Audit) -> None:
+    sample, model, fit = audit.sample, audit.model, audit.fit
+    audit.within("estimate", fit.estimate, sample, model.estimator)
+    if model.estimator is None and not audit.flaws:
+        # The default pilot penalises the partial correlations, on the scale of a first fit.
+        penalty = math.sqrt(math.log(sample.p) / sample.size) / 2
+        first = audit.solver_of(fit).refit(type(fit.estimate.model)(penalty), None, 0)
+        root = np.sqrt(np.diag(first.precision)) * sample.scale
+        due, found = penalty / np.outer(root, root), fit.estimate.penalty
+        audit.expect("estimate's penalty", due, 1e-4, found=found)
+    precision, off_diagonal = fit.estimate.precision * sample.units, 1 - np.eye(sample.p)
+    step, tol = (
+        precision @ (inverted(precision) - sample.correlation) @ precision,
+        accuracy(precision, 2),
+    )
+    inflation = inflation_of(audit, precision)
+    variance = np.outer(np.diag(precision), np.diag(precision)) + precision**2
+    error = np.sqrt(variance * (1.0 if inflation is None else inflation) / sample.size)
+    size = np.sqrt(variance) / sample.units
+    audit.expect("debiased_precision", (precision + step) / sample.units, tol, size)
+    audit.expect("standard_error", error / sample.units, tol)
+    estimate, error = fit.debiased_precision, fit.standard_error
+    z = audit.expect("z", estimate / error * off_diagonal)
+    p_value = 2 * scipy.stats.norm.sf(np.abs(z))
+    adjusted = adjusted_p_values(p_value, model.adjust)
+    for name, matrix in (("p_value", p_value), ("adjusted_p_value", adjusted)):
+        audit.expect(name, matrix, 1e-6, matrix + 1e-290)
+    half = scipy.stats.norm.isf((1 - audit.expect("level", model.level)) / 2) * error
+    audit.expect("lower", estimate - half, size=np.abs(estimate) + half)
+    audit.expect("upper", estimate + half, size=np.abs(estimate) + half)
+    if (np.diag(estimate) > 0).all() and not audit.flaws:
+        partial = audit.expect("partial_correlation", partial_correlations(estimate))
+        values = {"z": z, "p_value": fit.p_value, "adjusted_p_value": fit.adjusted_p_value}
+        rejected = fit.adjusted_p_value <= audit.expect("alpha", model.alpha)
+        audit_graph(audit, "conditional", rejected, partial_correlation=partial, **values)

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from samples import chain_table, mixed_scales, wide_table
 
 import workbench as wb
+from workbench.checking.compare import compare_fits
 from workbench.testing import assert_agrees
 
 
@@ -63,7 +64,7 @@ def test_near_misses_disagree(chain):
     theirs = wb.LassoCholesky(0.101).fit(chain, backend="glmnet")
     assert wb.compare(wb.LassoCholesky(0.1).fit(chain), theirs).verdict == "disagree"
     theirs = wb.BandedCholesky(2).fit(chain * 1.005, backend="ggm")
-    assert wb.compare(wb.BandedCholesky(2).fit(chain), theirs).verdict == "disagree"
+    assert compare_fits(wb.BandedCholesky(2).fit(chain), theirs, fresh=True).verdict == "disagree"
 
 
 def test_cross_validation_finds_the_order_of_an_autoregression():

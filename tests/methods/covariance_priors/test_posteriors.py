@@ -10,6 +10,7 @@ from samples import chain_table, labelled, mixed_scales, wide_table
 from scipy import stats
 
 import workbench as wb
+from workbench.checking.compare import compare_fits
 from workbench.core.graph_fit import GraphFit
 from workbench.testing import assert_agrees
 
@@ -54,7 +55,7 @@ def test_a_one_percent_error_shows_against_r(factor, verdict):
     table = moving_average(2000, 3)
     model = wb.ShrinkageInverseWishart(scale=3, draws=400)
     theirs = model.fit(table * np.sqrt(factor), backend="script", seed=1)
-    assert wb.compare(model.fit(table, seed=1), theirs).verdict == verdict
+    assert compare_fits(model.fit(table, seed=1), theirs, fresh=True).verdict == verdict
 
 
 @pytest.mark.needs_r

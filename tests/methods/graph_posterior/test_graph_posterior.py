@@ -218,7 +218,7 @@ class TestAgainstBDgraph:
         wrong = replace(replace(model, edge_prior=0.56).fit(table, seed=1), model=model)
         assert passes(wrong)
         found = wb.compare(wrong, wb.GraphPosterior(0.5).fit(table, backend="bdgraph", seed=1))
-        assert (found.verdict, "too short" in found.reason) == ("unchecked", True)
+        assert (found.verdict, "Raise draws" in found.reason) == ("unchecked", True)
 
     def test_a_slip_in_translation_is_not_explained(self, monkeypatch):
         search = wb.GraphPosterior.search_in_r

@@ -2,6 +2,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
+from matplotlib.legend import Legend
 from samples import chain_table, labelled
 
 import workbench as wb
@@ -89,7 +90,8 @@ def test_the_plots_name_the_selected_predictors(chain):
     model = wb.PenalizedRegression("x3", 0.2)
     fit = model.fit(chain)
     bars = {text.get_text() for text in fit.plot().axes[0].get_yticklabels()}
-    traces = {text.get_text() for text in model.path(chain, [0.5, 0.2]).plot().legends[0].texts}
+    (legend,) = model.path(chain, [0.5, 0.2]).plot().findobj(Legend)
+    traces = {text.get_text() for text in legend.texts}
     assert bars == traces == set(fit.selected)
 
 

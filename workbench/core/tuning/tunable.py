@@ -14,7 +14,7 @@ from workbench.arrays import Array, Indices, Vector
 from workbench.core.estimator import Estimator, backend
 from workbench.core.graph import HasGraph
 from workbench.core.result import NATIVE
-from workbench.core.specification import Specification
+from workbench.core.specification import Specification, resolve_seed
 from workbench.core.tuned_fit import PenalizedFit, Tuning
 from workbench.core.tuning import gaussian
 from workbench.core.tuning.grid import Grid
@@ -205,7 +205,9 @@ class Tunable(Estimator[F]):
             return fit.replaced(notes=(*fit.notes, f"The grid was cut short: {error}."))
         return fit.replaced(notes=fit.notes + tuning.notes)
 
-    def path(self, data: object, penalties: Iterable[float] | None = None) -> PenaltyPath[F]:
+    def path(
+        self, data: object, penalties: Iterable[float] | None = None, *, seed: int | None = None
+    ) -> PenaltyPath[F]:
         """Fit each value in place of this one's penalty or bandwidth, with warm starts.
 
         By default the values are the grid of a rule that the user chose. Without one, they are 30
@@ -213,6 +215,8 @@ class Tunable(Estimator[F]):
         down to a hundredth.
         """
         checked, setting = as_data(data), self.tuned_fields[0]
+        if isinstance(checked, Grouped) and not self.joins_groups:
+            raise InputError("a path takes one sample, so pass one of the groups' `.samples`")
         if penalties is None:
             rule = vars(self)[setting]
             own = isinstance(rule, Grid) and rule != getattr(type(self), setting, None)
@@ -228,7 +232,11 @@ class Tunable(Estimator[F]):
         )
         descent = self.descend(checked, distinct := np.unique(grid)[::-1])
         steps = track(distinct, "path", len(distinct))
-        fits = {value: self.at(value).answered(descent.__next__, NATIVE) for value in steps}
+        if self.at(grid[0]).is_random:
+            seed = resolve_seed(seed)
+            fits = {value: self.at(value).fit(checked, seed=seed) for value in steps}
+        else:
+            fits = {value: self.at(value).answered(descent.__next__, NATIVE) for value in steps}
         return self.path_type(grid, tuple(fits[value] for value in grid), setting)
 
     @backend(NATIVE)
@@ -322,9 +330,9 @@ class Tunable(Estimator[F]):
         """
         return None
 
-    def fit_along(self, data: Data, penalties: Vector, backend: str) -> F:
-        """The fit that `package_curve` reaches at the last of these penalties."""
-        return self.at(penalties[-1]).fit(data, backend=backend)
+    def package_fits(self, data: Data, grid: Vector, backend: str) -> Iterable[F]:
+        """The fits from which an R backend's curve is computed."""
+        return (self.at(value).fit(data, backend=backend) for value in grid)
 
     def chosen_fit(self, search: Search, tuning: Tuning) -> F:
         fit = self.settled(tuning).solve(search.data, search.backend, search.seed)
@@ -349,6 +357,11 @@ def checked_bandwidth(name: str, bandwidth: object, narrowest: int = 0) -> int |
         for width in bandwidth.bandwidths(narrowest) if isinstance(bandwidth, Grid) else ():
             checked_bandwidth(name, width, narrowest)
         return bandwidth
+    if isinstance(bandwidth, str):
+        rules = "wb.CrossValidation() or wb.RandomSplits()"
+        raise InputError(
+            f"{name} must be a whole number, or a rule such as {rules}; got {bandwidth!r}"
+        )
     if isinstance(bandwidth, np.floating) and bandwidth.is_integer():
         bandwidth = int(bandwidth)
     return require_count(name, bandwidth, at_least=narrowest, at_most=10**9)

@@ -12,8 +12,9 @@ from workbench.methods.cholesky.model import BandedCholesky, LassoCholesky
 from workbench.methods.cholesky.result import CholeskyFit
 from workbench.methods.multivariate.check import with_estimates
 from workbench.methods.multivariate.result import AnalysisFit
-from workbench.referee.classical import judge_regressions
+from workbench.referee.classical import cholesky_weights, judge_regressions
 from workbench.referee.ruling import Ruling
+from workbench.referee.sample import sample_of
 
 
 def _standardized(fit: CholeskyFit, scale: Vector) -> tuple[Matrix, Vector]:
@@ -61,6 +62,5 @@ class LassoCholeskyCheck(Check[LassoCholesky, CholeskyFit]):
     def judge(self, fit: CholeskyFit, ours: CholeskyFit) -> Ruling:
         data, model = ours.data, self.model
         coefficients, innovations = _standardized(fit, data.scale)
-        return judge_regressions(
-            data.correlation, coefficients, innovations, model.weights(data), model.tol
-        )
+        weights = cholesky_weights(model, model.penalty_on(data), sample_of(data))
+        return judge_regressions(data.correlation, coefficients, innovations, weights, model.tol)

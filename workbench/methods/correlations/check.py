@@ -1,18 +1,22 @@
 """Judging correlations and normal scores, and the ways in which psych and huge miss them."""
 
+import dataclasses
+import math
+
 import numpy as np
 
 from workbench.arrays import Matrix, to_correlation
 from workbench.checking.causes import Cause, Defect, together
-from workbench.checking.check import CLOSED_FORM_TOLERANCE, Check, checks_for
+from workbench.checking.check import CLOSED_FORM_TOLERANCE, INPUT_TESTS, Check, checks_for
 from workbench.checking.difference import Difference
 from workbench.core.result import OWN_SCRIPT
 from workbench.data.base import Data
 from workbench.data.definite import ROUNDING
 from workbench.data.observations import Observations
 from workbench.data.polychoric import EMPTY_CELL, LARGEST
-from workbench.methods.correlations.model import Correlation, NormalScores
+from workbench.methods.correlations.model import Correlation, NormalScores, needs_script
 from workbench.methods.correlations.result import CorrelationFit, NormalScoresFit
+from workbench.r.classical import sample_covariance
 from workbench.r.packages.huge.defects import FIRST_DIVISOR, GAPS_COUNTED, GAPS_RANKED
 from workbench.r.packages.psych.defects import MISSES_MAXIMUM, PLATEAU
 from workbench.referee.correlations import judge_incomplete_normal, judge_polychoric, judge_repair
@@ -25,6 +29,28 @@ _ITERATED = 1e-8
 _MAXIMISED = 1e-6
 # psych leaves `optimize` at its default tolerance.
 _PSYCH = float(np.finfo(float).eps ** 0.25)
+
+
+# Past this many pairs, R's polychoric or Kendall correlations would cost more than the check.
+_MOST_SLOW_PAIRS = 50
+
+
+def _as_r_reads(data: Data) -> list[Difference]:
+    if not isinstance(data, Observations):
+        return []
+    if data.has_plain_rows and data.transform is None:
+        allowed = CLOSED_FORM_TOLERANCE + 1e-15 * float(np.max(np.abs(data.mean) / data.scale))
+        theirs = sample_covariance(data)
+        return [Difference.relative("input's covariance", data.covariance, theirs, allowed)]
+    slow = data.correlation_kind in ("polychoric", "kendall") or data.uses_em
+    if slow and math.comb(data.p, 2) * max(data.n / 500, 1) > _MOST_SLOW_PAIRS:
+        return []
+    model, backend = Correlation(), OWN_SCRIPT if needs_script(data) else "stats"
+    found = CorrelationCheck(model).differences(model.fit(data), model.fit(data, backend=backend))
+    return [dataclasses.replace(each, quantity=f"input's {each.quantity}") for each in found]
+
+
+INPUT_TESTS.append(_as_r_reads)
 
 
 @checks_for(Correlation)

@@ -42,7 +42,7 @@ class Correlation(Estimator[CorrelationFit]):
             if data.repair is None:
                 raise UnsupportedError("a valid matrix leaves R nothing to compute")
             return _repaired_in_r(data, _unrepaired(data))
-        if _needs_script(data):
+        if needs_script(data):
             raise UnsupportedError("`cor` cannot read the table this way; backend 'script' can")
         return _repaired_in_r(data, r.cor(data.raw, data.correlation_kind, latent=True))
 
@@ -64,7 +64,7 @@ class Correlation(Estimator[CorrelationFit]):
 
     @backend(OWN_SCRIPT)
     def _script(self, data: Data, seed: int) -> CorrelationFit:
-        if not isinstance(data, Observations) or not _needs_script(data):
+        if not isinstance(data, Observations) or not needs_script(data):
             raise UnsupportedError("R's own functions cover this: backend 'stats'")
         if data.correlation_kind == "polychoric":
             return _repaired_in_r(data, r.own_polychoric(data))
@@ -134,7 +134,7 @@ def _repaired_in_r(data: Data, correlation: Matrix) -> CorrelationFit:
     return CorrelationFit(data=data, correlation=valid, unrepaired=correlation)
 
 
-def _needs_script(data: Observations) -> bool:
+def needs_script(data: Observations) -> bool:
     beyond_cor = data.transform is not None or data.correlation_kind == "polychoric"
     return beyond_cor or data.uses_em or data.mean_known
 

@@ -1,7 +1,6 @@
 """The graph of large correlations."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -27,8 +26,7 @@ class CorrelationGraphFit(PenalizedFit, GraphFit):
 
     correlation: HeldSparsely = HeldSparsely()
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         kept = held(self, "correlation")
         return Graph.of_matrices(self.names, "marginal", kept, "correlation", correlation=kept)
 

@@ -1,7 +1,6 @@
 """Posteriors over a covariance or a precision matrix."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -36,8 +35,7 @@ class CovarianceGraphPosterior(CovariancePosterior, NetworkFit):
     def edge_probability(self) -> Matrix | None:
         return self.run.means.get("edge_probability")
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         values = {"correlation": self.correlation, "covariance": self.covariance}
         edges: Array = self.covariance
         if (chance := self.edge_probability) is not None:
@@ -85,8 +83,7 @@ class PrecisionPosterior(PosteriorFit, PrecisionFit):
     def edge_probability(self) -> Matrix:
         return self.run.means["edge_probability"]
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         chance = self.edge_probability
         return precision_graph(self.names, self._joined, self.precision, edge_probability=chance)
 

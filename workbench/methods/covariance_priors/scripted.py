@@ -12,7 +12,7 @@ from workbench.arrays import Array, Matrix
 from workbench.core.estimator import backend
 from workbench.core.result import NATIVE, OWN_SCRIPT
 from workbench.core.sampling.run import Run
-from workbench.core.sampling.runner import FIRST_DRAWS, run_chains
+from workbench.core.sampling.runner import FIRST_DRAWS, Target, run_chains
 from workbench.core.sampling.sampler import P, Sampler
 from workbench.data.base import Data
 from workbench.errors import InputError, UnsupportedError
@@ -63,6 +63,10 @@ class ScriptedSampler(Sampler[P]):
     @abstractmethod
     def as_fit(self, data: Data, run: Run) -> P: ...
 
+    def as_handed(self, data: Data) -> tuple[Mapping[str, object], Mapping[str, Array | float]]:
+        """The problem that R's sampler gets, and the factors to the input's units."""
+        return self.script(data).problem, self.target(data).units
+
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> P:
         return self.as_fit(data, self.sample(data, seed))
@@ -78,7 +82,8 @@ class ScriptedSampler(Sampler[P]):
             )
         in_r = dataclasses.replace(
             target,
-            start=lambda rng: ScriptChain(rng, script.sampler, script.problem, target.traces),
+            start=lambda rng: ScriptChain(rng, script.sampler, script.problem, target),
+            units={},
             cost=steps * _OPERATIONS_PER_STEP,
             threaded=False,
         )
@@ -97,9 +102,9 @@ class ScriptChain:
         rng: np.random.Generator,
         sampler: str,
         problem: Mapping[str, object],
-        traces: tuple[str, ...],
+        target: Target,
     ) -> None:
-        self._rng, self._traces = rng, traces
+        self._rng, self._traces, self._units = rng, target.traces, target.units
         self._question = {"sampler": sampler, "problem": problem}
         self._state: dict[str, Array] = {}
 
@@ -116,9 +121,8 @@ class ScriptChain:
         self._state = answer["state"]
         trace[:] = answer["trace"]
         for name, total in sums.items():
-            total += answer["sums"][name]
+            total += answer["sums"][name] * self._units.get(name, 1.0)
 
     def current(self) -> Mapping[str, Array]:
-        return {
-            name: self._state[name] for name in ("precision", "covariance") if name in self._state
-        }
+        drawn = self._state.keys() & self._units
+        return {name: self._state[name] * self._units[name] for name in sorted(drawn)}

@@ -1,11 +1,12 @@
 """The shrinkage inverse Wishart posterior, and the objective priors in its family."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Matrix
+from workbench.arrays import Array, Matrix
 from workbench.core.sampling.run import Run
 from workbench.core.sampling.runner import Target
 from workbench.data.base import Data
@@ -115,14 +116,19 @@ class ShrinkageInverseWishart(ScriptedSampler[CovariancePosterior]):
         divisor = 2 * (family.moments_below(moments.n) - 1)
         return Run(means={"covariance": (family.scale + moments.scatter) * moments.units / divisor})
 
+    def as_handed(self, data: Data) -> tuple[Mapping[str, object], Mapping[str, Array | float]]:
+        (scatter, n, units), family = self.problem(data)
+        return {"scatter": scatter, "n": n, **family._asdict()}, {"covariance": units}
+
     def script(self, data: Data) -> Script:
-        (scatter, n, _), family = self.problem(data)
+        (_, n, _), family = self.problem(data)
         if family.moments_below(n) <= 2:
             raise UnsupportedError(
                 "the plain R sampler averages draws, and this posterior has no finite variance"
             )
-        problem = {"scatter": scatter, "n": n, **family._asdict()}
-        return Script("shrinkage_inverse_wishart", problem, data.p * (data.p + 1) / 2)
+        return Script(
+            "shrinkage_inverse_wishart", self.as_handed(data)[0], data.p * (data.p + 1) / 2
+        )
 
     def as_fit(self, data: Data, run: Run) -> CovariancePosterior:
         return CovariancePosterior(data=data, run=run, covariance=run.means["covariance"])

@@ -35,8 +35,7 @@ class Truth(Result, HasGraph, HasPrecision):
     groups: Mapping[str, str] | None = None
     effects: Matrix | None = None
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         return precision_graph(self.names, held(self, "precision"), held(self, "precision"))
 
     @cached_property

@@ -38,7 +38,9 @@ from workbench.r.packages.bdgraph.adapter import BDGRAPH
 from workbench.r.packages.bdgraph.defects import FEW_DRAWS, UNDERFLOW, UNSCALED_PRECISION, WRONG_LAW
 from workbench.referee import g_wishart as referee
 from workbench.referee.g_wishart_integrals import textbook_log_constants
+from workbench.referee.priors import fixed_graph_law
 from workbench.referee.ruling import Ruling
+from workbench.referee.sample import sample_of
 
 _CRITERION = "share of Monte Carlo allowance"
 _FEWEST_DRAWS, _MOST_DRAWS, _DRAWN_ENTRIES = 1000, 40_000, 2**22
@@ -213,7 +215,9 @@ def _design(
 @checks_for(GWishartPosterior)
 class FixedGraphCheck(StochasticCheck[GWishartPosterior, FixedGraphFit]):
     def reference(self, ours: FixedGraphFit) -> Run | None:
-        if (exact := integrals_of(self.model.law(ours.data))) is None:
+        if (
+            exact := integrals_of(GWishart(*fixed_graph_law(self.model, sample_of(ours.data))))
+        ) is None:
             return None
         errors = {"precision": exact.mean_error}
         return Run(means={"precision": exact.mean}, errors=errors, freedom=exact.freedom)

@@ -247,7 +247,7 @@ class GWishart(Specification):
         return tuple(self.names[vertex] for vertex in vertices)
 
     def _scale_over(self, names: Vertices) -> Matrix:
-        return MatrixSetting(_frame(self.scale_matrix, self.names), "scale").over(names)
+        return MatrixSetting(_frame(self.scale_matrix, self.names), "the law's graph").over(names)
 
     def _constant(self, draws: int, seed: int) -> tuple[float, float, str, float | None]:
         if self.decomposable:

@@ -1,7 +1,6 @@
 """A G-Wishart law's normalising constant, and the posterior on a given graph."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from workbench.arrays import Mask, Matrix
 from workbench.core.graph import Graph
@@ -48,8 +47,7 @@ class FixedGraphFit(PosteriorFit, GraphFit, HasPrecision):
 
     given: Mask
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         return precision_graph(self.names, self.given, self.precision)
 
     @property

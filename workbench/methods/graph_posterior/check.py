@@ -31,6 +31,9 @@ from workbench.r.packages.bdgraph import adapter as bdgraph
 from workbench.r.packages.bdgraph.adapter import BDGRAPH
 from workbench.r.packages.bdgraph.defects import BIASED_PSEUDO_LIKELIHOOD, WRONG_POSTERIOR
 from workbench.referee import graph_enumeration as referee
+from workbench.referee.posterior_means import in_units
+from workbench.referee.priors import edge_priors, scatter_of
+from workbench.referee.sample import sample_of
 
 M = TypeVar("M", bound=StructureSampler[Any])
 
@@ -71,10 +74,11 @@ class GraphPosteriorCheck(StructureCheck[GraphPosterior]):
     def reference(self, ours: StructureFit) -> Run | None:
         if ours.data.p > referee.MOST_VARIABLES:
             return None
-        return _enumerated(self.model, ours.data).run.in_units(self.model.units(ours.data))
+        units = scatter_of(sample_of(ours.data), self.model.standardize)[1]
+        return in_units(_enumerated(self.model, ours.data).run, precision=1 / units)
 
     def explain(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
-        """Rerun R without waiting times, and hold it to the law that its prior ratio leads to."""
+        """Predict what R's rounded ratio of prior constants gives, and hold `rjmcmc` to that."""
         model, data, exact = self.model, ours.data, self.reference(ours)
         if exact is None or theirs.provenance.backend != BDGRAPH:
             return None
@@ -119,7 +123,10 @@ class PseudoLikelihoodCheck(StructureCheck[PseudoLikelihoodGraph]):
         model, data = self.model, ours.data
         if data.p > referee.MOST_VARIABLES:
             return None
-        return referee.pseudo_posterior(model.edge_priors(data), *model.working_correlation(data))
+        sample = sample_of(data)
+        return referee.pseudo_posterior(
+            edge_priors(model, sample), sample.correlation, sample.freedom
+        )
 
     def explain(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
         if theirs.provenance.backend != BDGRAPH:
@@ -191,11 +198,8 @@ def compare_search(
 
 @functools.lru_cache(maxsize=4)
 def _enumerated(model: GraphPosterior, data: Data) -> referee.Enumerated:
-    """The scatter is formed here again, so that a slip in the specification's would show."""
-    units = data.units if model.standardize else 1.0
-    n = data.require_n("enumeration")
-    scatter, freedom = n * data.covariance / units, n if data.mean_known else n - 1
-    return referee.gaussian_posterior(model.edge_priors(data), model.b, scatter, freedom)
+    scatter = scatter_of(sample := sample_of(data), model.standardize)[0]
+    return referee.gaussian_posterior(edge_priors(model, sample), model.b, scatter, sample.freedom)
 
 
 def _bdgraph_log_ratio(b: float, common: Array) -> Array:

@@ -31,11 +31,11 @@ class CopulaGraphPosterior(GWishartStructureSampler[CopulaFit]):
     keeps them under missing="pairwise".
     """
 
-    def fit(self, data: object, *, backend: str = NATIVE, seed: int | None = None) -> CopulaFit:
-        if not isinstance(data, Data):
-            refuse_disguised_covariance(data)
-            data = Observations(data, missing="pairwise")
-        return super().fit(data, backend=backend, seed=seed)
+    def as_input(self, data: object) -> Data:
+        if isinstance(data, Data):
+            return data
+        refuse_disguised_covariance(data)
+        return Observations(data, missing="pairwise")
 
     def target(self, data: Data) -> Target:
         values, priors = self._values(data), self.edge_priors(data)

@@ -32,8 +32,7 @@ class StructureFit(PosteriorFit, GraphFit):
     def edge_probability(self) -> Matrix:
         return locked(np.clip(self.run.means["edge_probability"], 0, 1))
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         chance = {"edge_probability": self.edge_probability}
         return Graph.of_matrices(
             self.names, "conditional", self.select(0.5), "edge_probability", **chance
@@ -84,8 +83,7 @@ class GraphPosteriorFit(StructureFit, HasPrecision):
     def precision(self) -> Matrix:
         return self.run.means["precision"]
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         values = {name: getattr(self, name) for name in ("partial_correlation", "edge_probability")}
         return Graph.of_matrices(
             self.names, "conditional", self.select(0.5), "partial_correlation", **values

@@ -1,6 +1,5 @@
 """Judging the penalised precision matrices, and the ways in which glasso and huge miss them."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -16,7 +15,6 @@ from workbench.data.tables import listed
 from workbench.methods.graphical_lasso.concave import PenalizedPrecision, ReweightedFit
 from workbench.methods.graphical_lasso.max_det import MaxDet
 from workbench.methods.graphical_lasso.model import GraphicalLasso
-from workbench.methods.penalized.shaped import concavity_in_use
 from workbench.r.packages.glasso import adapter as r_glasso
 from workbench.r.packages.glasso.defects import UNITS
 from workbench.r.packages.huge import adapter as huge_glasso
@@ -26,9 +24,9 @@ from workbench.r.packages.huge.defects import (
     STOPS_EARLY,
     wrongly_isolated,
 )
-from workbench.referee import penalties
-from workbench.referee.glasso import judge_precision, sensitivity
+from workbench.referee.glasso import judge_lasso, judge_shaped, sensitivity
 from workbench.referee.ruling import Ruling
+from workbench.referee.sample import sample_of
 
 _HUGE_REPEATS = 8
 _EVEN_SCALES = 10
@@ -67,11 +65,8 @@ def _has_near_copies(correlation: Matrix) -> bool:
 @checks_for(GraphicalLasso)
 class GraphicalLassoCheck(PrecisionCheck[GraphicalLasso, PrecisionFit]):
     def judge(self, fit: PrecisionFit, ours: PrecisionFit) -> Ruling:
-        model, data = self.model, ours.data
-        working = fit.precision * model.working_units(data)
-        return judge_precision(
-            model.working_matrix(data), working, model.weights(data), self.tol_of(fit)
-        )
+        penalty, sample = self.model.penalty, sample_of(ours.data)
+        return judge_lasso(self.model, penalty, sample, fit.precision, self.tol_of(fit))
 
     def explain(self, ours: PrecisionFit, theirs: PrecisionFit) -> Cause | None:
         if theirs.provenance.backend == "huge":
@@ -140,30 +135,11 @@ class GraphicalLassoCheck(PrecisionCheck[GraphicalLasso, PrecisionFit]):
 @checks_for(PenalizedPrecision)
 class PenalizedPrecisionCheck(PrecisionCheck[PenalizedPrecision, ReweightedFit]):
     def judge(self, fit: ReweightedFit, ours: ReweightedFit) -> Ruling:
-        """A stationary point is the optimum of the lasso weighted by its own slopes."""
-        model, data = self.model, ours.data
-        units = data.units
-        cov, working = (data.correlation, units) if model.standardize else (data.covariance, 1.0)
-        penalty, tol = model.penalty_on(data), self.tol_of(fit)
-        pilot: Matrix | None = None
-        off_diagonal = ~np.eye(data.p, dtype=bool)
-        if model.shaping.has_plain_pilot(data):
-            pilot = np.linalg.inv(data.correlation) / units * working
-        elif model.shape == "adaptive":
-            lasso = model.fit(data).pilot if fit.pilot is None else fit.pilot
-            assert lasso is not None
-            pilot = lasso * working
-            if not (ruling := judge_precision(cov, pilot, penalty * off_diagonal, tol)).passed:
-                return dataclasses.replace(ruling, remark="has a pilot that is not the lasso")
-        precision = fit.precision * working
-        settings = model.shape, penalty, concavity_in_use(model.shape, model.concavity), pilot
-        slopes = np.where(off_diagonal, penalties.slope(precision, *settings), 0.0)
-        ruling = judge_precision(cov, precision, slopes, tol)
-        if not ruling.measures:
-            return ruling
-        loss = np.sum(cov * precision) - np.linalg.slogdet(precision)[1]
-        cost = penalties.value(precision, *settings)[off_diagonal].sum()
-        return dataclasses.replace(ruling, measures={"objective": float(loss + cost)})
+        model, pilot = self.model, fit.pilot
+        if pilot is None and model.shape == "adaptive":
+            pilot = model.fit(ours.data).pilot
+        problem = model, model.penalty_on(ours.data), sample_of(ours.data)
+        return judge_shaped(*problem, fit.precision, pilot, self.tol_of(fit))
 
     def explain(self, ours: ReweightedFit, theirs: ReweightedFit) -> Cause | None:
         return self.stopped_early(ours, theirs)

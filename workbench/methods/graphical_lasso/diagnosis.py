@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.checking.comparison import verdict_on
 from workbench.checking.verdict import Verdict
 from workbench.core.result import Result
 from workbench.core.summary import Summary
@@ -45,7 +46,7 @@ class Diagnosis(Result):
 
     @property
     def verdict(self) -> Verdict:
-        return Verdict.DISAGREE if self.problem is None else Verdict.AGREE
+        return verdict_on("it solves a problem", self.problem)
 
     @property
     def penalty(self) -> float | None:

@@ -1,6 +1,6 @@
 """The graphical lasso."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.arrays import Matrix, Vector, locked, symmetrized
+from workbench.core.answers import traced
 from workbench.core.estimator import backend
 from workbench.core.graph_fit import PrecisionFit
 from workbench.core.graph_setting import AnyGraph, edges_over
@@ -26,7 +27,7 @@ from workbench.methods.penalized.rules import GRAPH_RULES, Automatic
 from workbench.r.packages.glasso import adapter as r_glasso
 from workbench.r.packages.huge import adapter as huge_glasso
 from workbench.r.packages.huge.defects import wrongly_isolated
-from workbench.r.packages.huge.selection import huge_curve
+from workbench.r.packages.huge.selection import huge_curve, huge_path_fits
 from workbench.r.packages.qgraph.adapter import QgraphTuning, qgraph_ebic
 from workbench.runtime.settings import Count, Tolerance
 
@@ -119,6 +120,18 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
                 "'glasso'"
             )
         return huge_curve(search, grid, method="glasso", scr=False)
+
+    def package_fits(self, data: Data, grid: Vector, backend: str) -> Iterable[PrecisionFit]:
+        if backend != "huge":
+            # qgraph takes its fits from glasso.
+            yield from super().package_fits(data, grid, "glasso")
+            return
+        path, origin = traced(
+            lambda: huge_path_fits(data, grid, method="glasso", scr=False), backend
+        )
+        for model, precision in zip(map(self.at, grid), path, strict=True):
+            fit = model.from_working_scale(data, symmetrized(precision))
+            yield fit.replaced(model=model, provenance=origin)
 
     def chosen_fit(self, search: Search, tuning: Tuning) -> PrecisionFit:
         if not isinstance(tuning, QgraphTuning):

@@ -12,6 +12,7 @@ from workbench.methods.independence.likelihood_ratio import GraphFitTest, RatioT
 from workbench.methods.independence.pair_tests import PairTest
 from workbench.methods.independence.result import ChiSquaredFit, PairTestsFit
 from workbench.r.packages.ggm.defects import DEVIANCE_DIGITS
+from workbench.referee import settings
 from workbench.referee.classical import judge_completion
 from workbench.referee.glasso import sensitivity
 from workbench.referee.ruling import Ruling
@@ -89,7 +90,7 @@ class GraphFitCheck(RatioTestCheck):
         return judge_completion(
             data.correlation,
             fitted / data.units,
-            self.model.adjacency(data),
+            settings.graph(self.model.graph, data.names),
             self._limit(ours),
         )
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from workbench.arrays import Indices, Matrix, Vector, support
+from workbench.arrays import Matrix, Vector, support
 from workbench.checking.causes import Cause, together
 from workbench.checking.check import checks_for
 from workbench.checking.compare import compare_fits
-from workbench.data.base import Data
 from workbench.data.covariance import Covariance
 from workbench.methods.neighborhoods.model import NeighborhoodSelection
 from workbench.methods.neighborhoods.result import NeighborhoodFit
@@ -26,9 +25,6 @@ _COLLINEAR, _RIDGE = 1e-3, 0.1
 
 @checks_for(NeighborhoodSelection, Tiger)
 class NeighborhoodCheck(RegressionsCheck):
-    def responses(self, data: Data) -> Indices:
-        return np.arange(data.p)
-
     def values(self, fit: NeighborhoodFit) -> Matrix:
         return fit.standardized_coefficients
 

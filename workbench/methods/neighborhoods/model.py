@@ -1,9 +1,10 @@
 """Neighbourhood selection."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from workbench.arrays import Vector, outer
+from workbench.core.answers import traced
 from workbench.core.estimator import backend
 from workbench.core.tuned_fit import Tuning
 from workbench.core.tuning.tunable import Penalty, Search
@@ -16,12 +17,8 @@ from workbench.methods.neighborhoods.result import EdgeRule, NeighborhoodFit
 from workbench.methods.penalized.rules import Automatic
 from workbench.methods.penalized.shaped import ShapedTolerance, Shaping, require_optimum
 from workbench.r.packages.glasso.adapter import glasso_neighborhoods
-from workbench.r.packages.huge.adapter import (
-    huge_correlation,
-    huge_neighborhoods,
-    rows_for_huge,
-)
-from workbench.r.packages.huge.selection import huge_curve
+from workbench.r.packages.huge.adapter import huge_neighborhoods
+from workbench.r.packages.huge.selection import huge_curve, huge_path_fits
 from workbench.runtime.settings import Count
 
 
@@ -64,16 +61,16 @@ class NeighborhoodSelection(NodewiseEstimator[NeighborhoodFit]):
         self._require_lasso(search.data, "huge")
         return huge_curve(search, grid, method="mb", scr=False, sym=self.rule)
 
-    def fit_along(self, data: Data, penalties: Vector, backend: str) -> NeighborhoodFit:
-        """Which of several optima huge reaches depends on its path, and on its own rounding."""
+    def package_fits(self, data: Data, grid: Vector, backend: str) -> Iterable[NeighborhoodFit]:
+        """Which of several optima huge finds depends on its path, and on its own rounding."""
         if backend != "huge":
-            return super().fit_along(data, penalties, backend)
-        model, correlation = self.at(penalties[-1]), huge_correlation(rows_for_huge(data))
-
-        def solve() -> NeighborhoodFit:
-            return model.from_standardized(data, huge_neighborhoods(correlation, list(penalties)))
-
-        return model.answered(solve, backend)
+            yield from super().package_fits(data, grid, backend)
+            return
+        path, origin = traced(lambda: huge_path_fits(data, grid, method="mb", scr=False), backend)
+        for model, coefficients in zip(map(self.at, grid), path, strict=True):
+            yield model.from_standardized(data, coefficients).replaced(
+                model=model, provenance=origin
+            )
 
     @backend("huge")
     def _huge(self, data: Data, seed: int) -> NeighborhoodFit:

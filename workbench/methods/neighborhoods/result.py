@@ -69,8 +69,7 @@ class NeighborhoodFit(PenalizedFit, GraphFit):
     def residual_variances(self) -> Vector:
         return locked(self.residual_shares * self.data.scale**2)
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         ends, forward, backward = self._pairs()
         mean = (forward + backward) / 2
         return Graph.of_edges(
@@ -156,8 +155,7 @@ class TigerFit(NeighborhoodFit, HasPrecision):
             )
         return PrecisionFit(data=self.data, precision=self.precision).covariance
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         ends, forward, backward = self._pairs()
         first, second = ends.T
         shares, scale = self.residual_shares, self.data.scale

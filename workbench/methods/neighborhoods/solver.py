@@ -62,7 +62,7 @@ def regress_nodes(
     start: Solution | None = None,
     pilot: SparseRows | None = None,
 ) -> Solution:
-    """An adaptive problem without a `pilot` takes the lasso at the same penalty for one."""
+    """Without a `pilot`, the adaptive weights come from the lasso at the same penalty."""
     begin = SparseRows.empty(len(units)) if start is None else start.convex
 
     def solve(stage: Stage, rows: SparseRows, pilot: SparseRows | None = None) -> Regressions:

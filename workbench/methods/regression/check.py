@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Indices, Matrix, Vector
+from workbench.arrays import Matrix, Vector
 from workbench.checking.causes import Cause, Defect
 from workbench.checking.check import Check, checks_for
 from workbench.checking.difference import Difference
 from workbench.data.base import Data
-from workbench.methods.penalized.shaped import Shaping
 from workbench.methods.regression.model import PenalizedRegression
 from workbench.methods.regression.result import RegressionFit
-from workbench.referee.regression import Regressions
+from workbench.referee.glasso import CRITERION
+from workbench.referee.regression import Regressions, regressions_of
 from workbench.referee.ruling import Ruling
+from workbench.referee.sample import sample_of
 
 NOT_UNIQUE = Defect(
     "optimum-not-unique",
@@ -34,9 +35,6 @@ class RegressionsCheck(Check[Any, Any], ABC):
     """Coefficients are standardised, with a row for each response."""
 
     @abstractmethod
-    def responses(self, data: Data) -> Indices: ...
-
-    @abstractmethod
     def values(self, fit: Any) -> Matrix: ...
 
     @abstractmethod
@@ -51,12 +49,11 @@ class RegressionsCheck(Check[Any, Any], ABC):
 
     def judge(self, fit: Any, ours: Any) -> Ruling:
         problem, tol = self.problem(ours.data), self.tol_of(fit)
-        if problem.shape == "adaptive" and self.model.has_plain_pilot(ours.data):
-            problem = dataclasses.replace(problem, pilot=problem.least_squares())
-        elif problem.shape == "adaptive":
+        if problem.shape == "adaptive" and problem.pilot is None:
             pilot = self.pilot(ours if self.pilot(fit) is None else fit)
             pilot = self.pilot(self.model.fit(ours.data)) if pilot is None else pilot
-            assert pilot is not None
+            if pilot is None:
+                return Ruling(CRITERION, np.inf, tol, remark="has no lasso for its pilot")
             lasso = dataclasses.replace(problem, shape="lasso").judge(pilot / problem.units, tol)
             if not lasso.passed:
                 return dataclasses.replace(lasso, remark="has a pilot that is not the lasso")
@@ -111,22 +108,11 @@ class RegressionsCheck(Check[Any, Any], ABC):
         return Difference.between("coefficients", own, values, allowed)
 
     def problem(self, data: Data) -> Regressions:
-        shaping: Shaping = self.model.shaping
-        return Regressions(
-            data.correlation if shaping.standardize else data.covariance,
-            self.responses(data),
-            shaping.shape,
-            self.model.penalty_on(data),
-            shaping.concavity_in_use,
-            square_root=shaping.square_root,
-        )
+        return regressions_of(self.model, self.model.penalty, sample_of(data))
 
 
 @checks_for(PenalizedRegression)
 class RegressionCheck(RegressionsCheck):
-    def responses(self, data: Data) -> Indices:
-        return np.array([self.model.position_in(data)])
-
     def values(self, fit: RegressionFit) -> Matrix:
         return fit.values[None]
 

@@ -32,7 +32,7 @@ def regress_along(
 ) -> PathSolution:
     """Each penalty starts from the last one's convex stage, so order them from large to small.
 
-    An adaptive problem without a `pilot` takes the lasso at the same penalty for one.
+    Without a `pilot`, the adaptive weights come from the lasso at the same penalty.
     """
     count, p = len(penalties), len(correlation)
     solution = PathSolution(

@@ -10,7 +10,9 @@ import scipy
 from workbench.arrays import Array, Mask, Matrix
 from workbench.core.estimator import Fit
 from workbench.core.graph import Graph, HasGraph, graph_of
+from workbench.core.graph_setting import GraphSetting, is_square
 from workbench.core.tuning.path import PenaltyPath
+from workbench.data.identifiers import is_edge_list
 from workbench.data.square import aligned, as_square_table
 from workbench.data.tables import Table
 from workbench.errors import InputError
@@ -132,13 +134,26 @@ def _true_pairs(truth: object, estimate: object) -> tuple[tuple[str, ...], Mask]
                 f"the estimate is a {kind} graph and the truth a {true_kind} one, so their edges "
                 "mean different things; pass the truth's adjacency to compare them all the same"
             )
+    if not _is_matrix_like(truth):
+        setting = GraphSetting.of(truth, "the true graph")
+        names = estimate.names if isinstance(estimate, Fit | Graph) else setting.own_names()
+        return names, _edge_pairs(setting.over(names), "the true graph")
     table = _table(truth, "adjacency", "the true graph")
     return table.names, _edge_pairs(table.values, "the true graph")
 
 
 def _selected_pairs(estimate: object, names: tuple[str, ...]) -> Mask:
     what = "the estimated graph"
+    if not _is_matrix_like(estimate):
+        return _edge_pairs(GraphSetting.of(estimate, what).over(names), what)
     return _edge_pairs(aligned(_table(estimate, "adjacency", what), names, what), what)
+
+
+def _is_matrix_like(source: object) -> bool:
+    """A dense matrix must be symmetric here, since a triangle may be a directed graph."""
+    if isinstance(source, pd.DataFrame):
+        return not is_edge_list(list(source.columns))
+    return isinstance(source, Fit | Truth | Graph | np.ndarray) or is_square(source)
 
 
 def _edge_pairs(matrix: Array, what: str) -> Mask:

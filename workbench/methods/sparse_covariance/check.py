@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from workbench.arrays import Matrix, diagonal_units, outer, to_correlation
+from workbench.arrays import Matrix
 from workbench.checking.causes import Cause, Defect
 from workbench.checking.check import CLOSED_FORM_TOLERANCE, Check, checks_for
 from workbench.checking.difference import Difference
-from workbench.core.graph_setting import edges_over
 from workbench.data.base import Data
-from workbench.methods.penalized.shaped import concavity_in_use
 from workbench.methods.sparse_covariance.entrywise import EntrywiseEstimator
 from workbench.methods.sparse_covariance.likelihood import PenalizedCovariance
 from workbench.methods.sparse_covariance.result import SparseCovarianceFit
-from workbench.referee.penalized_covariance import Objective
+from workbench.referee.penalized_covariance import Objective, objective_of
 from workbench.referee.ruling import Ruling
+from workbench.referee.sample import sample_of
 
 # However flat the objective, answers further apart than this many times `tol` do not agree.
 _LARGEST_MOVEMENT = 1e3
@@ -64,19 +63,7 @@ class PenalizedCovarianceCheck(Check[PenalizedCovariance, SparseCovarianceFit]):
         )
 
     def _objective(self, data: Data) -> Objective:
-        model = self.model
-        assert isinstance(model.penalty, float)
-        cov = model.ridged_matrix(data)
-        return Objective(
-            to_correlation(cov),
-            diagonal_units(cov),
-            model.shape,
-            model.penalty,
-            concavity_in_use(model.shape, model.concavity),
-            model.multiplier,
-            edges_over(model.zeros, data.names),
-        )
+        return objective_of(self.model, self.model.penalty_on(data), sample_of(data))[0]
 
     def _scaled(self, fit: SparseCovarianceFit, data: Data) -> Matrix:
-        scale = self.model.working_scale(data) * np.sqrt(np.diag(self.model.ridged_matrix(data)))
-        return fit.estimate / outer(scale)
+        return fit.estimate * objective_of(self.model, 0.0, sample_of(data))[1]

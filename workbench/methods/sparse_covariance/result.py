@@ -49,8 +49,7 @@ class SparseCovarianceFit(PenalizedFit, NetworkFit, HasCovariance):
             raise InputError(self.indefiniteness())
         return self.estimate
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         with np.errstate(all="ignore"):
             values = {"correlation": to_correlation(self.estimate), "estimate": self.estimate}
         return Graph.of_matrices(self.names, "marginal", self.estimate, "correlation", **values)

@@ -5,10 +5,11 @@ import math
 
 import numpy as np
 
-from workbench.arrays import from_pairs, outer
+from workbench.arrays import outer
 from workbench.checking.causes import Cause, Defect, together
 from workbench.checking.check import CLOSED_FORM_TOLERANCE, Check, check_of, checks_for
 from workbench.checking.compare import compare_fits
+from workbench.checking.coverage import coverage_of
 from workbench.checking.difference import Difference
 from workbench.checking.rounding import widest_tolerance
 from workbench.core.graph import graph_of
@@ -20,7 +21,7 @@ from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.methods.uncertainty.result import BootstrapFit, EdgeTestFit
 from workbench.referee.glasso import sensitivity
 from workbench.referee.ruling import Ruling
-from workbench.referee.uncertainty import edge_p_values, percentile, rejected
+from workbench.referee.uncertainty import bootstrap_summaries
 
 _ROUNDING = 1e-12
 # R takes 1 - pnorm(|z|), which is zero from about here on.
@@ -74,17 +75,9 @@ class BootstrapCheck(Check[Bootstrap, BootstrapFit]):
         ]
 
     def judge(self, fit: BootstrapFit, ours: BootstrapFit) -> Ruling | None:
-        positions = np.unique(fit.draws.indices)
-        draws, tail = fit.draws[:, positions].toarray(), (1 - self.model.level) / 2
-        due = (
-            (fit.frequency, np.count_nonzero(draws, axis=0) / len(draws)),
-            (fit.lower, percentile(draws, tail)),
-            (fit.upper, percentile(draws, 1 - tail)),
-        )
-        p = fit.data.p
+        due = bootstrap_summaries(fit.draws, fit.data.p, self.model.level).items()
         follows = all(
-            np.allclose(given, from_pairs(p, divmod(positions, p), values), rtol=0, atol=_ROUNDING)
-            for given, values in due
+            np.allclose(getattr(fit, name), at, rtol=0, atol=_ROUNDING) for name, at in due
         )
         flaw = "" if follows else "has intervals or frequencies that are not those of its resamples"
         return _ruling(fit.estimate, ours.estimate, flaw)
@@ -167,22 +160,10 @@ class EdgeTestsCheck(Check[EdgeTests, EdgeTestFit]):
         ]
 
     def judge(self, fit: EdgeTestFit, ours: EdgeTestFit) -> Ruling | None:
-        return _ruling(fit.estimate, ours.estimate, self._flaw(fit, ours))
+        return _ruling(fit.estimate, ours.estimate, "")
 
     def explain(self, ours: EdgeTestFit, theirs: EdgeTestFit) -> Cause | None:
         """If R's tests match when given the native estimate, the cause lies in R's estimate."""
-        if self._flaw(theirs, ours) or not self.matches(ours, self.model.by_huge(ours.estimate)):
+        if coverage_of(theirs).flaw or not self.matches(ours, self.model.by_huge(ours.estimate)):
             return None
         return compare_fits(ours.estimate, theirs.estimate, fresh=True).cause
-
-    def _flaw(self, fit: EdgeTestFit, ours: EdgeTestFit) -> str:
-        data, above = ours.data, np.triu_indices(ours.data.p, 1)
-        if not np.isfinite(fit.estimate.precision).all():
-            return "rests on an estimate that is not finite"
-        rows, precision = self.model.heavy_rows(data), standardized_precision(fit.estimate)
-        due = edge_p_values(data.correlation, precision, data.require_n("a test"), rows)
-        if not np.allclose(fit.p_value[above], due, rtol=1e-6, atol=1e-14):
-            return "has p-values that do not follow from its estimate"
-        if rejected(fit.p_value[above], self.model.alpha, self.model.adjust) != fit.edge_count:
-            return f"has edges that are not those which {self.model.adjust!r} keeps"
-        return ""

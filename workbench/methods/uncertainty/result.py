@@ -32,8 +32,7 @@ class BootstrapFit(GraphFit):
     level: float
     left_out: int = 0
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         inner = self.estimate.graph
         summaries = {
             name: getattr(self, name)[*inner.ends.T] for name in ("lower", "upper", "frequency")
@@ -75,8 +74,7 @@ class EdgeTestFit(GraphFit):
     alpha: float
     level: float
 
-    @cached_property
-    def graph(self) -> Graph:
+    def _graph(self) -> Graph:
         names = ("partial_correlation", "z", "p_value", "adjusted_p_value")
         rejected, values = (
             self.adjusted_p_value <= self.alpha,

@@ -6,7 +6,7 @@ import scipy
 from workbench.arrays import Array, Matrix, Vector, diagonal_units, to_correlation
 from workbench.methods.wishart.densities import log_constant, log_determinant
 
-# With more distinct correlations than this, quantiles are interpolated between as many.
+# Quantiles are computed for at most this many correlations, and interpolated for the rest.
 _KNOTS = 257
 _SCORES = np.linspace(-8, 8, 161)
 

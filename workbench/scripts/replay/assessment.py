@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from workbench.arrays import Matrix, symmetrized
 from workbench.checking.causes import Cause
 from workbench.checking.check import check_of
+from workbench.checking.compare import flawed
 from workbench.checking.comparison import Comparison, Side, decide
+from workbench.checking.coverage import coverage_of
 from workbench.checking.difference import Difference
 from workbench.core.result import NATIVE, Provenance
 from workbench.methods.graphical_lasso.check import precision_differences
@@ -68,12 +70,15 @@ def assess_regressions(call: SavedCall, ours: Any, tol: float, coefficients: Mat
 
 def conclude(
     call: SavedCall,
-    fits: Iterable[Any],
+    fits: Sequence[Any],
     assessments: Sequence[Assessment],
     explain: Callable[[], Cause | None] = lambda: None,
 ) -> Comparison:
     """One verdict on all `assessments`, with the referee's on all the native `fits`."""
     native = _worst_ruling(check_of(fit.model).judge(fit, fit) for fit in fits)
+    # The fits of one call share their code, so one audit of the rest of a fit speaks for all.
+    if failed := flawed(fits[0], coverage_of(fits[0])):
+        return failed
     theirs = _worst_ruling(assessment.ruling for assessment in assessments)
     found = _worst_of_each(found for assessment in assessments for found in assessment.differences)
     return decide(Side(OURS, native), Side(call.provenance, theirs), found, explain)

@@ -37,7 +37,7 @@ UNSCALED_PRECISION = Defect(
 WRONG_POSTERIOR = Defect(
     "bdgraph-posterior",
     "bdgraph does not sample the posterior",
-    "Enumeration gives the posterior, and its `rjmcmc` lands where its rounded prior ratio leads.",
+    "It misses the enumerated posterior, by as much as its rounding of a prior constant predicts.",
     _SEEN,
 )
 BIASED_PSEUDO_LIKELIHOOD = Defect(

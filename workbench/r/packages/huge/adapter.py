@@ -33,12 +33,6 @@ def huge_neighborhoods(correlation: Matrix, penalties: Sequence[float]) -> Matri
     return answer
 
 
-def huge_correlation(rows: Matrix) -> Matrix:
-    """The matrix that huge makes of these rows, to the last bit."""
-    answer: Matrix = _HUGE.call("huge_correlation", rows=rows)
-    return answer
-
-
 def huge_tiger(rows: Matrix, penalties: Sequence[float]) -> tuple[Matrix, Vector]:
     """The coefficients and the residual variances at the last of `penalties`."""
     # huge 1.3.5 has room for n coefficients a node, and aborts past that; copies make n > p.

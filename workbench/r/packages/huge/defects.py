@@ -28,7 +28,7 @@ DROPS_EDGE = Defect(
 STALLS = Defect(
     "huge-stalls",
     "huge stalls short of the optimum on nearly collinear columns",
-    "Its objective is too high, yet it solves the other regressions, or all once they are eased.",
+    "Its objective is too high, yet it solves the other regressions, or a less collinear version.",
     BOTH,
 )
 DIVERGES = Defect(

@@ -55,6 +55,15 @@ def huge_curve(search: Search, grid: Vector, **settings: object) -> Tuning:
     )
 
 
+def huge_path_fits(data: Data, grid: Vector, **settings: object) -> list[Matrix]:
+    """The precisions of `huge(rows, lambda = grid, **settings)`, or its coefficients by row."""
+    found = _SCRIPT.call("huge_fits", rows=rows_for_huge(data), penalties=grid, settings=settings)
+    matrices = [np.zeros(data.p**2) for _ in found]
+    for matrix, entries in zip(matrices, found, strict=True):
+        matrix[entries["at"].astype(np.int64)] = entries["values"]
+    return [matrix.reshape(data.p, data.p) for matrix in matrices]
+
+
 def huge_ric(data: Data, drawn: Mapping[str, object]) -> dict[str, Array]:
     answer: dict[str, Array] = _SCRIPT.call("huge_ric", rows=rows_for_huge(data), **drawn)
     return answer

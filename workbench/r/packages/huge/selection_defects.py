@@ -7,21 +7,20 @@ import numpy as np
 
 from workbench.arrays import Vector
 from workbench.checking.causes import Cause, Defect
-from workbench.checking.curves import GRID_TOLERANCE, curve_differences, follows_its_curve
+from workbench.checking.curves import GRID_TOLERANCE, follows_its_curve
 from workbench.checking.tuned import CHOICE_TESTS
 from workbench.core.tuned_fit import Tuning
 from workbench.core.tuning.tunable import Search
 from workbench.r.packages.huge.defects import (
     BOTH,
     ISOLATED_LIKELIHOOD,
-    STOPS_EARLY,
     isolation_errors,
 )
 from workbench.r.packages.huge.selection import huge_rotated
-from workbench.referee.tuning import rightful_choice, rotated_products
+from workbench.referee.tuning import rotated_products
 
-# huge stops on a change of 1e-4, which leaves errors of up to a few times that.
-_HUGE_ERRORS = (1e-4, 4e-4, 2e-3)
+# In version 1.3.5, a sum of products is never reported above this.
+_RIC_CEILING = 99_999_999
 
 
 _NEVER_UNSTABLE = Defect(
@@ -44,12 +43,13 @@ _RIC_ONE_SIDED = Defect(
 )
 
 
-def explain_choice(
-    search: Search, ours: Tuning, theirs: Tuning, accuracy: float
-) -> list[Cause] | None:
-    """The causes of every difference in curve and choice, or None if one is left over."""
+def mended_choice(
+    search: Search, ours: Tuning, theirs: Tuning
+) -> tuple[Tuning, list[Cause]] | None:
+    """huge's curve without the slips that this input confirms, and those slips."""
     if ours.rotations is not None:
-        return _rotation_causes(search, ours, theirs)
+        found = _rotation_causes(search, ours, theirs)
+        return None if found is None else (ours, found)
     causes = []
     if not follows_its_curve(theirs):
         never_unstable = theirs.threshold is not None and (theirs.values < theirs.threshold).all()
@@ -61,7 +61,7 @@ def explain_choice(
                 f"StARS chooses {theirs.penalties[-1]:.4g}, not {theirs.penalty:.4g}.",
             )
         )
-    if theirs.deviance is not None and (excess := _isolation_error(search, theirs)).any():
+    if theirs.deviance is not None and (excess := _isolation_error(search, ours, theirs)).any():
         theirs = dataclasses.replace(
             theirs, deviance=theirs.deviance + excess, values=theirs.values + excess
         )
@@ -72,25 +72,27 @@ def explain_choice(
                 f"{theirs.penalties[theirs.values.argmin()]:.4g}.",
             )
         )
-    if rightful_choice(theirs.values, theirs.threshold) >= len(ours.values):
-        return None
-    for error in (accuracy, *(error for error in _HUGE_ERRORS if error > accuracy)):
-        if all(found.within for found in curve_differences(search, ours, theirs, error)):
-            loose = STOPS_EARLY.confirmed(
-                f"its curve is that of native fits whose penalties are off by at most {error:g} "
-                "of the largest.",
-            )
-            return causes if error == accuracy else [*causes, loose]
-    return None
+    return theirs, causes
 
 
-CHOICE_TESTS["huge"] = explain_choice
+CHOICE_TESTS["huge"] = mended_choice
 
 
-def _isolation_error(search: Search, theirs: Tuning) -> Vector:
-    data = search.rows()
-    errors = [isolation_errors(data.correlation, penalty).sum() for penalty in theirs.penalties]
-    return np.asarray(data.n * np.array(errors))
+def _isolation_error(search: Search, ours: Tuning, theirs: Tuning) -> Vector:
+    """At each penalty, the defect's cost, if huge's deviance is nearer to that than to none.
+
+    At the top of a default grid, rounding decides whether the first pair is isolated.
+    """
+    assert ours.deviance is not None
+    assert theirs.deviance is not None
+    data, excess = search.rows(), np.zeros(len(theirs.penalties))
+    for at, (penalty, own, other) in enumerate(
+        zip(theirs.penalties, ours.deviance, theirs.deviance, strict=False)
+    ):
+        nudged = (penalty * (1 + nudge) for nudge in (1e-12, -1e-12))
+        errors = [0.0, *(data.n * isolation_errors(data.correlation, x).sum() for x in nudged)]
+        excess[at] = min(errors, key=lambda error: abs(other + error - own))
+    return excess
 
 
 def _rotation_causes(search: Search, ours: Any, theirs: Any) -> list[Cause] | None:
@@ -104,6 +106,8 @@ def _rotation_causes(search: Search, ours: Any, theirs: Any) -> list[Cause] | No
     data = search.rows()
     rows = data.standardized() * search.model.penalty_scale(data)
     raw = np.array([rotated_products(data.values, shift) for shift in ours.rotations])
+    if theirs.values.max() * data.n <= _RIC_CEILING * (1 + GRID_TOLERANCE):
+        raw = np.minimum(raw, _RIC_CEILING / data.n)
     forward, backward = (huge_rotated(table, ours.rotations) for table in (rows, rows[:, ::-1]))
     one_triangle = not same(theirs.values, raw.max(axis=1)) or not same(forward, backward)
     reproduced = same(theirs.values, raw[:, 0] if one_triangle else raw.max(axis=1))

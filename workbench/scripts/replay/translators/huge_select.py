@@ -12,17 +12,16 @@ from workbench.checking.check import Inconclusive
 from workbench.checking.comparison import Comparison
 from workbench.checking.curves import GRID_TOLERANCE, curve_differences
 from workbench.checking.difference import Difference
+from workbench.checking.tuned import explain_package_choice
 from workbench.core.result import NATIVE
 from workbench.core.tuned_fit import Tuning
 from workbench.core.tuning.tunable import Search
 from workbench.data.covariance import Covariance
 from workbench.errors import UnsupportedError
-from workbench.r.packages.huge.defects import LOSSY_SCREENING, STOPS_EARLY
+from workbench.r.packages.huge.defects import LOSSY_SCREENING
 from workbench.r.packages.huge.selection import huge_rotated
-from workbench.r.packages.huge.selection_defects import explain_choice
 from workbench.scripts.replay.assessment import (
     R_DEFAULT_ACCURACY,
-    ROUNDING,
     Assessment,
     as_matrix,
     by_definition,
@@ -37,7 +36,6 @@ from workbench.scripts.replay.translators.huge_path import HugePath, Step, steps
 _DEFAULT_CRITERIA = {"mb": "ric", "ct": "stars", "glasso": "ebic"}
 _CHOSEN_PARTS = {"refit": "path", "opt.icov": "icov", "opt.cov": "cov"}
 _DEPEND_ON_SCREENING = ("refit", "ebic.score", "variability")
-_REPEATS = 4
 
 
 @translates("huge::huge.select")
@@ -120,9 +118,6 @@ def _judged(call: SavedCall, criterion: str, ours: Any, result: Any) -> Comparis
         if result.get("scr"):
             return _screening(call, criterion, ours)
         causes = [] if Assessment(choice).matches else _choice_causes(search, ours, theirs, penalty)
-        if causes is None and criterion == "stars":
-            assert theirs is not None
-            causes = _unfinished_subsamples(call, search, ours, theirs, result)
         if causes is None or graph.matches:
             return together(causes or [])
         # The path came as an argument, so it may not be huge's.
@@ -162,27 +157,9 @@ def _choice_causes(
         rotated = dataclasses.replace(
             ours.tuning, penalties=values, values=values, chosen=int(values.argmin())
         )
-        return explain_choice(search, ours.tuning, rotated, R_DEFAULT_ACCURACY) or None
-    # At the top of a default grid, rounding decides whether the first pair is isolated.
-    for nudge in (ROUNDING, -ROUNDING):
-        nudged = dataclasses.replace(theirs, penalties=theirs.penalties * (1 + nudge))
-        if (causes := explain_choice(search, ours.tuning, nudged, R_DEFAULT_ACCURACY)) is not None:
-            return causes or [tie()]
-    return None
-
-
-def _unfinished_subsamples(
-    call: SavedCall, search: Search, ours: Any, theirs: Tuning, result: Any
-) -> list[Cause] | None:
-    answer = call.ask("select_resumed", repeats=_REPEATS)
-    resumed = _tuning(search, {**result, **answer}, np.ravel(result["lambda"]), 0)
-    curves = Assessment(curve_differences(search, ours.tuning, resumed, R_DEFAULT_ACCURACY))
-    # Against itself, a curve leaves only the slips in choosing from it.
-    slips = explain_choice(search, theirs, theirs, R_DEFAULT_ACCURACY)
-    if slips is None or not curves.matches:
-        return None
-    evidence = f"with each subsample resumed {_REPEATS - 1} times, every edge's frequency matches."
-    return [STOPS_EARLY.confirmed(evidence), *slips]
+        return explain_package_choice(search, ours.tuning, rotated, "huge", 0.0) or None
+    causes = explain_package_choice(search, ours.tuning, theirs, "huge", R_DEFAULT_ACCURACY)
+    return None if causes is None else causes or [tie()]
 
 
 def _screening(call: SavedCall, criterion: str, ours: Any) -> Cause | None:

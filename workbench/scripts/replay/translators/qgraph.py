@@ -85,7 +85,15 @@ def _read(
         _relative(movement, precision),
     )
     given = as_matrix(answer["optnet"] if whole else answer)
-    found = [Difference.between("network", network, given, relative)]
+    # An edge that only R has must be one that the native fit is on the point of taking in.
+    pull = np.abs(fit.covariance - fit.data.correlation)
+    extra = (given != 0) & ~fit.adjacency & ~np.eye(len(given), dtype=bool)
+    short_of_entering = np.where(extra, np.maximum(penalty - pull, 0.0), 0.0)
+    allowed = entry_tolerances(fit.covariance, sensitivity(fit.precision)[1], tol)
+    found = [
+        Difference.between("network", network, given, relative),
+        Difference.between("edges", short_of_entering, 0 * given, allowed),
+    ]
     if not whole:
         return Assessment(found)
     found.append(Difference.between("optwi", precision, as_matrix(answer["optwi"]), movement))

@@ -1,0 +1,1 @@
+"""Seeding bugs in the package, to measure how many of them the verdicts catch."""

@@ -1,0 +1,298 @@
+"""The criteria by which rules choose a setting, worked out afresh from the table."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import scipy
+
+from workbench.arrays import Indices, Mask, Matrix, Vector
+from workbench.referee.audit import Audit, Scoring, accuracy, kinds_of
+from workbench.referee.sample import Sample
+from workbench.referee.tuning import resumed_choice, rightful_choice, rotated_products
+from workbench.runtime.r_random import RRandom
+
+# The workbench's fits are the same ones again, so only their scoring is rounded differently.
+_SAME_FITS = 1e-6
+
+
+def largest_product(sample: Sample, units: Vector) -> float:
+    return float(np.abs(np.triu(sample.correlation * units * units[:, None], 1)).max())
+
+
+def penalty_units(model: Any, sample: Sample) -> Vector:
+    return np.ones(sample.p) if getattr(model, "standardize", True) else sample.scale
+
+
+def gaussian_loss(fit: Any, fitted: Sample, moments: Matrix) -> float:
+    precision = fit.precision * fitted.units
+    sign, logarithm = np.linalg.slogdet(precision)
+    return float(np.sum(moments * precision) - logarithm) if sign > 0 else math.inf
+
+
+def gaussian_scoring(sample: Sample, matrix: str, largest: float | None) -> Scoring:
+    """The parameters are the entries below the diagonal of the attribute `matrix`."""
+    return Scoring(
+        lambda fit, whole: whole.size * gaussian_loss(fit, whole, whole.correlation),
+        lambda fit: int(np.count_nonzero(np.tril(getattr(fit, matrix), -1))),
+        2 * math.log(sample.p),
+        gaussian_loss,
+        largest,
+    )
+
+
+def pair_inflation(columns: Matrix) -> Matrix:
+    """Each pair's mean squared product, over what it would be under a normal law."""
+    second = columns.T @ columns / len(columns)
+    normal = np.outer(np.diag(second), np.diag(second)) + 2 * second**2
+    return np.asarray((columns**2).T @ columns**2 / len(columns) / normal)
+
+
+def mean_inflation(columns: Matrix) -> float:
+    return float(pair_inflation(columns)[np.triu_indices(columns.shape[1], 1)].mean())
+
+
+def _shared_tails(sample: Sample) -> float:
+    """The inflation of a correlation's variance, if it is plain enough for a rule to heed it."""
+    if not sample.is_plain or sample.p < 2:
+        return 1.0
+    n, p = (some := sample.standardized[:, :: math.ceil(sample.p / 200)]).shape
+    found = mean_inflation(some)
+    return found if found > max(1.25, 1 + 4 * math.sqrt(8 / (n * p * (p - 1)))) else 1.0
+
+
+def chance_level(sample: Sample, units: Vector, false_edges: float = 1.0) -> float:
+    freedom = max(int((sample.freedom - 1) / _shared_tails(sample) ** 1.25), 1)
+    tail = min(false_edges / max(sample.p * (sample.p - 1) / 2, 1), 0.01)
+    t = scipy.stats.t.isf(tail / 2, freedom)
+    level = float(t / math.sqrt(freedom + t * t) * np.prod(np.sort(units)[-2:]))
+    if not sample.is_plain or false_edges > 1:
+        return level
+    rows = sample.standardized * units
+    shifts = {math.ceil(k * len(rows) / 11) for k in range(1, 6)}
+    return max(level, min(max(rotated_products(rows, shift)) for shift in shifts))
+
+
+def audit_tuning(audit: Audit) -> None:
+    if (tuning := getattr(audit.fit, "tuning", None)) is None:
+        audit.due.setdefault("tuning", None)
+        return
+    audit.due["tuning"] = None
+    for curve in (tuning, *tuning.others):
+        _Curve(audit, curve).check()
+    best = min(curve.values[curve.chosen] for curve in (tuning, *tuning.others))
+    audit.require("tuning", tuning.values[tuning.chosen] <= best, "passes over a better curve")
+    table = tuning.to_frame()[: len(tuning.values)]
+    shown = table[[tuning.setting, tuning.criterion, "chosen"]].to_numpy(float).T
+    marked = np.arange(len(table)) == tuning.chosen
+    audit.expect("tuning's table", [tuning.penalties, tuning.values, marked], 0, found=shown)
+
+
+class _Curve:
+    def __init__(self, audit: Audit, tuning: Any) -> None:
+        self.audit, self.tuning, self.sample = audit, tuning, audit.sample
+        self.rule, self.scoring = getattr(audit.model, tuning.setting), audit.scoring
+        self.solver = audit.solver_of(audit.fit)
+        self.units = penalty_units(audit.model, audit.sample)
+
+    def check(self) -> None:
+        rule, kind = self.rule, kinds_of(self.rule)[0]
+        if kind == "Automatic":
+            self._automatic()
+        elif kind in ("EBIC", "BIC"):
+            self._information(rule.gamma, kind)
+        elif kind in ("CrossValidation", "RandomSplits"):
+            self._held_out(kind)
+        elif kind == "ChanceLevel":
+            self._chance(rule.false_edges)
+        elif kind in ("StARS", "RIC", "EdgeCount"):
+            {"StARS": self._stars, "RIC": self._ric, "EdgeCount": self._edge_count}[kind]()
+        else:
+            self.audit.leave("tuning", f"the referee does not know the rule {kind}")
+
+    def _expect(self, name: str, due: Any, tol: float = _SAME_FITS, size: Any = None) -> None:
+        self.audit.expect(f"tuning.{name}", due, tol, size, getattr(self.tuning, name))
+
+    def _least(self) -> None:
+        tie = 1e-12 if self.scoring.split_loss else 0.0
+        self._expect("chosen", rightful_choice(self.tuning.values, None, tie))
+
+    def _fits(self, rows: Indices | None = None, grid: Any = None) -> Iterator[tuple[Any, Sample]]:
+        """Each fit comes with the referee's reading of its rows, which it must have been given."""
+        sample, grid = None, self.tuning.penalties if grid is None else np.array(grid)
+        for fit in self.solver.along(rows, grid, self.tuning.fixed):
+            if sample is None:
+                sample = self.sample if rows is None else self.sample.take(rows, fit.data)
+                given = fit.data.covariance
+                self.audit.expect("tuning's covariance", sample.covariance, _SAME_FITS, found=given)
+            yield fit, sample
+
+    def _stream(self) -> RRandom:
+        state = self.rule.random_state
+        return RRandom.from_state(state.words) if state else RRandom(self.audit.fit.provenance.seed)
+
+    def _grid(self, may_stop_early: bool = False) -> None:
+        rule, found, scoring = self.rule, self.tuning.penalties, self.scoring
+        whole = self.tuning.setting == "bandwidth"
+        # A grid also ends where the estimate ceases to exist.
+        shortened = any("cut short" in note for note in self.audit.fit.notes)
+        if rule.grid is not None or scoring.grid is not None:
+            due = scoring.grid if rule.grid is None else sorted(set(rule.grid), reverse=not whole)
+            due = np.array(due, float)
+            self._expect("penalties", due[: len(found)] if shortened else due, 1e-9)
+            return
+        top = scoring.largest or (1.0 if scoring.largest == 0 else found[0])
+        due = top * rule.grid_ratio ** (np.arange(len(found)) / (rule.grid_size - 1))
+        self._expect("penalties", due, max(_SAME_FITS, accuracy(self.sample.correlation)), due)
+        complete = len(found) >= rule.grid_size or (may_stop_early and self.sample.p > 50)
+        self.audit.require(
+            "tuning.penalties", complete or shortened, "stop short of the grid's end"
+        )
+        if scoring.largest is None and scoring.parameters:
+            (fit, _), = self._fits(grid=found[:1] * (1 + 1e-4))  # fmt: skip
+            self.audit.require("tuning.penalties", not scoring.parameters(fit), "start too low")
+
+    def _automatic(self) -> None:
+        sample, model, gamma = self.sample, self.audit.model, self.rule.gamma
+        if not hasattr(self.audit.fit, "graph") or self.audit.fit.graph.kind == "marginal":
+            plenty = sample.size >= 3 * sample.p
+            self._information(*((0.0, "BIC") if plenty else (gamma, "EBIC")))
+            return
+        by_chance = sample.size <= sample.p or _shared_tails(sample) > 1
+        if getattr(model, "shape", "") == "adaptive":
+            by_chance = False
+        elif not by_chance:
+            own = self.tuning.criterion == "EBIC"
+            by_ebic = self.tuning.penalties[self.tuning.chosen] if own else self.solver.by_ebic()
+            if by_ebic > (level := chance_level(sample, self.units)):
+                counts = (next(self._fits(grid=[at]))[0].edge_count for at in (by_ebic, level))
+                kept, clear = counts
+                by_chance = clear >= 5 and kept < clear / 2
+        if by_chance:
+            self._chance(1.0)
+        else:
+            self._information(gamma, "EBIC")
+
+    def _chance(self, false_edges: float) -> None:
+        self._expect("criterion", "chance correlation")
+        self._expect("penalties", [chance_level(self.sample, self.units, false_edges)])
+
+    def _information(self, gamma: float, name: str) -> None:
+        scoring, sample = self.scoring, self.sample
+        self._expect("criterion", name)
+        if scoring.deviance is None or scoring.parameters is None or self.audit.flaws:
+            self.audit.leave("tuning", "the referee has no likelihood for this estimator")
+            return
+        self._grid(may_stop_early=True)
+        scored = [(scoring.deviance(*each), scoring.parameters(each[0])) for each in self._fits()]
+        deviance, parameters = map(np.array, zip(*scored, strict=True))
+        price = math.log(sample.size) + 2 * gamma * scoring.log_candidates
+        size = np.abs(deviance) + sample.size
+        self._expect("parameters", parameters)
+        self._expect("deviance", deviance, size=size)
+        self._expect("values", deviance + price * parameters, size=size)
+        self._least()
+
+    def _held_out(self, kind: str) -> None:
+        scoring, sample, rule = self.scoring, self.sample, self.rule
+        self._least()
+        if scoring.loss is None and scoring.split_loss is None:
+            self.audit.leave(
+                "tuning", "its held-out density is a simulation that R does not repeat"
+            )
+            return
+        self._grid()
+        assert sample.raw is not None
+        every, stream = np.arange(n := len(sample.raw)), self._stream()
+        if kind == "CrossValidation":
+            fold = (every % rule.folds)[stream.sample(n) - 1]
+            tests = [fold == number for number in range(rule.folds)]
+        else:
+            share = rule.training or scoring.training_share or 1 - 1 / math.log(n)
+            size = min(max(math.floor(n * share), 2), n - 2)
+            tests = [~np.isin(every + 1, stream.sample(n, size)) for _ in range(rule.replicates)]
+        if scoring.split_loss:
+            rows = sample.standardized * self.units
+            # With no solver to share the work, a few points of the curve stand for the rest.
+            last = len(self.tuning.values) - 1
+            places = sorted({0, self.tuning.chosen, last // 3, 2 * last // 3, last})
+            values = [
+                np.mean([scoring.split_loss(at, rows[~test], rows[test]) for test in tests])
+                for at in self.tuning.penalties[places]
+            ]
+            found = self.tuning.values[places]
+            self.audit.expect("tuning.values", np.array(values), _SAME_FITS, found=found)
+            return
+        tests = [test for test in tests if _varies(sample.raw[~test])]
+        losses, sizes = np.array([self._losses(test) for test in tests]), np.sum(tests, axis=1)
+        values = sizes @ losses / sizes.sum()
+        size = (np.abs(values) + 1e-3 * np.abs(values).min()) * (1 + 1e-4 * np.abs(values))
+        self._expect("values", values, size=size)
+        if kind == "CrossValidation":
+            spread = sizes @ (losses - values) ** 2 / sizes.sum()
+            self._expect("standard_error", np.sqrt(spread / (len(tests) - 1)), size=size)
+
+    def _losses(self, test: Mask) -> list[float]:
+        sample, loss, found, moments = self.sample, self.scoring.loss, [], None
+        assert loss is not None
+        for fit, training in self._fits(np.flatnonzero(~test)):
+            if moments is None and sample.is_plain:
+                rows = (sample.rows[test] - training.mean) / training.scale
+                moments = rows.T @ rows / len(rows)
+            elif moments is None:
+                fold = sample.take(held := np.flatnonzero(test), sample.source.take(held))
+                shift = fold.mean - training.mean
+                moments = (fold.covariance + np.outer(shift, shift)) / training.units
+            found.append(loss(fit, training, moments))
+        return found
+
+    def _stars(self) -> None:
+        rule, sample, tuning = self.rule, self.sample, self.tuning
+        assert sample.raw is not None
+        self._grid(may_stop_early=True)
+        n, stream = len(sample.raw), self._stream()
+        size = math.floor(n * (rule.subsample or (0.8 if n <= 144 else 10 * math.sqrt(n) / n)))
+        drawn = [stream.sample(n, size) - 1 for _ in range(rule.replicates)]
+        counts = np.zeros((len(tuning.penalties), sample.p**2), np.uint16)
+        for rows in (usable := [rows for rows in drawn if _varies(sample.raw[rows])]):
+            for at, (fit, _) in enumerate(self._fits(rows)):
+                counts[at] += np.triu(fit.adjacency).ravel()
+        pairs = max(sample.p * (sample.p - 1) / 2, 1)
+        shares = (row[row > 0] / len(usable) for row in counts)
+        values = np.array([4 * np.sum(share * (1 - share)) / pairs for share in shares])
+        # A large search goes in stages, whose fresh starts can tip an edge that is on the line.
+        self._expect("values", values, 1e-2 if sample.p > 50 else 1e-9, values + 1e-6)
+        self._expect("threshold", rule.threshold)
+        due = rightful_choice(tuning.values, rule.threshold)
+        if not rule.first_crossing and sample.p <= 50:
+            level = chance_level(sample, self.units)
+            due = max(due, resumed_choice(tuning.penalties, tuning.values, rule.threshold, level))
+        self._expect("chosen", due)
+
+    def _ric(self) -> None:
+        n, count = len(rows := self.sample.standardized * self.units), self.rule.replicates
+        shifts = self._stream().sample(n, count) if n > count else np.arange(1, n + 1)
+        self._expect("rotations", shifts)
+        due = np.array([max(rotated_products(rows, shift)) for shift in shifts.tolist()])
+        self._expect("penalties", due)
+        self._expect("values", due)
+        self._least()
+
+    def _edge_count(self) -> None:
+        counts = np.array([np.triu(fit.adjacency).sum() for fit, _ in self._fits()])
+        misses = np.abs(counts - self.rule.edges)
+        self._expect("values", misses * 1.0)
+        self._least()
+        close = misses.min() <= 0.02 * self.rule.edges
+        grid, too_few = self.tuning.penalties, counts < self.rule.edges
+        # Otherwise the count must jump past the target between two penalties that are nearly equal.
+        low = grid[~too_few].max(initial=1e-4 * (self.scoring.largest or grid.max()))
+        high = grid[too_few].min(initial=self.scoring.largest or grid.max())
+        self.audit.require(
+            "tuning.penalties", close or high <= 1.2 * low, "stop short of the count"
+        )
+
+
+def _varies(rows: Matrix) -> bool:
+    return all(len(np.unique(column[~np.isnan(column)])) > 1 for column in rows.T)

@@ -1,0 +1,246 @@
+"""The referee's own reading of the user's table."""
+
+import dataclasses
+import functools
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from workbench.arrays import Indices, Matrix, Vector
+from workbench.referee.normal_scores import counted_scores
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`raw` is None for a covariance matrix, and `options` are those of `Observations` as typed.
+
+    A polychoric correlation, an EM estimate and a repair have no closed form. They are taken from
+    `source`, the input as the workbench read it, and `input_audit` tests that they are optimal.
+    """
+
+    names: tuple[str, ...]
+    raw: Matrix | None
+    options: dict[str, Any]
+    source: Any
+    n: int | None
+    labels: list[Any] | None = None
+    # Where each row stood in the table.
+    places: Indices = dataclasses.field(default_factory=lambda: np.empty(0, int))
+
+    @property
+    def p(self) -> int:
+        return len(self.names)
+
+    @property
+    def kind(self) -> str:
+        kind: str = self.options.get("correlation", "pearson")
+        skeptic = self.options.get("transform") == "skeptic" and kind == "pearson"
+        return "spearman" if skeptic else kind
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return self.raw is not None and bool(np.isnan(self.raw).any())
+
+    @property
+    def by_em(self) -> bool:
+        return self.has_gaps and self.options["missing"] == "em"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether there are complete rows whose products give the covariance."""
+        return self.raw is not None and self.kind == "pearson" and not self.has_gaps
+
+    @cached_property
+    def known_mean(self) -> Vector | None:
+        if (mean := self.options.get("mean")) is None:
+            return None
+        if isinstance(mean, pd.Series) and not isinstance(mean.index, pd.RangeIndex):
+            mean = [{str(name): value for name, value in mean.items()}[name] for name in self.names]
+        return np.full(self.p, mean, float)
+
+    @cached_property
+    def rows(self) -> Matrix:
+        assert self.raw is not None
+        scored = (how := self.options.get("transform")) in ("shrinkage", "truncation")
+        return counted_scores(self.raw, str(how)) if scored else self.raw
+
+    @cached_property
+    def mean(self) -> Vector:
+        if self.kind != "pearson" or self.raw is None:
+            return np.zeros(self.p)
+        if self.known_mean is not None:
+            return self.known_mean
+        return np.asarray(self.source.mean if self.by_em else np.nanmean(self.rows, axis=0))
+
+    @cached_property
+    def scale(self) -> Vector:
+        if self.raw is None:
+            return np.asarray(np.diag(self.options["matrix"]) ** 0.5)
+        if self.kind != "pearson" or self.by_em:
+            return np.asarray(self.source.scale if self.by_em else np.ones(self.p))
+        return np.asarray(np.nanmean((self.rows - self.mean) ** 2, axis=0) ** 0.5)
+
+    @cached_property
+    def units(self) -> Matrix:
+        return self.scale[:, None] * self.scale
+
+    @cached_property
+    def standardized(self) -> Matrix:
+        return (self.rows - self.mean) / self.scale
+
+    @cached_property
+    def estimated(self) -> Matrix:
+        """The correlations before any repair."""
+        if self.raw is None:
+            return np.asarray(self.options["matrix"] / self.units)
+        if self.is_plain:
+            return self.standardized.T @ self.standardized / len(self.raw)
+        if self.by_em or self.kind == "polychoric":
+            repair = self.source.repair
+            return np.asarray(self.source.correlation if repair is None else repair.original)
+        if self.known_mean is not None:
+            filled, seen = np.nan_to_num(self.standardized), ~np.isnan(self.raw)
+            lengths = np.sqrt((filled**2).T @ seen)
+            return np.asarray(filled.T @ filled / lengths / lengths.T)
+        if self.kind == "pearson":
+            return pd.DataFrame(self.standardized).corr().to_numpy()
+        rank = self.rank_correlation(self.kind)
+        return np.sin(np.pi * rank / 2) if self.kind == "kendall" else 2 * np.sin(np.pi * rank / 6)
+
+    @property
+    def correlation(self) -> Matrix:
+        return self.estimated if self.source.repair is None else self.source.correlation
+
+    @cached_property
+    def covariance(self) -> Matrix:
+        return self.correlation * self.units
+
+    @cached_property
+    def information(self) -> int:
+        """How many complete normal rows the correlations are worth."""
+        assert self.raw is not None
+        if self.is_plain:
+            return len(self.raw)
+        seen = 1.0 * ~np.isnan(self.raw)
+        shares = np.array(
+            [_efficiency(column[~np.isnan(column)], self.kind) for column in self.raw.T]
+        )
+        worth = (seen.T @ seen * shares * shares[:, None])[np.triu_indices(self.p, self.p > 1)]
+        tail = scipy.stats.norm.sf(3.29)
+        common = scipy.optimize.bisect(
+            lambda m: scipy.stats.norm.sf(3.29 * np.sqrt(worth / m)).mean() - tail,
+            worth.min() / 3,
+            worth.max() * 3,
+        )
+        return max(round(float(common)), min(len(self.raw), 3))
+
+    @cached_property
+    def size(self) -> int:
+        """The sample size of criteria, tests and posteriors; 0 if it is unknown."""
+        asked = self.options.get("sample_size")
+        if self.raw is None or asked == "rows":
+            return self.n or 0
+        # A number that falls near a half may be rounded either way.
+        near = asked is None and abs(self.source.effective_n - self.information) == 1
+        return int(
+            self.source.effective_n if near and not self.is_plain else asked or self.information
+        )
+
+    @property
+    def freedom(self) -> int:
+        return self.size - (self.known_mean is None)
+
+    @cached_property
+    def is_invertible(self) -> bool:
+        enough = self.n is None or self.n - (self.known_mean is None) >= self.p
+        return enough and bool(np.linalg.eigvalsh(self.correlation)[0] > 1e-8)
+
+    def rank_correlation(self, kind: Any) -> Matrix:
+        return pd.DataFrame(self.raw).corr(kind).to_numpy()
+
+    def take(self, rows: Indices, source: Any) -> "Sample":
+        """Some of the rows. `source` is the workbench's reading of them."""
+        assert self.raw is not None
+        options = self.options | {
+            "sample_size": "rows" if self.options.get("sample_size") == "rows" else None
+        }
+        return Sample(self.names, self.raw[rows], options, source, len(rows))
+
+    def scored(self, source: Any) -> "Sample":
+        options = self.options | {"transform": "shrinkage"}
+        return dataclasses.replace(self, options=options, source=source)
+
+
+@functools.lru_cache(maxsize=4)
+def sample_of(data: Any) -> Sample:
+    """From the table and the options that the user gave to `Observations` or `Covariance`."""
+    table, options = data.as_typed()
+    if "matrix" in options:
+        return Sample(data.names, None, options, data, options["n"])
+    counted = isinstance(table.columns, pd.RangeIndex)
+    names = [f"V{k + 1}" if counted else str(name) for k, name in enumerate(table.columns)]
+    raw = table.to_numpy() if set(table.dtypes) == {np.dtype(float)} else _coded(table)
+    observed = (~np.isnan(raw)).sum(axis=1)
+    places = np.flatnonzero(observed >= (len(names) if options["missing"] == "complete" else 1))
+    labels = table.index[places].tolist()
+    return Sample(
+        tuple(names), raw[places], options, data, len(places), labels, options.get("places", places)
+    )
+
+
+def _coded(table: pd.DataFrame) -> Matrix:
+    """An ordered factor counts its levels from 1, unless they are increasing numbers."""
+    columns = []
+    for _, column in table.items():
+        values = column.astype(object).where(column.notna(), math.nan)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            levels = list(column.cat.categories)
+            if not (all(isinstance(x, int | float) for x in levels) and levels == sorted(levels)):
+                values = values.map({level: k for k, level in enumerate(levels, 1)})
+        columns.append(values.to_numpy(float))
+    return np.column_stack(columns)
+
+
+def _efficiency(values: Vector, kind: str) -> float:
+    """One column's factor in the precision of a correlation of this kind, under independence."""
+    if kind in ("pearson", "spearman"):
+        return {"pearson": 1.0, "spearman": 3 / math.pi}[kind]
+    shares = pd.Series(values).value_counts(normalize=True).sort_index().to_numpy()
+    if kind == "kendall":
+        return float(3 * (1 - np.sum(shares**2)) / (math.pi * (1 - np.sum(shares**3))))
+    cuts = scipy.stats.norm.ppf(np.r_[0, np.cumsum(shares)[:-1], 1])
+    level_means = -np.diff(scipy.stats.norm.pdf(cuts)) / shares
+    return float(shares @ level_means**2)
+
+
+def misgrouped(data: Any) -> bool:
+    """Whether any of `Grouped` samples holds other rows than those that bear its label."""
+    pooled, typed = sample_of(data.pooled), pd.Series(data.typed_labels)
+    assert pooled.raw is not None
+    if (
+        pooled.options["indexed"]
+        and not isinstance(typed.index, pd.RangeIndex)
+        and typed.index.is_unique
+    ):
+        typed = typed.loc[pooled.labels or []]
+    labels = (typed if len(typed) == pooled.n else typed.iloc[list(pooled.places)]).to_numpy()
+    return set(data.samples) != set(labels) or not all(
+        np.array_equal(sample.raw, pooled.raw[labels == label], equal_nan=True)
+        for label, sample in data.samples.items()
+    )
+
+
+def unit_diagonal(matrix: Matrix) -> Matrix:
+    root = np.sqrt(np.abs(np.diag(matrix)))
+    return np.asarray(matrix / root / root[:, None])
+
+
+def inverted(matrix: Matrix) -> Matrix:
+    """The inverse of a covariance or a precision, whatever its units."""
+    root = np.sqrt(np.abs(np.diag(matrix)))
+    return np.asarray(np.linalg.inv(unit_diagonal(matrix)) / root / root[:, None])
