@@ -116,6 +116,7 @@ from workbench.methods.graphical_lasso.diagnose import diagnose as diagnose
 from workbench.methods.graphical_lasso.diagnosis import Candidate as Candidate
 from workbench.methods.graphical_lasso.diagnosis import Diagnosis as Diagnosis
 from workbench.methods.graphical_lasso.max_det import MaxDet as MaxDet
+from workbench.methods.graphical_lasso.model import CutFit as CutFit
 from workbench.methods.graphical_lasso.model import GraphicalLasso as GraphicalLasso
 from workbench.methods.independence.likelihood_ratio import (
     BlockIndependenceTest as BlockIndependenceTest,

@@ -67,6 +67,31 @@ polychoric <- function(levels, largest, empty_cell) {
   result
 }
 
+# Polychoric, polyserial or Pearson's, for a pair with two, one or no ordinal columns.
+mixed <- function(rows, ordinal, largest, empty_cell) {
+  ordinal <- as.logical(ordinal)
+  rows[is.nan(rows)] <- NA
+  result <- cor(rows, use = "pairwise.complete.obs")
+  levels <- apply(rows[, ordinal, drop = FALSE], 2, function(x) as.integer(factor(x)))
+  result[ordinal, ordinal] <- polychoric(levels, largest, empty_cell)
+  for (i in which(ordinal)) for (j in which(!ordinal)) {
+    level <- as.integer(factor(rows[, i]))
+    cuts <- qnorm(c(0, cumsum(tabulate(level))) / sum(!is.na(level)))
+    z <- rows[, j] - mean(rows[, j], na.rm = TRUE)
+    z <- z / sqrt(mean(z^2, na.rm = TRUE))
+    loglik <- function(rho) {
+      low <- (cuts[level] - rho * z) / sqrt(1 - rho^2)
+      high <- (cuts[level + 1] - rho * z) / sqrt(1 - rho^2)
+      chance <- ifelse(low > 0, pnorm(-low) - pnorm(-high), pnorm(high) - pnorm(low))
+      mean(log(pmax(chance, 1e-300)), na.rm = TRUE)
+    }
+    best <- optimize(loglik, c(-largest, largest), maximum = TRUE, tol = 1e-8)
+    end <- sign(best$maximum) * largest
+    result[i, j] <- result[j, i] <- if (loglik(end) >= best$objective - 1e-12) end else best$maximum
+  }
+  result
+}
+
 # Gauss-Legendre nodes and weights on (0, 1), from the Jacobi matrix.
 rule <- local({
   k <- 1:15

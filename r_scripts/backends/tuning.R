@@ -5,19 +5,28 @@ restore_stream <- function(state) {
 }
 
 # qgraph builds its own grid, and runs through it from small to large.
-ebic_glasso <- function(correlation, n, gamma, penalize_diagonal, size, ratio, threshold, max_iter) {
+ebic_glasso <- function(correlation, n, gamma, penalize_diagonal, size, ratio, threshold, max_iter,
+                        cut = FALSE, at = NULL) {
   # It warns about every dense network, which says nothing about agreement.
   fit <- suppressWarnings(suppressMessages(qgraph::EBICglasso(
     correlation, n,
     gamma = gamma, penalize.diagonal = penalize_diagonal, nlambda = size, lambda.min.ratio = ratio,
-    returnAllResults = TRUE, countDiagonal = FALSE, refit = FALSE, threshold = FALSE,
+    returnAllResults = TRUE, countDiagonal = FALSE, refit = FALSE, threshold = cut,
     thr = threshold, maxit = max_iter
   )))
   edges <- apply(fit$results$wi, 3, function(precision) sum(precision[lower.tri(precision)] != 0))
   list(
     penalties = rev(fit$lambda), values = rev(fit$ebic), edges = rev(edges),
-    chosen = size - which.min(fit$ebic), precision = fit$optwi
+    chosen = size - which.min(fit$ebic),
+    precision = if (is.null(at)) fit$optwi else fit$results$wi[, , size - at]
   )
+}
+
+# qgraph keeps only the entries that it has not cut, so the optimum is asked for a second time.
+ebic_glasso_cut <- function(...) {
+  fit <- ebic_glasso(..., cut = TRUE)
+  fit$precision <- ebic_glasso(..., at = fit$chosen)$precision
+  fit
 }
 
 huge_path <- function(rows, penalties, settings) {

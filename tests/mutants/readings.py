@@ -13,6 +13,7 @@ _NOT_ANSWERS = {
     "mixed", "algorithm", "quantity_names", "selects_graph", "diagnostics", "has_curve",
 }  # fmt: skip
 _CALLS = ("edges", "tables", "to_frame", "pairs", "confusion", "interval", "top_graphs")
+_MEANS = ("covariance", "precision", "edge_probability")
 _ON_ROWS = ("predict", "predict_probabilities", "transform")
 # The widest tolerance of a deterministic fit, and the least that a sampler's check must detect.
 DETERMINISTIC, RANDOM = 1e-3, 0.1
@@ -60,10 +61,12 @@ def _flatten(name, value, found):
 def changed(before, after, *, other_draws):
     """The name of a reading that moved by more than the tolerance, if there is one.
 
-    With `other_draws`, the chains took another course, so only their means can be compared.
+    With `other_draws`, the chains took another course, so only means and intervals are compared.
+    The end of an interval has about twice the Monte Carlo error of a mean.
     """
     for name, old in before.items():
-        if other_draws and name not in ("covariance", "precision", "edge_probability"):
+        is_interval = name.startswith("interval")
+        if other_draws and name not in _MEANS and not is_interval:
             continue
         if (new := after.get(name)) is None:
             continue
@@ -78,7 +81,7 @@ def changed(before, after, *, other_draws):
             size = 1.0
         elif old.ndim == 2 and len(old) == old.shape[1] and (np.diag(old) > 0).all():
             size = np.sqrt(np.outer(np.diag(old), np.diag(old)))
-        tol = RANDOM if other_draws else DETERMINISTIC
+        tol = RANDOM * (1 + is_interval) if other_draws else DETERMINISTIC
         if not np.isclose(new / size, old / size, rtol=0, atol=tol, equal_nan=True).all():
             return name
     return None

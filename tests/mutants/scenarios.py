@@ -79,6 +79,9 @@ INPUTS = {
     "spearman": lambda: wb.Observations(gappy().round(), transform="skeptic", missing="pairwise"),
     "wide ranks": lambda: wb.Observations(table(10, 9), correlation="kendall"),
     "polychoric": lambda: wb.Observations(levels(), correlation="polychoric"),
+    "mixed kinds": lambda: wb.Observations(
+        levels().assign(d=gappy()["e"]), correlation="auto", missing="pairwise"
+    ),
     "groups": lambda: wb.Grouped(table().assign(g=classes()), "g"),
 }
 READINGS = [name for name in INPUTS if name not in ("three", "groups")]
@@ -100,6 +103,7 @@ QUESTIONS = {
     "wb.GraphicalLasso(wb.CrossValidation(4, grid_size=5))": ["plain", "pairwise", "scores"],
     "wb.GraphicalLasso(wb.RandomSplits(3, grid=[0.3, 0.03, 0.1]))": ["plain"],
     "wb.GraphicalLasso(wb.StARS(replicates=4, grid_size=6))": ["plain", "heavy"],
+    "wb.GraphicalLasso(wb.EBIC(threshold=True, grid_size=8))": ["plain"],
     "wb.GraphicalLasso(wb.RIC(5))": ["plain"],
     "wb.GraphicalLasso(wb.ChanceLevel(0.1), standardize=False)": ["plain", "skewed"],
     "wb.GraphicalLasso(wb.EdgeCount(4))": ["plain"],

@@ -70,7 +70,9 @@ def _fitted(scenario):
 
 def _answer(scenario):
     fit = _fitted(scenario)
-    return readings(fit), fit.run.means if isinstance(fit, wb.PosteriorFit) else {}
+    if not isinstance(fit, wb.PosteriorFit):
+        return readings(fit), {}
+    return readings(fit), {**fit.run.means, **{f"kept {k}": v for k, v in fit.run.kept.items()}}
 
 
 def _lines_run(scenario):

@@ -32,6 +32,8 @@ from workbench.runtime.replicates import Outcome, Task
 CHOICE_TESTS: dict[str, Callable[[Search, Tuning, Tuning], tuple[Tuning, list[Cause]] | None]] = {}
 # Explaining a fit costs several reruns, so only this many of the worst along a grid get them.
 _EXPLAINED_IN_FULL = 3
+# Beyond this residual, a fit's asymmetry can show in the sixth digit of its likelihood.
+_FAR_OFF = 1e-4
 # The largest error in huge's fits that release 0.1.0 accepted when it made a record.
 _RECORDED = 2e-3
 
@@ -235,20 +237,22 @@ def explain_by_fits(search: Search, ours: Tuning, theirs: Tuning, backend: str) 
     rule = (
         dataclasses.replace(cast(Any, search.rule), grid=theirs.penalties) if whole else search.rule
     )
-    if not _gives(rule.curve(paired, theirs.penalties if whole else ours.penalties), theirs):
-        return None
-    failed, causes = [], []
+    redone = rule.curve(paired, theirs.penalties if whole else ours.penalties)
+    failed, causes, slack = [], [], []
     for native, fit in paired.pairs:
         check = check_of(native.model)
         own, other = check.judge(native, native), check.judge(fit, native)
         if own is None or other is None or not own.passed:
             return None
+        slack.append(0.0 if other.passed else other.error)
         if not other.passed:
             failed.append((other.error, native, fit))
         elif not (found := compare_fits(native, fit, fresh=True)).verdict.passed:
             return None
         else:
             causes.append(found.cause)
+    if not _gives(redone, theirs, np.array(slack) if redone.deviance is not None else 0.0):
+        return None
     for _, native, fit in sorted(failed, key=lambda each: -each[0])[:_EXPLAINED_IN_FULL]:
         if cause := compare_fits(native, fit, fresh=True).cause:
             causes.append(cause)
@@ -264,13 +268,15 @@ def explain_by_fits(search: Search, ours: Tuning, theirs: Tuning, backend: str) 
     )
 
 
-def _gives(redone: Tuning, theirs: Tuning) -> bool:
-    """Where its fit is not quite symmetric, a package may count half an edge."""
+def _gives(redone: Tuning, theirs: Tuning, residuals: Vector | float) -> bool:
+    """A fit that fails the referee may not be symmetric, and then has no one likelihood.
+
+    A package may also count half an edge there.
+    """
     if len(theirs.values) < (count := len(redone.values)):
         return False
     values, given = redone.values, theirs.values[:count]
-    # A fit that is not positive definite has no likelihood, whatever R reports for it.
-    if not (defined := np.isfinite(values)).any():
+    if not (defined := np.isfinite(values) & (np.resize(residuals, count) < _FAR_OFF)).any():
         return False
     if redone.frequencies is not None and theirs.frequencies is not None:
         own, other = redone.frequencies, theirs.frequencies[:count]

@@ -41,7 +41,7 @@ _OPTIONS = {
         "--transform", metavar="HOW", help="To normal margins: shrinkage, truncation or skeptic."
     ),
     "correlation": click.option(
-        "--correlation", metavar="KIND", help="pearson, kendall, spearman or polychoric."
+        "--correlation", metavar="KIND", help="pearson, kendall, spearman, polychoric or auto."
     ),
     "sample_size": click.option(
         "--sample-size",

@@ -5,6 +5,7 @@ correlation m is the number of rows that the pair shares, and for the others it 
 """
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 import scipy
@@ -15,10 +16,10 @@ from workbench.arrays import Matrix, Vector, outer
 _TAIL_Z = 3.29
 
 
-def pair_information(rows: Matrix, kind: str) -> Matrix:
-    """m for every pair of columns, when their correlation is of this `kind`."""
+def pair_information(rows: Matrix, kinds: Iterable[str]) -> Matrix:
+    """m for every pair of columns, when each enters its correlations as one of these `kinds`."""
     seen = (~np.isnan(rows)).astype(np.float64)
-    efficiency = np.array([_efficiency(column, kind) for column in rows.T])
+    efficiency = np.array([_efficiency(*column) for column in zip(rows.T, kinds, strict=True)])
     return seen.T @ seen * outer(efficiency)
 
 

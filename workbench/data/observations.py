@@ -16,7 +16,7 @@ from workbench.data.em import em_moments
 from workbench.data.identifiers import KEPT
 from workbench.data.information import common_information, pair_information
 from workbench.data.pairwise import pairwise_correlation
-from workbench.data.polychoric import polychoric_correlation
+from workbench.data.polychoric import ordinal_columns, polychoric_correlation
 from workbench.data.ranks import ScoreKind, latent_correlation, normal_scores, rank_correlation
 from workbench.data.screening import refuse_missing_codes, refuse_summary_rows
 from workbench.data.tables import Table, as_frame, as_table, listed
@@ -27,7 +27,7 @@ from workbench.runtime.settings import require_choice, require_count
 
 Missing = Literal["error", "complete", "pairwise", "em"]
 Transform = Literal["shrinkage", "truncation", "skeptic"]
-CorrelationKind = Literal["pearson", "kendall", "spearman", "polychoric"]
+CorrelationKind = Literal["pearson", "kendall", "spearman", "polychoric", "auto"]
 
 # Variances and precisions must both stay within the range of doubles.
 _SCALE_LIMIT = 1e100
@@ -37,6 +37,7 @@ _LATENT_NOTES = {
     "kendall": "sin(pi tau / 2), from Kendall's tau",
     "spearman": "2 sin(pi rho / 6), from Spearman's rho",
     "polychoric": "polychoric",
+    "auto": "polychoric, polyserial or Pearson's, for two, one or no ordinal columns",
 }
 
 
@@ -51,7 +52,9 @@ class Observations(Data):
     `transform` replaces each column by its normal scores, by "shrinkage" or "truncation".
     `correlation` of "kendall", "spearman" or "polychoric" estimates the correlation of latent
     standard normal variables; `transform="skeptic"` is huge's name for "spearman". Results then
-    describe the scores or the latent variables, and have no units.
+    describe the scores or the latent variables, and have no units. "auto" takes each column of
+    whole numbers with at most seven values as ordinal, and gives each pair its polychoric,
+    polyserial or Pearson correlation.
 
     Correlations from incomplete rows, ranks or levels are less precise than their number of rows
     suggests. Criteria, tests and posteriors therefore use `effective_n`, unless `sample_size` gives
@@ -61,6 +64,8 @@ class Observations(Data):
     """
 
     n: int
+    # Which columns are ordinal, where some are and some are not.
+    _mixed: Mask | None = None
 
     def __init__(
         self,
@@ -104,7 +109,19 @@ class Observations(Data):
             self.index = table.index if usable.all() else table.index[usable]
         self.n = len(self.raw)
         self.dropped_rows = len(parsed.values) - self.n
+        if correlation == "auto":
+            ordinal = ordinal_columns(self.raw)
+            if ordinal.all() or not ordinal.any():
+                self.correlation_kind = "polychoric" if ordinal.all() else "pearson"
+            else:
+                self._mixed = locked(ordinal)
         self._require_variation()
+
+    @property
+    def ordinal(self) -> Mask:
+        """Which columns are taken as the levels of a latent normal variable."""
+        every = np.full(self.p, self.correlation_kind == "polychoric")
+        return every if self._mixed is None else self._mixed
 
     @property
     def mean_known(self) -> bool:
@@ -187,6 +204,8 @@ class Observations(Data):
         if self.is_latent:
             how = _LATENT_NOTES[self.correlation_kind]
             notes.append(f"The correlations are those of latent standard normal variables: {how}.")
+        if self._mixed is not None:
+            notes.append(f"The ordinal columns are {listed(np.array(self.names)[self._mixed])}.")
         if self.uses_em:
             notes.append(f"Missing cells allowed for by Gaussian EM: {np.isnan(self.raw).sum():,}.")
         if self.effective_n != self.n:
@@ -212,6 +231,7 @@ class Observations(Data):
             "mean": self.known_mean,
             "transform": self.transform,
             "correlation": self.correlation_kind,
+            "ordinal": self._mixed,
         }
         table = pd.DataFrame(self.raw, self.row_labels, list(self.names))
         return table, options | {"places": self.source_rows}
@@ -254,7 +274,7 @@ class Observations(Data):
 
     def like(self, table: object, transform: ScoreKind | None = None) -> "Observations":
         """Other rows of the same variables, read in the same way but for any new `transform`."""
-        return Observations(
+        other = Observations(
             table,
             names=self.names,
             mean=self.known_mean,
@@ -264,6 +284,9 @@ class Observations(Data):
             sample_size="rows" if self.sample_size == "rows" else None,
             eigenvalue_floor=self.eigenvalue_floor,
         )
+        # A column does not become ordinal because a resample lacks some of its values.
+        other.correlation_kind, other._mixed = self.correlation_kind, self._mixed
+        return other
 
     def to_frame(self) -> pd.DataFrame:
         rows = self.raw if self.is_latent else self.values
@@ -288,9 +311,13 @@ class Observations(Data):
         if self.has_plain_rows:
             return self.n
         require_memory(4 * self.p**2, f"the sample sizes of {self.p:,} variables")
-        information = pair_information(self.raw, self.correlation_kind)
+        information = self._pair_information()
         # A pair that shares no row is refused with its names when its correlation is needed.
         return max(round(common_information(np.maximum(information, 1e-3))), min(self.n, 3))
+
+    def _pair_information(self) -> Matrix:
+        others = "pearson" if self.correlation_kind == "auto" else self.correlation_kind
+        return pair_information(self.raw, np.where(self.ordinal, "polychoric", others))
 
     def _sample_size_note(self) -> str:
         if self.sample_size is not None:
@@ -301,7 +328,7 @@ class Observations(Data):
             f"These correlations are as precise as Pearson's from {self.effective_n:,} complete "
             f"rows, so criteria, tests and posteriors use that sample size in place of {self.n:,}."
         )
-        own = np.diag(information := pair_information(self.raw, self.correlation_kind))
+        own = np.diag(information := self._pair_information())
         if own.min() < np.median(own) / 3:
             rest = np.delete(np.delete(information, own.argmin(), 0), own.argmin(), 1)
             note += (
@@ -338,8 +365,8 @@ class Observations(Data):
 
     def _estimated_correlation(self) -> Matrix:
         kind = self.correlation_kind
-        if kind == "polychoric":
-            return polychoric_correlation(self.raw, self.names)
+        if kind == "polychoric" or kind == "auto":
+            return polychoric_correlation(self.raw, self.names, self.ordinal)
         if kind != "pearson":
             return latent_correlation(rank_correlation(self.raw, self.names, kind), kind)
         if self.uses_em:
@@ -374,7 +401,8 @@ def _reading(
     require_choice("correlation", correlation, get_args(CorrelationKind))
     if transform is not None:
         require_choice("transform", transform, get_args(Transform))
-        if correlation == "polychoric" or (correlation != "pearson" and transform != "skeptic"):
+        by_levels = correlation in ("polychoric", "auto")
+        if by_levels or (correlation != "pearson" and transform != "skeptic"):
             raise InputError(
                 f"{correlation} correlations depend on the order of the values alone, so they "
                 f"take no {transform} transform; choose one of the two"

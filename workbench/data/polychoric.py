@@ -1,31 +1,29 @@
-"""Two-step polychoric correlations (Olsson 1979).
+"""Two-step polychoric and polyserial correlations (Olsson 1979; Olsson, Drasgow and Dorans 1982).
 
-Each variable is a standard normal one, cut at thresholds that reproduce its own margin. Each pair's
-correlation then maximises the likelihood of its contingency table.
+Each ordinal variable is a standard normal one, cut at thresholds that reproduce its own margin.
+Each pair's correlation then maximises that pair's likelihood.
 """
 
-import functools
 import itertools
 
 import numpy as np
 import scipy
 
-from workbench.arrays import Indices, Matrix, Vector
+from workbench.arrays import Indices, Mask, Matrix, Vector
 from workbench.data.pairwise import pairwise_correlation
 from workbench.errors import InputError
 from workbench.runtime.progress import track
-from workbench.runtime.threads import checkpoint
+from workbench.runtime.threads import checkpoint, thread_map
 
 MOST_LEVELS = 20
-LARGEST = 0.9999
-# An empty cell alone would put the correlation of a 2 by 2 table at 1 or -1.
-EMPTY_CELL = 0.5
+_MOST_DETECTED_LEVELS = 7
+_ROWS_AT_ONCE = 64
 
-_STEP = 1 / 20
-_GRID = np.arange(-62, 63) * _STEP
-# The tanh-sinh rule on (0, 1), which copes with the integrand's steep ends.
-_NODES = 1 / (1 + np.exp(-np.pi * np.sinh(_GRID)))
-_WEIGHTS = _STEP * np.pi * np.cosh(_GRID) * _NODES * (1 - _NODES)
+
+def ordinal_columns(values: Matrix) -> Mask:
+    """Those that hold whole numbers, with at most seven different values."""
+    levels = (np.unique(column[~np.isnan(column)]) for column in values.T)
+    return np.array([len(x) <= _MOST_DETECTED_LEVELS and not (x % 1).any() for x in levels])
 
 
 def level_codes(values: Matrix, names: tuple[str, ...]) -> Indices:
@@ -42,88 +40,53 @@ def level_codes(values: Matrix, names: tuple[str, ...]) -> Indices:
     return codes
 
 
-def polychoric_correlation(values: Matrix, names: tuple[str, ...]) -> Matrix:
-    """The result may be indefinite."""
+def polychoric_correlation(values: Matrix, names: tuple[str, ...], ordinal: Mask) -> Matrix:
+    """Pearson's between columns that are not `ordinal`. The result may be indefinite."""
+    from workbench.kernels.contingency import LARGEST, polychoric_row
 
-    codes = level_codes(values, names)
-    # Refuses a pair that does not vary over its shared rows.
-    pairwise_correlation(np.where(codes < 0, np.nan, codes), names, recentre=True)
-    columns, p = np.ascontiguousarray(codes.T), len(names)
-    margins = [np.bincount(column[column >= 0]) for column in columns]
-    cuts = [scipy.special.ndtri(np.cumsum(margin)[:-1] / margin.sum()) for margin in margins]
-    correlation = np.eye(p)
-    for i, j in track(itertools.combinations(range(p), 2), "polychoric", p * (p - 1) // 2):
+    codes = level_codes(values[:, ordinal], tuple(itertools.compress(names, ordinal)))
+    scores = values.copy()
+    scores[:, ordinal] = np.where(codes < 0, np.nan, codes)
+    scores = (scores - np.nanmean(scores, axis=0)) / np.nanstd(scores, axis=0)
+    # This also refuses a pair that does not vary over its shared rows.
+    correlation = pairwise_correlation(scores, names, recentre=True)
+    columns, places = np.ascontiguousarray(codes.T, np.int8), np.flatnonzero(ordinal)
+    levels, cuts = codes.max(axis=0) + 1, np.full((len(columns), MOST_LEVELS), np.inf)
+    for column, own in zip(columns, cuts, strict=True):
+        margin = np.bincount(column[column >= 0])
+        own[: len(margin) - 1] = scipy.special.ndtri(np.cumsum(margin)[:-1] / margin.sum())
+
+    def fill(i: int) -> None:
         checkpoint()
-        shape = len(margins[i]), len(margins[j])
-        cells = (columns[i] * shape[1] + columns[j])[(columns[i] >= 0) & (columns[j] >= 0)]
-        table = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
-        if shape == (2, 2):
-            table[table == 0] = EMPTY_CELL
-        correlation[i, j] = correlation[j, i] = _most_likely(table, cuts[i], cuts[j])
+        here, seen = places[i], columns[i] >= 0
+        correlation[here, places[:i]] = correlation[places[:i], here] = polychoric_row(
+            columns, cuts, levels, i
+        )
+        ends = np.append(-np.inf, cuts[i])[columns[i][seen] + [[0], [1]]]
+        for other in np.flatnonzero(~ordinal):
+            found = _polyserial(ends, scores[seen, other], LARGEST)
+            correlation[here, other] = correlation[other, here] = found
+
+    for first in track(starts := range(0, len(places), _ROWS_AT_ONCE), "polychoric", len(starts)):
+        thread_map(fill, range(first, min(first + _ROWS_AT_ONCE, len(places))))
     return correlation
 
 
-def _most_likely(table: Matrix, down: Vector, across: Vector) -> float:
+def _polyserial(ends: Matrix, scores: Vector, largest: float) -> float:
+    """`ends` holds the thresholds below and above each row's level."""
+    ends, scores = ends[:, ~np.isnan(scores)], scores[~np.isnan(scores)]
+    finite = np.where(np.isfinite(ends), ends, 0.0)
 
-    sign, likelihood = 1.0, _Likelihood(table, down, across)
-    if likelihood.slope(0.0) < 0:
-        sign, likelihood = -1.0, _Likelihood(table[:, ::-1], down, -across[::-1])
-    slope = functools.cache(likelihood.slope)
-    for low, high in itertools.pairwise((0.0, 0.3, 0.6, 0.8, 0.9, 0.97, 0.99, 0.999, LARGEST)):
-        if slope(high) < 0:
-            best = (
-                float(scipy.optimize.brentq(slope, low, high, xtol=1e-10))
-                if slope(low) > 0
-                else low
-            )
-            # A table that a correlation of 1 reproduces has a plateau, where the slope is noise.
-            if not likelihood.value(LARGEST) >= likelihood.value(best) - 1e-12:
-                return sign * best
-            break
-    return sign * LARGEST
+    def slope(rho: float) -> float:
+        """The likelihood's derivative, times a positive factor."""
+        z = (ends - rho * scores) / np.sqrt(1 - rho * rho)
+        # An upper tail is reflected, so that it keeps its digits.
+        low, high = scipy.special.log_ndtr(np.where(z[0] > 0, -z[::-1], z))
+        pulls = np.exp(-(z**2) / 2 - high - np.log(-np.expm1(low - high))) * (rho * finite - scores)
+        return float(np.sum(pulls[1] - pulls[0]))
 
-
-class _Likelihood:
-    """One table's mean log likelihood, for correlations from 0 up.
-
-    Cell probabilities are those at correlation 1, less Plackett's integral from there. Unlike
-    differences of the distribution function, that keeps the digits of a very unlikely cell.
-    """
-
-    def __init__(self, table: Matrix, down: Vector, across: Vector) -> None:
-
-        self._occupied = table > 0
-        self._shares = table[self._occupied] / table.sum()
-        self._half_gaps = np.subtract.outer(down, across)[..., None] ** 2 / 2
-        self._products = np.multiply.outer(down, across)[..., None]
-        rows, columns = (
-            np.concatenate(([0.0], scipy.special.ndtr(cuts), [1.0])) for cuts in (down, across)
-        )
-        ends = np.minimum.outer(rows[1:], columns[1:])
-        starts = np.maximum.outer(rows[:-1], columns[:-1])
-        self._at_one = np.maximum(ends - starts, 0.0)[self._occupied]
-
-    def value(self, rho: float) -> float:
-        return float(self._shares @ np.log(self._cells(rho)[0]))
-
-    def slope(self, rho: float) -> float:
-        """The derivative, times a positive factor."""
-        probability, derivative = self._cells(rho)
-        if (probability <= np.finfo(float).tiny).any():
-            return -1.0
-        return float(self._shares @ (derivative / probability))
-
-    def _cells(self, rho: float) -> tuple[Vector, Vector]:
-        top = np.arccos(rho)
-        angles = top * np.append(_NODES, 1.0)
-        exponent = self._half_gaps / np.sin(angles) ** 2 + self._products / (1 + np.cos(angles))
-        density = np.exp(-exponent) / (2 * np.pi)
-        probability = self._at_one - self._around_cells(density[..., :-1] @ (top * _WEIGHTS))
-        return np.maximum(probability, np.finfo(float).tiny), self._around_cells(density[..., -1])
-
-    def _around_cells(self, corners: Matrix) -> Vector:
-        padded = np.zeros((corners.shape[0] + 2, corners.shape[1] + 2))
-        padded[1:-1, 1:-1] = corners
-        rows = padded[1:] - padded[:-1]
-        cells: Vector = (rows[:, 1:] - rows[:, :-1])[self._occupied]
-        return cells
+    sign = 1.0 if slope(0.0) >= 0 else -1.0
+    for near, far in itertools.pairwise(sign * np.array([0, 0.4, 0.8, 0.97, 0.997, largest])):
+        if sign * slope(far) < 0:
+            return float(scipy.optimize.brentq(slope, near, far, xtol=1e-10))
+    return sign * largest

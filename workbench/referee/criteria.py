@@ -9,9 +9,10 @@ import scipy
 
 from workbench.arrays import Indices, Mask, Matrix, Vector
 from workbench.referee.audit import Audit, Scoring, accuracy, kinds_of
+from workbench.referee.correlations import judge_repair
+from workbench.referee.draws import Stream
 from workbench.referee.sample import Sample
 from workbench.referee.tuning import resumed_choice, rightful_choice, rotated_products
-from workbench.runtime.r_random import RRandom
 
 # The workbench's fits are the same ones again, so only their scoring is rounded differently.
 _SAME_FITS = 1e-6
@@ -126,11 +127,14 @@ class _Curve:
                 sample = self.sample if rows is None else self.sample.take(rows, fit.data)
                 given = fit.data.covariance
                 self.audit.expect("tuning's covariance", sample.covariance, _SAME_FITS, found=given)
+                if (repair := fit.data.repair) is not None:
+                    ruling = judge_repair(sample.estimated, sample.correlation, repair.floor, 1e-7)
+                    self.audit.require("tuning", ruling.passed, "rests on a wrong repair")
             yield fit, sample
 
-    def _stream(self) -> RRandom:
+    def _stream(self) -> Stream:
         state = self.rule.random_state
-        return RRandom.from_state(state.words) if state else RRandom(self.audit.fit.provenance.seed)
+        return Stream(state.words if state else self.audit.fit.provenance.seed)
 
     def _grid(self, may_stop_early: bool = False) -> None:
         rule, found, scoring = self.rule, self.tuning.penalties, self.scoring
@@ -145,6 +149,12 @@ class _Curve:
         top = scoring.largest or (1.0 if scoring.largest == 0 else found[0])
         due = top * rule.grid_ratio ** (np.arange(len(found)) / (rule.grid_size - 1))
         self._expect("penalties", due, max(_SAME_FITS, accuracy(self.sample.correlation)), due)
+        usual = self.tuning.values[: rule.grid_size]
+        needless = (
+            len(found) > len(usual)
+            and rightful_choice(usual, self.tuning.threshold) < len(usual) - 1
+        )
+        self.audit.require("tuning.penalties", not needless, "go past the grid's end for no reason")
         complete = len(found) >= rule.grid_size or (may_stop_early and self.sample.p > 50)
         self.audit.require(
             "tuning.penalties", complete or shortened, "stop short of the grid's end"
@@ -185,10 +195,13 @@ class _Curve:
             self.audit.leave("tuning", "the referee has no likelihood for this estimator")
             return
         self._grid(may_stop_early=True)
+        if self.rule.threshold:
+            due = math.log(max(sample.p * (sample.p - 1) / 2, 1)) / sample.size**0.5
+            self.audit.expect("cutoff", due, found=self.tuning.fixed.get("cutoff"))
         scored = [(scoring.deviance(*each), scoring.parameters(each[0])) for each in self._fits()]
         deviance, parameters = map(np.array, zip(*scored, strict=True))
         price = math.log(sample.size) + 2 * gamma * scoring.log_candidates
-        size = np.abs(deviance) + sample.size
+        size = np.abs(np.nan_to_num(deviance, posinf=0)) + sample.size
         self._expect("parameters", parameters)
         self._expect("deviance", deviance, size=size)
         self._expect("values", deviance + price * parameters, size=size)

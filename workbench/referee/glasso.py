@@ -129,6 +129,10 @@ def _penalized(audit: Audit) -> None:
     largest = largest_product(sample, penalty_units(audit.model, sample))
     if getattr(audit.model, "shape", "") == "adaptive" and sample.is_invertible:
         largest = float(np.abs(np.triu(sample.correlation * inverted(sample.correlation), 1)).max())
+    if cutoff := hasattr(audit.model, "cutoff") and audit.setting("cutoff"):
+        optimum = audit.solved("uncut_precision")
+        small = np.abs(optimum * sample.units) < audit.expect("cutoff", cutoff)
+        audit.expect("precision", optimum * (~small | np.eye(sample.p, dtype=bool)))
     if hasattr(audit.fit, "pilot"):
         audit.solved("pilot")
     audit.scoring = gaussian_scoring(sample, "precision", largest)

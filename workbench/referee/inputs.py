@@ -45,13 +45,10 @@ def audit_input(audit: Audit) -> None:
 
 def _rulings(audit: Audit, tol: float) -> Iterator[tuple[str, Ruling]]:
     sample = audit.sample
-    if sample.kind == "polychoric":
+    if sample.ordinal.any():
         assert sample.raw is not None
-        limits = {"largest": 0.9999, "empty_cell": 0.5}
-        yield (
-            "data.correlation",
-            judge_polychoric(sample.raw, sample.estimated, _MAXIMISED, **limits),
-        )
+        ruling = judge_polychoric(sample.raw, sample.ordinal, sample.estimated, _MAXIMISED)
+        yield "data.correlation", ruling
     if sample.by_em:
         moments, known = (
             (sample.mean, sample.estimated * sample.units),
@@ -77,7 +74,7 @@ def _audit_repair(audit: Audit) -> None:
         return
     audit.require("data.repair", needed < 1e-2 * noise, "was not needed")
     due = floor or max(noise, min(-smallest, error), 1e-6)
-    audit.expect("data.repair.floor", float(due), 1 / (sample.n or 1e6) + 1e-6)
+    audit.expect("data.repair.floor", float(due), min(1 / (sample.n or 1e6), 0.01) + 1e-6)
     ruling = judge_repair(sample.estimated, sample.correlation, repair.floor, 10 * _ITERATED)
     audit.require("data.repair", ruling.passed, "is not the nearest valid matrix")
 

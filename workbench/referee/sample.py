@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from workbench.arrays import Indices, Matrix, Vector
+from workbench.arrays import Indices, Mask, Matrix, Vector
 from workbench.referee.normal_scores import counted_scores
 
 
@@ -39,8 +39,19 @@ class Sample:
     @property
     def kind(self) -> str:
         kind: str = self.options.get("correlation", "pearson")
+        if kind == "auto" and len(set(self.ordinal)) == 1:
+            return "polychoric" if self.ordinal[0] else "pearson"
         skeptic = self.options.get("transform") == "skeptic" and kind == "pearson"
         return "spearman" if skeptic else kind
+
+    @cached_property
+    def ordinal(self) -> Mask:
+        if (kind := self.options.get("correlation")) != "auto":
+            return np.full(self.p, kind == "polychoric")
+        if (inherited := self.options.get("ordinal")) is not None:
+            return np.asarray(inherited)
+        table = pd.DataFrame(self.raw)
+        return ((table.nunique() < 8) & (table.isna() | (table == table.round())).all()).to_numpy()
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -100,7 +111,7 @@ class Sample:
             return np.asarray(self.options["matrix"] / self.units)
         if self.is_plain:
             return self.standardized.T @ self.standardized / len(self.raw)
-        if self.by_em or self.kind == "polychoric":
+        if self.by_em or self.ordinal.any():
             repair = self.source.repair
             return np.asarray(self.source.correlation if repair is None else repair.original)
         if self.known_mean is not None:
@@ -120,15 +131,21 @@ class Sample:
     def covariance(self) -> Matrix:
         return self.correlation * self.units
 
-    @cached_property
+    @property
     def information(self) -> int:
         """How many complete normal rows the correlations are worth."""
+        return max(round(self._worth), min(self.n or 0, 3))
+
+    @cached_property
+    def _worth(self) -> float:
         assert self.raw is not None
         if self.is_plain:
             return len(self.raw)
         seen = 1.0 * ~np.isnan(self.raw)
+        kinds = np.where(self.ordinal, "polychoric", self.kind.replace("auto", "pearson"))
+        columns = zip(self.raw.T, kinds, strict=True)
         shares = np.array(
-            [_efficiency(column[~np.isnan(column)], self.kind) for column in self.raw.T]
+            [_efficiency(column[~np.isnan(column)], kind) for column, kind in columns]
         )
         worth = (seen.T @ seen * shares * shares[:, None])[np.triu_indices(self.p, self.p > 1)]
         tail = scipy.stats.norm.sf(3.29)
@@ -137,7 +154,7 @@ class Sample:
             worth.min() / 3,
             worth.max() * 3,
         )
-        return max(round(float(common)), min(len(self.raw), 3))
+        return float(common)
 
     @cached_property
     def size(self) -> int:
@@ -146,10 +163,8 @@ class Sample:
         if self.raw is None or asked == "rows":
             return self.n or 0
         # A number that falls near a half may be rounded either way.
-        near = asked is None and abs(self.source.effective_n - self.information) == 1
-        return int(
-            self.source.effective_n if near and not self.is_plain else asked or self.information
-        )
+        near = asked is None and abs(self.source.effective_n - self._worth) < 0.51
+        return int(self.source.effective_n if near else asked or self.information)
 
     @property
     def freedom(self) -> int:
@@ -166,9 +181,8 @@ class Sample:
     def take(self, rows: Indices, source: Any) -> "Sample":
         """Some of the rows. `source` is the workbench's reading of them."""
         assert self.raw is not None
-        options = self.options | {
-            "sample_size": "rows" if self.options.get("sample_size") == "rows" else None
-        }
+        size = "rows" if self.options.get("sample_size") == "rows" else None
+        options = self.options | {"sample_size": size, "ordinal": self.ordinal}
         return Sample(self.names, self.raw[rows], options, source, len(rows))
 
     def scored(self, source: Any) -> "Sample":

@@ -8,9 +8,9 @@ import scipy
 from workbench.arrays import Array, Matrix, Sparse, Vector
 from workbench.referee.audit import Audit, accuracy, audits
 from workbench.referee.derived import audit_graph, partial_correlations
+from workbench.referee.draws import Stream
 from workbench.referee.independence import adjusted_p_values, inflation_of
 from workbench.referee.sample import inverted
-from workbench.runtime.r_random import RRandom
 
 # R refits every resample. The referee redoes these few, to see that each is what it claims to be.
 _RESAMPLES_REDONE = 4
@@ -55,9 +55,9 @@ def _bootstrap(audit: Audit) -> None:
         if tuning is None
         else {name: inner.setting(name) for name in (tuning.setting, *tuning.fixed)}
     )
-    stream, seed, place = RRandom(fit.provenance.seed), fit.provenance.seed, 0
+    stream, seed, place = Stream(fit.provenance.seed), fit.provenance.seed, 0
     for number in range(1, min(_RESAMPLES_REDONE, model.replicates) + 1):
-        rows = stream.sample(sample.n or 0, replace=True) - 1
+        rows = stream.resample(sample.n or 0) - 1
         refit = audit.solver_of(fit).refit(model.estimator, rows, seed ^ number, **chosen)
         if refit is not None and place < fit.draws.shape[0]:
             own = sample.take(rows, refit.data).covariance

@@ -84,10 +84,11 @@ class RRandom(Public):
         size = population if size is None else require_count("size", size, at_least=0)
         if size > population and not (replace and population):
             raise InputError(f"cannot take {size} of {population} without replace=True")
+        chosen: list[int] | Indices
         if prob is not None:
             chosen = self._weighted(population, size, replace, prob)
         elif replace:
-            chosen = [self._index(population) for _ in range(size)]
+            chosen = self._indices(population, size)
         elif population > _HASHED_POPULATION and size <= population / 2:
             distinct: dict[int, None] = {}
             while len(distinct) < size:
@@ -116,6 +117,17 @@ class RRandom(Public):
             value &= (1 << bits) - 1
             if value < population:
                 return value
+
+    def _indices(self, population: int, size: int) -> Indices:
+        """`_index` many times. A round tries as many as are wanted, and so draws no spare word."""
+        bits, found = (population - 1).bit_length(), np.empty(0, np.int64)
+        while wanted := size - len(found):
+            values = np.zeros(wanted, np.uint64)
+            for words in self._bits.random_raw((wanted, bits // 16 + 1)).T:
+                values = values << np.uint64(16) | words >> np.uint64(16)
+            tried = (values & np.uint64((1 << bits) - 1)).astype(np.int64)
+            found = np.append(found, tried[tried < population])
+        return found
 
     def _without_replacement(self, population: int, size: int) -> list[int]:
         """Each draw's place is taken by the last of the rest."""

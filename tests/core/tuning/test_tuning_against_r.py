@@ -173,3 +173,16 @@ def test_a_call_of_huge_select_is_repeated_from_its_saved_state():
 
     assert fit.tuning.values == pytest.approx(theirs["curve"], abs=1e-12)
     assert fit.penalty == theirs["penalty"]
+
+
+@pytest.mark.needs_r("qgraph", "glasso")
+def test_thresholded_ebic_is_qgraphs():
+    model, table = wb.GraphicalLasso(wb.EBIC(threshold=True)), chain_table(200, 8)
+    fit = model.fit(table)
+
+    assert 0 < fit.edge_count < np.count_nonzero(np.triu(fit.uncut_precision, 1))
+    assert_agrees(model, table, backends=["qgraph", "glasso"])
+    uncut = fit.replaced(precision=fit.uncut_precision)
+    assert wb.crosscheck(uncut, backends="glasso").verdict == "disagree"
+    with pytest.raises(wb.InputError, match="GraphicalLasso alone"):
+        wb.NeighborhoodSelection(wb.EBIC(threshold=True)).fit(table)

@@ -142,3 +142,33 @@ def test_the_command_line_reaches_each_method(options, cli, tmp_path):
     assert (fitted, checked) == (0, 0)
     assert json.loads(output)["verdict"] in ("agree", "explained")
     assert (tmp_path / "fit" / "plot.png").exists()
+
+
+def survey():
+    table = chain_table(300, 5)
+    table = table.assign(x1=table.x1 > 0.5, x3=np.digitize(table.x3, [-1, 0, 1]), x4=table.x4 > 0)
+    return table.astype(float)
+
+
+@pytest.mark.needs_r
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_each_pair_gets_its_own_kind_of_correlation(gaps):
+    table = survey().mask(np.random.default_rng(1).random((300, 5)) < gaps)
+    data = wb.Observations(table, correlation="auto", missing="pairwise")
+
+    assert data.ordinal.tolist() == [True, False, True, True, False]
+    assert_agrees(wb.Correlation(), data, strict=True)
+
+
+@pytest.mark.needs_r("qgraph")
+def test_automatic_correlations_are_those_of_cor_auto():
+    theirs = wb.run_r("qgraph::cor_auto(x, verbose = FALSE)", x=survey())
+    ours = wb.Observations(survey(), correlation="auto").correlation
+    np.testing.assert_allclose(ours, np.asarray(theirs), atol=1e-5)
+
+
+def test_a_resample_keeps_the_kinds_of_its_columns():
+    table = survey().assign(x2=np.arange(300) % 8)
+    data = wb.Observations(table, correlation="auto")
+    assert data.take(np.flatnonzero(table.x2 < 7)).ordinal.tolist() == data.ordinal.tolist()
+    assert wb.Observations(table[["x2", "x5"]], correlation="auto").has_plain_rows

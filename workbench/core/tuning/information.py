@@ -10,6 +10,7 @@ from workbench.arrays import Array, Vector
 from workbench.core.tuned_fit import Tuning
 from workbench.core.tuning.rules import GridRule
 from workbench.core.tuning.tunable import Search
+from workbench.errors import InputError
 from workbench.runtime.progress import track
 from workbench.runtime.settings import NonNegative
 
@@ -21,12 +22,23 @@ _LASTING_SHARE = 0.9
 class EBIC(GridRule):
     """Minimise -2 log-likelihood + edges (log n + 4 gamma log p) (Foygel and Drton 2010).
 
-    The default grid is that of qgraph's EBICglasso.
+    The default grid is that of qgraph's EBICglasso. So is `threshold`: before a graphical lasso is
+    scored, its entries below log(p (p - 1) / 2) / sqrt(n) on the correlation scale are set to zero.
     """
 
     criterion: ClassVar[str] = "EBIC"
 
     gamma: NonNegative = 0.5
+    threshold: bool = field(default=False, kw_only=True)
+
+    def choose(self, search: Search) -> Tuning:
+        if not self.threshold:
+            return super().choose(search)
+        if not hasattr(search.model, "cutoff"):
+            raise InputError("threshold=True is a rule for the GraphicalLasso alone")
+        pairs, n = math.comb(search.data.p, 2), search.data.require_n(self.criterion)
+        fixed = {"cutoff": math.log(max(pairs, 1)) / math.sqrt(n)}
+        return super().choose(search.fixing(fixed)).replaced(fixed=fixed)
 
     def grids_for(self, search: Search) -> list[Array]:
         # With no more rows than variables the likelihood is unbounded, so going on cannot help.

@@ -13,7 +13,7 @@ from workbench.core.result import OWN_SCRIPT
 from workbench.data.base import Data
 from workbench.data.definite import ROUNDING
 from workbench.data.observations import Observations
-from workbench.data.polychoric import EMPTY_CELL, LARGEST
+from workbench.kernels.contingency import LARGEST
 from workbench.methods.correlations.model import Correlation, NormalScores, needs_script
 from workbench.methods.correlations.result import CorrelationFit, NormalScoresFit
 from workbench.r.classical import sample_covariance
@@ -42,7 +42,7 @@ def _as_r_reads(data: Data) -> list[Difference]:
         allowed = CLOSED_FORM_TOLERANCE + 1e-15 * float(np.max(np.abs(data.mean) / data.scale))
         theirs = sample_covariance(data)
         return [Difference.relative("input's covariance", data.covariance, theirs, allowed)]
-    slow = data.correlation_kind in ("polychoric", "kendall") or data.uses_em
+    slow = data.ordinal.any() or data.correlation_kind == "kendall" or data.uses_em
     if slow and math.comb(data.p, 2) * max(data.n / 500, 1) > _MOST_SLOW_PAIRS:
         return []
     model, backend = Correlation(), OWN_SCRIPT if needs_script(data) else "stats"
@@ -99,7 +99,7 @@ def _unrepaired(fit: CorrelationFit) -> Matrix:
 
 
 def _accuracy(fit: CorrelationFit, data: Data) -> float:
-    if isinstance(data, Observations) and data.correlation_kind == "polychoric":
+    if isinstance(data, Observations) and data.ordinal.any():
         return _PSYCH if fit.provenance.backend == "psych" else _MAXIMISED
     return _ITERATED if isinstance(data, Observations) and data.uses_em else CLOSED_FORM_TOLERANCE
 
@@ -108,10 +108,8 @@ def _judge_estimate(fit: CorrelationFit, data: Data) -> Ruling | None:
     if not isinstance(data, Observations):
         return None
     limit = _accuracy(fit, data)
-    if data.correlation_kind == "polychoric":
-        return judge_polychoric(
-            data.raw, _unrepaired(fit), limit, largest=LARGEST, empty_cell=EMPTY_CELL
-        )
+    if data.ordinal.any():
+        return judge_polychoric(data.raw, data.ordinal, _unrepaired(fit), limit)
     if not data.uses_em:
         return None
     if fit.mean is None or fit.covariance is None:

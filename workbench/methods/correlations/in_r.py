@@ -5,8 +5,8 @@ import numpy as np
 from workbench.arrays import Matrix, Vector, symmetrized
 from workbench.data.definite import is_semidefinite
 from workbench.data.observations import Observations
-from workbench.data.polychoric import EMPTY_CELL, LARGEST
 from workbench.errors import UnsupportedError
+from workbench.kernels.contingency import EMPTY_CELL, LARGEST
 from workbench.r.calls import RScript
 from workbench.r.packages.psych.adapter import r_levels
 
@@ -41,8 +41,10 @@ def em(rows: Matrix, mean: Vector | None) -> tuple[Vector, Matrix]:
 
 
 def own_polychoric(data: Observations) -> Matrix:
-    answer = _OWN.call("polychoric", levels=r_levels(data), largest=LARGEST, empty_cell=EMPTY_CELL)
-    return np.asarray(answer)
+    limits = {"largest": LARGEST, "empty_cell": EMPTY_CELL}
+    if data.ordinal.all():
+        return np.asarray(_OWN.call("polychoric", levels=r_levels(data), **limits))
+    return np.asarray(_OWN.call("mixed", rows=data.raw, ordinal=data.ordinal, **limits))
 
 
 def valid(correlation: Matrix, floor: float) -> Matrix:

@@ -66,7 +66,7 @@ class Correlation(Estimator[CorrelationFit]):
     def _script(self, data: Data, seed: int) -> CorrelationFit:
         if not isinstance(data, Observations) or not needs_script(data):
             raise UnsupportedError("R's own functions cover this: backend 'stats'")
-        if data.correlation_kind == "polychoric":
+        if data.ordinal.any():
             return _repaired_in_r(data, r.own_polychoric(data))
         rows = data.raw if data.transform is None else r.own_normal_scores(data.raw, data.transform)
         if data.uses_em:
@@ -135,7 +135,7 @@ def _repaired_in_r(data: Data, correlation: Matrix) -> CorrelationFit:
 
 
 def needs_script(data: Observations) -> bool:
-    beyond_cor = data.transform is not None or data.correlation_kind == "polychoric"
+    beyond_cor = data.transform is not None or bool(data.ordinal.any())
     return beyond_cor or data.uses_em or data.mean_known
 
 

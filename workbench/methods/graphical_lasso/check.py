@@ -14,7 +14,7 @@ from workbench.core.graph_fit import PrecisionFit
 from workbench.data.tables import listed
 from workbench.methods.graphical_lasso.concave import PenalizedPrecision, ReweightedFit
 from workbench.methods.graphical_lasso.max_det import MaxDet
-from workbench.methods.graphical_lasso.model import GraphicalLasso
+from workbench.methods.graphical_lasso.model import CutFit, GraphicalLasso
 from workbench.r.packages.glasso import adapter as r_glasso
 from workbench.r.packages.glasso.defects import UNITS
 from workbench.r.packages.huge import adapter as huge_glasso
@@ -66,7 +66,8 @@ def _has_near_copies(correlation: Matrix) -> bool:
 class GraphicalLassoCheck(PrecisionCheck[GraphicalLasso, PrecisionFit]):
     def judge(self, fit: PrecisionFit, ours: PrecisionFit) -> Ruling:
         penalty, sample = self.model.penalty, sample_of(ours.data)
-        return judge_lasso(self.model, penalty, sample, fit.precision, self.tol_of(fit))
+        optimum = fit.uncut_precision if isinstance(fit, CutFit) else fit.precision
+        return judge_lasso(self.model, penalty, sample, optimum, self.tol_of(fit))
 
     def explain(self, ours: PrecisionFit, theirs: PrecisionFit) -> Cause | None:
         if theirs.provenance.backend == "huge":

@@ -19,6 +19,7 @@ from workbench.core.tuned_fit import Tuning
 from workbench.core.tuning.information import EBIC
 from workbench.core.tuning.tunable import Rule, Search, Tunable, checked_penalty
 from workbench.data.base import Data
+from workbench.data.factors import root_or_none
 from workbench.data.inputs import as_data
 from workbench.data.square import MatrixSetting, aligned, as_square_table, is_matrix, matrix_over
 from workbench.errors import InputError, UnsupportedError
@@ -29,7 +30,7 @@ from workbench.r.packages.huge import adapter as huge_glasso
 from workbench.r.packages.huge.defects import wrongly_isolated
 from workbench.r.packages.huge.selection import huge_curve, huge_path_fits
 from workbench.r.packages.qgraph.adapter import QgraphTuning, qgraph_ebic
-from workbench.runtime.settings import Count, Tolerance
+from workbench.runtime.settings import Count, NonNegative, Tolerance
 
 # qgraph solves its whole grid in one call, which takes hours at a few hundred variables.
 _QGRAPH_LIMIT = 150
@@ -45,6 +46,17 @@ def _checked_penalty(name: str, penalty: object) -> float | Rule | MatrixSetting
     return matrix
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CutFit(PrecisionFit):
+    """`uncut_precision` is the lasso's optimum, before its entries below `cutoff` became zero."""
+
+    uncut_precision: Matrix
+    cutoff: float
+
+    def facts(self) -> dict[str, object]:
+        return super().facts() | {"cutoff": self.cutoff}
+
+
 @dataclass(frozen=True, repr=False)
 class GraphicalLasso(Tunable[PrecisionFit], Scaling):
     """Sparse precision matrix by lasso-penalised likelihood.
@@ -55,7 +67,7 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
     number: by default EBIC, or the chance level if rows are few. The sum omits i = j unless
     `penalize_diagonal` is set, which is R glasso's default. `zeros` holds entries at zero: pairs of
     names or positions, or a boolean matrix. `tol` bounds the violation of the optimality conditions
-    on the correlation scale.
+    on the correlation scale. Entries of K below `cutoff` on that scale are then set to zero.
     """
 
     rules = GRAPH_RULES
@@ -66,6 +78,7 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
     penalize_diagonal: bool = False
     standardize: bool = True
     zeros: AnyGraph | None = None
+    cutoff: NonNegative = 0.0
     tol: Tolerance = 1e-6
     max_iter: Count = 10_000
 
@@ -97,6 +110,8 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
 
         S shrunk towards its diagonal is feasible. Nor does any fit beat the unpenalised one.
         """
+        if self.cutoff:
+            return -np.inf
         eigenvalues = np.maximum(np.linalg.eigvalsh(data.correlation), 0)
         share = smallest_penalty / max(self.largest_penalty(data), smallest_penalty)
         with np.errstate(divide="ignore"):
@@ -114,6 +129,8 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
             )
         if search.backend == "qgraph":
             return self._qgraph_curve(search, grid)
+        if self.cutoff:
+            raise UnsupportedError("huge.select has no cutoff; backend 'glasso' does")
         if not self.penalize_diagonal:
             raise UnsupportedError(
                 "huge.select always penalises the diagonal: set penalize_diagonal, or use backend "
@@ -136,7 +153,7 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
     def chosen_fit(self, search: Search, tuning: Tuning) -> PrecisionFit:
         if not isinstance(tuning, QgraphTuning):
             return super().chosen_fit(search, tuning)
-        fit = self.at(tuning.penalty).from_working_scale(search.data, tuning.precision)
+        fit = self.settled(tuning).from_working_scale(search.data, tuning.precision)
         return fit.replaced(tuning=tuning.curve())
 
     def adopt(self, result: object, data: Data) -> PrecisionFit:
@@ -144,7 +161,9 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
         if self.tuning_rule is not None and not self.is_random:
             return self.at(self.fit(data).penalty).adopt(result, data)  # type: ignore[arg-type]
         precision = matrix_over(result, data.names, "the precision matrix")
-        return PrecisionFit(data=data, precision=precision, penalty=self._penalty_over(data))
+        if self.cutoff:
+            raise InputError("a matrix whose small entries were cut is no optimum to be judged")
+        return self._fit_of(data, precision, Convergence())
 
     def weights(self, data: Data) -> Matrix:
         """The objective's penalty on every entry; infinite where a zero is forced."""
@@ -157,16 +176,17 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
     def from_working_scale(
         self, data: Data, precision: Matrix, iterations: int | None = None
     ) -> PrecisionFit:
-        return PrecisionFit(
-            data=data,
-            precision=precision / self.working_units(data),
-            penalty=self._penalty_over(data),
-            convergence=Convergence(iterations),
-        )
+        return self._fit_of(data, precision / self.working_units(data), Convergence(iterations))
 
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> PrecisionFit:
-        return self._as_fit(data, self._solve(data, None))
+        fit = self._as_fit(data, self._solve(data, None))
+        if self.cutoff and root_or_none(fit.precision) is None:
+            raise InputError(
+                f"with a cutoff of {self.cutoff:.3g} the estimate is not positive definite; "
+                "lower the cutoff or raise the penalty"
+            )
+        return fit
 
     @backend("glasso")
     def _glasso(self, data: Data, seed: int) -> PrecisionFit:
@@ -199,7 +219,11 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
 
     def _qgraph_curve(self, search: Search, grid: Vector) -> Tuning:
         rule, data = search.rule, search.data
-        if not isinstance(rule, EBIC) or rule.grid is not None:
+        if (
+            not isinstance(rule, EBIC)
+            or rule.grid is not None
+            or (self.cutoff and not rule.threshold)
+        ):
             raise UnsupportedError(_QGRAPH_ONLY)
         usable = data.p <= _QGRAPH_LIMIT and self.largest_penalty(data) > 0
         if not usable or not data.is_invertible:
@@ -216,6 +240,7 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
             penalize_diagonal=self.penalize_diagonal,
             tol=self.tol,
             max_iter=self.max_iter,
+            cut=rule.threshold,
         )
 
     def _solve(self, data: Data, start: Solution | None) -> Solution:
@@ -233,11 +258,24 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
         )
 
     def _as_fit(self, data: Data, solution: Solution) -> PrecisionFit:
-        return PrecisionFit(
+        sparse = data.p >= SMALLEST_SPARSE and not self.cutoff
+        precision = solution.precision(data.scale, sparse=sparse)
+        return self._fit_of(data, precision, Convergence(solution.sweeps, solution.residual))
+
+    def _fit_of(self, data: Data, optimum: Matrix, convergence: Convergence) -> PrecisionFit:
+        penalty = self._penalty_over(data)
+        if not self.cutoff:
+            return PrecisionFit(
+                data=data, precision=optimum, penalty=penalty, convergence=convergence
+            )
+        kept = (np.abs(optimum * data.units) >= self.cutoff) | np.eye(data.p, dtype=bool)
+        return CutFit(
             data=data,
-            precision=solution.precision(data.scale, sparse=data.p >= SMALLEST_SPARSE),
-            penalty=self._penalty_over(data),
-            convergence=Convergence(solution.sweeps, solution.residual),
+            precision=np.where(kept, optimum, 0.0),
+            uncut_precision=optimum,
+            cutoff=self.cutoff,
+            penalty=penalty,
+            convergence=convergence,
         )
 
     def _penalty_over(self, data: Data) -> float | Matrix:

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -41,6 +41,8 @@ class Automatic(EBIC):
     edges that stand out from chance.
     For a regression or a sparse covariance it is BIC, or EBIC with under three rows a variable.
     """
+
+    threshold: bool = field(default=False, init=False)
 
     def choose(self, search: Search) -> Tuning:
         model, data = search.model, search.data

@@ -32,10 +32,11 @@ def qgraph_ebic(
     penalize_diagonal: bool,
     tol: float,
     max_iter: int,
+    cut: bool,
 ) -> QgraphTuning:
     """qgraph is told only the length and the span of `grid`."""
     answer = _QGRAPH.call(
-        "ebic_glasso",
+        "ebic_glasso_cut" if cut else "ebic_glasso",
         correlation=correlation,
         n=n,
         gamma=gamma,
