@@ -220,6 +220,9 @@ class _Paired(Search):
             self.pairs.append((native.replaced(model=self.model.at(value)), fit))
             yield fit
 
+    def scores(self, grid: Vector) -> Iterator[tuple[float, int]]:
+        return map(self.model.scores_of, self.fits(self.data, grid))
+
     def each(self, work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
         return map(work, tasks)
 

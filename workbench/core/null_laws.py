@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from workbench.arrays import Mask, Matrix
+from workbench.arrays import Mask, Matrix, to_correlation
 from workbench.core.estimator import F
 from workbench.data.base import Data
 from workbench.data.observations import Observations
@@ -93,8 +93,12 @@ def variance_inflation(rows: Matrix, weights: Matrix) -> Matrix:
 
 
 def _pair_inflation(columns: Matrix) -> Matrix:
-    unit, n = columns / np.sqrt(np.mean(columns**2, axis=0)), len(columns)
-    return np.asarray((unit**2).T @ unit**2 / n / (1 + 2 * (unit.T @ unit / n) ** 2))
+    products = columns.T @ columns
+    squares = np.square(columns)
+    squares /= np.diag(products)
+    return np.asarray(
+        len(columns) * (squares.T @ squares) / (1 + 2 * to_correlation(products) ** 2)
+    )
 
 
 def _common_inflation(rows: Matrix) -> float:

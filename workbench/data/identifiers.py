@@ -57,7 +57,7 @@ def suspects(table: pd.DataFrame) -> Iterator[Suspect]:
     for column, position in enumerate(numeric):
         name = names[position].strip()
         if whole[column] or _DATE.fullmatch(name):
-            seen = values[np.isfinite(values[:, column]), column]
+            seen = values[:, column][np.isfinite(values[:, column])]
             if seen.size and (found := _judge(name, seen, first=position == 0)):
                 yield Suspect(position, *found)
 
@@ -67,7 +67,7 @@ def _judge(name: str, values: Vector, *, first: bool) -> tuple[str, bool] | None
         return "looks like dates", bool(values.min() > 10_000 and (values == np.rint(values)).all())
     if (values != np.rint(values)).any():
         return None
-    distinct = len(np.unique(values)) == len(values)
+    distinct = bool(np.ptp(values) + 1 >= len(values)) and len(np.unique(values)) == len(values)
     if _IDENTIFIER.fullmatch(name):
         return "looks like identifiers", distinct or name.lower() == "id"
     if _are_calendar_days(values) or (_YEAR.fullmatch(name) and values.min() > 1000):

@@ -24,6 +24,7 @@ _SHARE_AT_A_FLOOR = 0.1
 # Where outliers are common, as in counts, a few of them fall on a code by chance.
 _LEAST_SHARE_OF_OUTLIERS = 0.2
 _LAST_ROWS, _COLUMNS_COMPARED = 4, 30
+_ROWS_GLANCED_AT = 50
 _COINCIDENCE = 1e-5
 _DECLARE = "wb.Observations(table, names=table.columns)"
 
@@ -89,7 +90,9 @@ def refuse_summary_rows(table: Table) -> None:
         return
     for row in (*range(n - _LAST_ROWS, n), 0):
         others = values[:row] if row else values[1:]
-        if summary := _summary_of(others, values[row]):
+        if _may_summarize(others[:, 0], values[row, 0]) and (
+            summary := _summary_of(others, values[row])
+        ):
             raise InputError(
                 f"row {row + 1} holds the {summary} of the rows {'above' if row else 'below'} it, "
                 f"so it looks like a summary; {advice}"
@@ -104,7 +107,21 @@ def _plain_label(label: object) -> str:
     return str(label).partition("(")[0].strip(" :").lower()
 
 
+def _may_summarize(column: Vector, cell: float) -> bool:
+    """One column clears most rows at little cost."""
+    column = column[~np.isnan(column)]
+    if np.isnan(cell) or len(column) < 2:
+        return True
+    due = np.array([column.sum(), column.mean(), column.std(ddof=1), column.min(), column.max()])
+    return bool((np.abs(due - cell) <= 0.51 + 1e-12 * abs(cell)).any())
+
+
 def _summary_of(others: Matrix, row: Vector) -> str | None:
+    # Whole numbers can only be a total, and that of a column without negatives is not among them.
+    first = others[:_ROWS_GLANCED_AT]
+    within = (first.min(axis=0) < row) & (row < first.max(axis=0)) & (others.min(axis=0) >= 0)
+    if within.any() and not (row % 1).any():
+        return None
     used = ~np.isnan(row) & ((~np.isnan(others)).sum(axis=0) > 1)
     others, row = others[:, used], row[used]
     decimals = next((d for d in range(9) if np.array_equal(row.round(d), row)), 9)

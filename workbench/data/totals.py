@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.arrays import Mask, Matrix, to_correlation
+from workbench.arrays import Matrix, to_correlation
 from workbench.data.base import Data
 from workbench.data.observations import Observations
 from workbench.data.tables import listed
@@ -42,7 +42,7 @@ def dependence(data: Data, *, copies: bool = True) -> str | None:
     heaviest_first = involved[np.argsort(-weights[involved].round(6), kind="stable")].tolist()
     if not involved.size and spare >= _SPARE_ROWS and _EXACT < values[0] < _WHOLE_MEAN:
         rows = data.raw if isinstance(data, Observations) else np.full((1, data.p), 0.5)
-        heaviest_first = _inexact_total(covariance, np.nansum(rows % 1, axis=0) == 0)
+        heaviest_first = _inexact_total(covariance, rows)
     if not heaviest_first or (involved.size and not copies and (twins.sum(axis=0) > 1).all()):
         return None
     names = listed(data.names[column] for column in heaviest_first)
@@ -61,7 +61,7 @@ def refuse_totals(data: Data, *, copies: bool = False, otherwise: str = "") -> N
         )
 
 
-def _inexact_total(covariance: Matrix, whole: Mask) -> list[int]:
+def _inexact_total(covariance: Matrix, rows: Matrix) -> list[int]:
     """A column that is nearly the sum or the mean of three or more others, and then those."""
     correlation, scale = to_correlation(covariance), np.sqrt(np.diag(covariance))
     precision = np.linalg.inv(correlation)
@@ -81,9 +81,8 @@ def _inexact_total(covariance: Matrix, whole: Mask) -> list[int]:
         rounded = (
             np.isclose(typical, due[2], rtol=0.1) and 0.06 < unexplained * scale[total] ** 2 < 0.1
         )
-        if named and (
-            unexplained < _INEXACT or (rounded and whole[total] and unexplained < _WHOLE_MEAN)
-        ):
+        whole = rounded and unexplained < _WHOLE_MEAN and not np.nansum(rows[:, total] % 1)
+        if named and (unexplained < _INEXACT or whole):
             return [total, *items.tolist()]
     return []
 

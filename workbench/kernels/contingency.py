@@ -75,7 +75,7 @@ def _likelihood(
     quick = rho <= _QUICK_UP_TO
     if quick:
         _fill_chances(chances, down, across, rho, False)
-        for (a, b), _ in np.ndenumerate(shares):
+        for a, b in _cells(shares):
             if rho and shares[a, b] and chances[a, b] < _QUICK_LEAST_CELL:
                 quick = False
     if not quick:
@@ -89,7 +89,7 @@ def _likelihood(
             _add_at_corner(first, a, b, density)
             _add_at_corner(second, a, b, density * growth)
     value = slope = bend = 0.0
-    for (a, b), _ in np.ndenumerate(shares):
+    for a, b in _cells(shares):
         if shares[a, b] > 0:
             if not chances[a, b] > _TINY:
                 return -np.inf, -1.0, 0.0
@@ -103,7 +103,7 @@ def _likelihood(
 @kernel
 def _fill_chances(out: Matrix, down: Vector, across: Vector, rho: float, from_one: bool) -> None:
     rows, columns = _cumulative(down), _cumulative(across)
-    for (a, b), _ in np.ndenumerate(out):
+    for a, b in _cells(out):
         if from_one:
             out[a, b] = max(min(rows[a + 1], columns[b + 1]) - max(rows[a], columns[b]), 0.0)
         else:
@@ -119,7 +119,7 @@ def _fill_chances(out: Matrix, down: Vector, across: Vector, rho: float, from_on
             for b, y in enumerate(across):
                 height = math.exp(-apart * (x - y) ** 2 - together * x * y)
                 integrals[a, b] += rule[1, node] * height
-    for (a, b), _ in np.ndenumerate(integrals):
+    for a, b in _cells(integrals):
         _add_at_corner(out, a, b, -span * integrals[a, b] / math.tau)
 
 
@@ -138,3 +138,8 @@ def _add_at_corner(cells: Matrix, a: int, b: int, amount: float) -> None:
     cells[a + 1, b + 1] += amount
     cells[a + 1, b] -= amount
     cells[a, b + 1] -= amount
+
+
+@kernel
+def _cells(table: Matrix) -> list[tuple[int, int]]:
+    return [(a, b) for a in range(len(table)) for b in range(table.shape[1])]

@@ -4,6 +4,7 @@ Only the working set's part of G is copied and iterated on. One contiguous spars
 checks every other coordinate, and admits those that violate the optimality conditions.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from workbench.kernels.compiled import inner_kernel
 
 MOST_ROUNDS = 60
 _FEWEST_ADMITTED = 16
+# Conjugate gradients get this many rounds, before a block counts as too ill-conditioned for them.
+_QUICK_ROUNDS = 4
 # Violators are few: a vectorised count clears this many coordinates at a time.
 _STRETCH = 64
 
@@ -30,6 +33,8 @@ class Workspace(NamedTuple):
     factor: Vector
     free: Indices
     step: Vector
+    product: Vector
+    moving: Vector
 
 
 def workspace(p: int) -> Workspace:
@@ -43,7 +48,7 @@ def workspace(p: int) -> Workspace:
     compact, factor = np.empty((p + 8) ** 2), np.empty(p * p)
     return Workspace(
         indices(), vector(), np.empty(p), vector(), vector(), vector(), compact, factor,
-        indices(), vector(),
+        indices(), vector(), vector(), vector(),
     )  # fmt: skip
 
 
@@ -72,7 +77,11 @@ def solve_lasso(
 def descend(
     gram: Matrix, target: Vector, weights: Vector, size: int, tol: float, work: Workspace
 ) -> None:
-    """Coordinate descent on the working set, with Newton steps once that proves slow."""
+    """Coordinate descent on the working set, to find which coefficients are not zero.
+
+    It is slow to settle their values when they share a factor. Conjugate gradients are not, and
+    Newton steps take over where even they are.
+    """
     members, beta, gradient, limits = work.members, work.coefficients, work.gradient, work.limits
     # Rows padded to whole vectors leave the compiled loops no scalar remainder.
     width = (size + 7) // 8 * 8
@@ -96,8 +105,9 @@ def descend(
     for a in range(size, width):
         gradient[a] = 0.0
 
-    for _ in range(MOST_ROUNDS):
-        for _ in range(8 + size // 4):
+    for finished in range(MOST_ROUNDS):
+        quick = finished < _QUICK_ROUNDS
+        for _ in range(1 if quick else 8 + size // 4):
             largest = 0.0
             for a in range(size):
                 pull = gradient[a] + compact[a, a] * beta[a]
@@ -110,9 +120,47 @@ def descend(
                         gradient[b] -= change * compact[a, b]
             if largest <= tol:
                 return
-        for _ in range(size):
+        if quick:
+            _conjugate_gradients(compact, size, tol, work)
+        for _ in range(0 if quick else size):
             if _newton_step(compact, size, work):
                 break
+
+
+@inner_kernel
+def _conjugate_gradients(compact: Matrix, size: int, tol: float, work: Workspace) -> None:
+    """Move towards the optimum for the current signs. A coefficient that reaches zero stays."""
+    beta, gradient, limits, moving = work.coefficients, work.gradient, work.limits, work.moving
+    direction, product, earlier = work.step, work.product[: compact.shape[1]], np.inf
+    for a in range(size):
+        moving[a], direction[a], work.free[a] = beta[a] != 0.0, 0.0, a
+    for _ in range(size + 4):
+        squares, left = 0.0, 0
+        for a in range(size):
+            product[a] = gradient[a] - math.copysign(limits[a], beta[a]) if moving[a] else 0.0
+            squares += product[a] ** 2
+            left += abs(product[a]) > tol / 2
+        if not left:
+            return
+        for a in range(size):
+            direction[a] = product[a] + squares / earlier * direction[a]
+        combine_rows(compact, work.free, direction, size, product)
+        curvature, crossing, blocking = 0.0, 0, -1
+        for a in range(size):
+            curvature += direction[a] * product[a]
+        if not curvature > 0:
+            return
+        length, earlier = squares / curvature, squares
+        for a in range(size):
+            crossing += beta[a] * (beta[a] + length * direction[a]) < 0
+        for a in range(size if crossing else 0):
+            if limits[a] > 0 and beta[a] * (beta[a] + length * direction[a]) < 0:
+                length, blocking = -beta[a] / direction[a], a
+        for a in range(size):
+            beta[a] += length * direction[a]
+            gradient[a] -= length * product[a]
+        if blocking >= 0:
+            beta[blocking], moving[blocking], earlier = 0.0, 0.0, np.inf
 
 
 @inner_kernel

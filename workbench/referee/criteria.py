@@ -215,7 +215,7 @@ class _Curve:
                 "tuning", "its held-out density is a simulation that R does not repeat"
             )
             return
-        self._grid()
+        self._grid(may_stop_early=self.tuning.chosen < len(self.tuning.values) - 2)
         assert sample.raw is not None
         every, stream = np.arange(n := len(sample.raw)), self._stream()
         if kind == "CrossValidation":

@@ -26,6 +26,8 @@ _FORWARDED = ("WORKBENCH_R", "WORKBENCH_R_TIMEOUT")
 _IMPORT = uuid.uuid4().hex
 _WATCH_SECONDS = 0.25
 _inside = threading.local()
+_limiting = threading.Lock()
+_limits: list[Any] = []
 
 
 @contextlib.contextmanager
@@ -90,11 +92,24 @@ def _run(
     cancelled = threading.Event()
     job = joblib.delayed(_Job(function, context=pooled_context(cancelled)))
     # The last bits of a product can depend on how many threads share it.
-    with _linear_algebra().limit(limits=1):
+    with one_blas_thread():
         try:
             yield from track(parallel(map(job, tasks)), label, len(tasks))
         finally:
             cancelled.set()
+
+
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so the first to ask sets it and the last lifts it."""
+    with _limiting:
+        _limits.append(_limits[0] if _limits else _linear_algebra().limit(limits=1))
+    try:
+        yield
+    finally:
+        with _limiting:
+            if (limit := _limits.pop()) not in _limits:
+                limit.restore_original_limits()
 
 
 def _this_process() -> tuple[str, int]:

@@ -1,6 +1,8 @@
 """Choosing by the loss on rows that the fit has not seen."""
 
+import functools
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
@@ -18,6 +20,8 @@ from workbench.runtime.settings import Count, CountFromTwo, Share
 
 # A covariance needs two rows.
 _FEWEST_ROWS = 2
+# A large graph whose held-out loss has risen this many times running only overfits from there on.
+_RISES = 4
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -33,8 +37,14 @@ class SplitRule(GridRule, RandomRule):
         model, splits, notes = search.model, self.splits(search), tuple[str, ...]()
         if model.loss_is_per_row:
             splits, notes = _usable(search.rows(), splits)
-        losses = np.array(list(search.each(model.split_losses(search, grid), splits)))
         sizes = [len(split.held_out) if model.loss_is_per_row else 1 for split in splits]
+        early = self.may_stop_early(search.data) and model.finds_graph and model.loss_is_per_row
+        for rises in (_RISES if early else len(grid), len(grid)):
+            work = functools.partial(_until_rising, model.split_losses(search, grid), rises)
+            # Each split stops by itself, and the curve goes as far as all of them went.
+            losses = np.column_stack(list(zip(*search.each(work, splits), strict=False)))
+            if (reached := losses.shape[1]) == len(grid) or (sizes @ losses).argmin() < reached - 2:
+                break
         values, error = np.average(losses, axis=0, weights=sizes), None
         # Random splits overlap, so their spread says nothing of the mean's error.
         if model.loss_is_per_row and isinstance(self, CrossValidation):
@@ -97,6 +107,17 @@ class RandomSplits(SplitRule):
             Split(number, np.flatnonzero(~np.isin(copy_of, training)))
             for number, training in enumerate(trainings)
         ]
+
+
+def _until_rising(
+    losses_of: Callable[[Split], Iterable[float]], rises: int, split: Split
+) -> list[float]:
+    found: list[float] = []
+    for loss in losses_of(split):
+        found.append(loss)
+        if len(found) > rises and (np.diff(found[-rises - 1 :]) > 0).all():
+            break
+    return found
 
 
 def _usable(data: Observations, splits: list[Split]) -> tuple[list[Split], tuple[str, ...]]:

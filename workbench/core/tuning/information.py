@@ -51,9 +51,9 @@ class EBIC(GridRule):
         price = math.log(n) + 2 * self.gamma * model.log_candidates(data)
         floor = model.deviance_floor(data, grid[-1]) if self.may_stop_early(data) else -math.inf
         deviances, counts, best = [], [], math.inf
-        for fit in track(search.fits(data, grid), self.criterion, len(grid)):
-            deviances.append(model.deviance(fit))
-            counts.append(model.parameter_count(fit))
+        for fit, count in track(search.scores(grid), self.criterion, len(grid)):
+            deviances.append(fit)
+            counts.append(count)
             best = min(best, deviances[-1] + price * counts[-1])
             if floor + price * _LASTING_SHARE * counts[-1] > best:
                 break

@@ -1,5 +1,6 @@
 """Estimators whose settings a rule may choose, and the search that joins the two."""
 
+import contextlib
 import dataclasses
 import functools
 import itertools
@@ -26,10 +27,13 @@ from workbench.data.observations import Observations
 from workbench.errors import InputError
 from workbench.runtime.memory import require_memory
 from workbench.runtime.progress import track
-from workbench.runtime.replicates import Outcome, Task, run_replicates
+from workbench.runtime.replicates import Outcome, Task, one_blas_thread, run_replicates
 from workbench.runtime.settings import require_count, require_number
 
 F = TypeVar("F", bound=PenalizedFit)
+
+
+_WORTH_BLAS_THREADS = 2000
 
 
 class TooDense(InputError):
@@ -103,6 +107,12 @@ class Search:
             return self.model.descend(data, grid)
         models = (self.model.at(value, self.setting) for value in grid)
         return (model.fit(data, backend=self.backend) for model in models)
+
+    def scores(self, grid: Vector) -> Iterator[tuple[float, int]]:
+        """Each fit's deviance and its number of parameters."""
+        if self.backend == NATIVE and self.setting == self.model.tuned_fields[0]:
+            return self.model.scores_along(self.data, grid)
+        return map(self.model.scores_of, self.fits(self.data, grid))
 
     def each(self, work: Callable[[Task], Outcome], tasks: Sequence[Task]) -> Iterator[Outcome]:
         label = type(self.rule).__name__
@@ -193,7 +203,9 @@ class Tunable(Estimator[F]):
     def solve(self, data: Data, backend: str, seed: int) -> F:
         if not self.searched:
             return super().solve(data, backend, seed)
-        return self._tuned(self.search(data, backend, seed))
+        # Threads cost more than they save on small matrices, and a search has threads of its own.
+        with one_blas_thread() if data.p < _WORTH_BLAS_THREADS else contextlib.nullcontext():
+            return self._tuned(self.search(data, backend, seed))
 
     def _tuned(self, search: Search) -> F:
         try:
@@ -287,6 +299,13 @@ class Tunable(Estimator[F]):
         assert isinstance(fit, HasGraph)
         return fit.edge_count
 
+    def scores_of(self, fit: F) -> tuple[float, int]:
+        return self.deviance(fit), self.parameter_count(fit)
+
+    def scores_along(self, data: Data, penalties: Vector) -> Iterator[tuple[float, int]]:
+        """Those of the fits of `descend`. A quick solver can spare making the fits."""
+        return map(self.scores_of, self.descend(data, penalties))
+
     def log_candidates(self, data: Data) -> float:
         """EBIC charges log n + 2 gamma times this for each parameter. A regression has log p."""
         return 2 * math.log(data.p)
@@ -312,9 +331,9 @@ class Tunable(Estimator[F]):
         """A function that gives the held-out loss of each value in `grid` on one split."""
         return functools.partial(self._losses_of_fits, search, grid)
 
-    def _losses_of_fits(self, search: Search, grid: Vector, split: Split) -> list[float]:
+    def _losses_of_fits(self, search: Search, grid: Vector, split: Split) -> Iterator[float]:
         training, rows = self.parts(search, split)
-        return [self.held_out_loss(fit, rows) for fit in search.fits(training, grid)]
+        return (self.held_out_loss(fit, rows) for fit in search.fits(training, grid))
 
     def parts(self, search: Search, split: Split) -> tuple[Data, Any]:
         try:

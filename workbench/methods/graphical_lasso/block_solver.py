@@ -103,11 +103,13 @@ def _feasible(problem: Problem, earlier: Matrix) -> Dual | None:
     """Pull an earlier dual inside this problem's box: descent from outside it can diverge."""
     gap = earlier - problem.cov
     np.fill_diagonal(gap, 0.0)
-    clipped = np.clip(gap, -problem.weights, problem.weights)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        fraction = float(np.fmin.reduce(problem.weights / np.abs(gap), axis=None, initial=1.0))
-    for step in (clipped, fraction * gap):
-        dual = problem.cov + step
+    for clip in (True, False):
+        if clip:
+            dual = np.minimum(np.maximum(gap, -problem.weights), problem.weights)
+        else:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                dual = gap * np.fmin.reduce(problem.weights / np.abs(gap), axis=None, initial=1.0)
+        dual += problem.cov
         np.fill_diagonal(dual, 1 + problem.diagonal_weights)
         if _smallest_pivot(dual) > _SAFELY_DEFINITE:
             return Dual(dual, definite=True)

@@ -16,6 +16,7 @@ from workbench.data.base import Data
 from workbench.data.square import matrix_over
 from workbench.errors import ConvergenceError
 from workbench.kernels.penalties import Shape, penalty_slope
+from workbench.methods.graphical_lasso.path import batches
 from workbench.methods.graphical_lasso.reweighted_solver import reweighted_lasso
 from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
 from workbench.methods.penalized import in_r as reweighted
@@ -28,6 +29,7 @@ from workbench.methods.penalized.shaped import (
     require_optimum,
 )
 from workbench.runtime.settings import Count
+from workbench.runtime.threads import thread_map
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -71,14 +73,21 @@ class PenalizedPrecision(Tunable[ReweightedFit]):
         """Only convex stages carry over, so a fit does not depend on the path that led to it."""
         has_plain, convex = self.shaping.has_plain_pilot(data), None
         plain = symmetrized(np.linalg.inv(data.correlation)) if has_plain else None
-        for penalty in map(float, penalties):
-            require_optimum(data, penalty)
-            convex = self._convex_stage(data, penalty, plain, convex)
-            if plain is not None or self.shape == "lasso" or penalty == 0:
-                convergence = Convergence(convex.sweeps, convex.residual)
-                yield self._as_fit(data, penalty, convex.precision(), None, convergence)
-            else:
-                yield self._reweighted(data, penalty, convex)
+
+        def finished(stage: tuple[float, Solution]) -> ReweightedFit:
+            penalty, convex = stage
+            if plain is None and self.shape != "lasso" and penalty > 0:
+                return self._reweighted(data, penalty, convex)
+            convergence = Convergence(convex.sweeps, convex.residual)
+            return self._as_fit(data, penalty, convex.precision(), None, convergence)
+
+        for batch in batches(penalties, data.p):
+            stages = []
+            for penalty in batch:
+                require_optimum(data, penalty)
+                convex = self._convex_stage(data, penalty, plain, convex)
+                stages.append((penalty, convex))
+            yield from thread_map(finished, stages)
 
     def largest_penalty(self, data: Data) -> float:
         if not self.shaping.has_plain_pilot(data):

@@ -23,7 +23,9 @@ from workbench.data.factors import root_or_none
 from workbench.data.inputs import as_data
 from workbench.data.square import MatrixSetting, aligned, as_square_table, is_matrix, matrix_over
 from workbench.errors import InputError, UnsupportedError
+from workbench.methods.graphical_lasso.path import Solve, Stretch, swept, tracked
 from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
+from workbench.methods.graphical_lasso.tracking import MOST_TRACKED
 from workbench.methods.penalized.rules import GRAPH_RULES, Automatic
 from workbench.r.packages.glasso import adapter as r_glasso
 from workbench.r.packages.huge import adapter as huge_glasso
@@ -99,11 +101,32 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
         return self.answered(lambda: self._as_fit(checked, self._solve(checked, warm)), NATIVE)
 
     def descend(self, data: Data, penalties: Vector) -> Iterator[PrecisionFit]:
-        solution = None
-        for penalty in penalties:
-            model = self.at(penalty)
-            solution = model._solve(data, solution)
-            yield model._as_fit(data, solution)
+        models = (self.at(penalty) for penalty in penalties)
+        if data.p > MOST_TRACKED:
+            for solution in swept(self._solver(data), penalties, data.p):
+                yield next(models)._as_fit(data, solution)
+            return
+        for stretch in self._tracked(data, penalties):
+            for precision, _, residual, steps in zip(*stretch, strict=True):
+                convergence = Convergence(int(steps), float(residual))
+                yield next(models)._fit_of(data, precision / data.units, convergence)
+
+    def scores_along(self, data: Data, penalties: Vector) -> Iterator[tuple[float, int]]:
+        if data.p > MOST_TRACKED or self.cutoff:
+            yield from super().scores_along(data, penalties)
+            return
+        for precisions, logarithms, _, _ in self._tracked(data, penalties):
+            entries = precisions.reshape(-1, data.p**2)
+            deviances = data.require_n("EBIC") * (entries @ data.correlation.ravel() - logarithms)
+            counts = ((entries != 0).sum(axis=1) - data.p) // 2
+            yield from zip(deviances.tolist(), counts.tolist(), strict=True)
+
+    def _solver(self, data: Data) -> Solve:
+        return lambda penalty, start: self.at(penalty)._solve(data, start)
+
+    def _tracked(self, data: Data, penalties: Vector) -> Iterator[Stretch]:
+        weights = self.at(1.0).weights(data) / (1.0 if self.standardize else data.units)
+        return tracked(self._solver(data), data.correlation, weights, penalties, self.tol)
 
     def deviance_floor(self, data: Data, smallest_penalty: float) -> float:
         """The deviance is n (tr(S K) + log det W), and W has the largest feasible determinant.

@@ -4,17 +4,24 @@ Each step replaces P by its tangent at the current entries (Zou and Li 2008). Th
 a concave P, so the objective never rises.
 """
 
+import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Matrix
+from workbench.arrays import Matrix, read_only
 from workbench.errors import ConvergenceError
 from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
+from workbench.methods.graphical_lasso.tracking import MOST_TRACKED, polish
+from workbench.runtime.threads import checkpoint
 
 # A concave penalty flattens the objective, so the same residual leaves K further from its limit.
 _SETTLED = 0.1
+# Steps larger than this decide which stationary point is reached, so they are taken almost exactly.
+# Smaller ones only creep towards it, and are given momentum.
+_CREEPING = 1e-3
+_EXACTLY, _ROUGHLY = 2e-3, 0.1
 
 
 class Stationary(NamedTuple):
@@ -31,16 +38,30 @@ def reweighted_lasso(
     max_iter: int,
 ) -> Stationary:
     """`slopes` maps a precision on the correlation scale to the weights P'(|K_ij|)."""
-    solution, weights, residual = start, slopes(start.precision()), np.inf
+    solution, precision, work = start, start.precision(), np.empty((8, *correlation.shape))
+    weights, change, residual, run = slopes(precision), 10 * _CREEPING, np.inf, 0
     for step in range(1, max_iter + 1):
-        solution = graphical_lasso(correlation, weights, tol=_SETTLED * tol, start=solution)
-        precision = solution.precision()
+        accuracy = max(_SETTLED * tol, change * (_EXACTLY if change > _CREEPING else _ROUGHLY))
+        earlier, precision, residual = precision, precision.copy(), np.inf
+        if len(correlation) <= MOST_TRACKED:
+            checkpoint()
+            _, residual, _ = polish(read_only(correlation), weights, precision, accuracy, work)
+        if residual > accuracy:
+            warm = dataclasses.replace(solution, slow=True)
+            solution = graphical_lasso(correlation, weights, tol=accuracy, start=warm)
+            precision, residual = solution.precision(), solution.residual
         used, weights = weights, slopes(precision)
         moved = weights != used
-        change = float(np.abs(weights[moved] - used[moved]).max(initial=0.0))
-        residual = solution.residual + change
-        if change <= _SETTLED * tol:
-            return Stationary(precision, step, residual)
+        pull = weights[moved] - used[moved]
+        change = float(np.abs(pull).max(initial=0.0))
+        if max(change, residual) <= _SETTLED * tol:
+            return Stationary(precision, step, residual + change)
+        # Nesterov's momentum, which starts afresh whenever the weights pull against it.
+        onward = pull @ (np.abs(precision[moved]) - np.abs(earlier[moved])) < 0
+        run = run + 1 if onward and 0 < change < _CREEPING else 0
+        if run > 1:
+            weights = slopes(precision + (run - 1) / (run + 2) * (precision - earlier))
+        residual += change
     raise ConvergenceError(
         f"the reweighted graphical lasso stopped at a residual of {residual:.1e} after "
         f"{max_iter:,} steps, short of tol={tol:g}; raise the penalty, tol or max_iter"

@@ -1,7 +1,7 @@
 """The graphical lasso: minimise tr(R K) - log det K + sum w_ij |K_ij|, R a correlation matrix."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -36,6 +36,8 @@ class Solution:
     blocks: tuple[tuple[Indices, BlockSolution], ...]
     diagonal: Vector
     slow: bool = True  # whether this problem, or one it started from, took many sweeps
+    # An earlier optimum, and how much further than from that one to this the next is expected.
+    trend: "tuple[Solution, float] | None" = None
 
     @property
     def sweeps(self) -> int:
@@ -80,7 +82,22 @@ class Solution:
         block = BlockSolution(entries, diagonal, dual, sweeps, residual)
         return cls(((np.arange(len(precision)), block),), diagonal)
 
+    def continued(self, earlier: "Solution", further: float) -> "Solution":
+        return replace(self, trend=(earlier, further))
+
     def start_for(self, nodes: Indices) -> WarmStart:
+        start = self._restricted(nodes)
+        if self.trend is None:
+            return start
+        move = start.dual - self.trend[0]._restricted(nodes).dual
+        return start._replace(dual=start.dual + self.trend[1] * move)
+
+    def _restricted(self, nodes: Indices) -> WarmStart:
+        if len(self.blocks) == 1 and np.array_equal(self.blocks[0][0], nodes):
+            block = self.blocks[0][1]
+            entries = block.off_diagonal
+            slopes = -entries.values / block.diagonal[entries.row_indices()]
+            return WarmStart(block.dual, entries._replace(values=slopes))
         position = np.full(len(self.diagonal), -1)
         position[nodes] = np.arange(len(nodes))
         dual: Matrix = np.diag(1 / self.diagonal[nodes])

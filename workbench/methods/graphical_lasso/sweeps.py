@@ -259,26 +259,19 @@ def _solve_column(
 def precision_entries(starts: Indices, members: Indices, values: Vector, schur: Vector) -> Vector:
     """Off-diagonal precision entries: the mean of the two columns' views, or 0 if either has 0."""
     p = len(schur)
-    entries = np.empty(starts[p])
+    entries = np.zeros(starts[p])
+    # Each row's members are in order, so the place of its next mirror entry only moves on.
+    places = starts[:p].copy()
     for j in range(p):
         for a in range(starts[j], starts[j + 1]):
             i = members[a]
-            mirror = 0.0
-            for b in range(starts[i], starts[i + 1]):
-                mirror += values[b] * (members[b] == j)
-            if i < j or mirror == 0.0:
-                entries[a] = 0.0
-            else:
-                entries[a] = -(values[a] / schur[j] + mirror / schur[i]) / 2
-    # Copying, not recomputing, keeps the symmetry exact under fused arithmetic.
-    for j in range(p):
-        for a in range(starts[j], starts[j + 1]):
-            i = members[a]
-            if i < j:
-                mirror = 0.0
-                for b in range(starts[i], starts[i + 1]):
-                    mirror += entries[b] * (members[b] == j)
-                entries[a] = mirror
+            if i > j:
+                while places[i] < starts[i + 1] and members[places[i]] < j:
+                    places[i] += 1
+                b = places[i]
+                if b < starts[i + 1] and members[b] == j:
+                    entries[a] = -(values[a] / schur[j] + values[b] / schur[i]) / 2
+                    entries[b] = entries[a]
     return entries
 
 
