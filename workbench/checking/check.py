@@ -55,6 +55,10 @@ class Check(Generic[M, F]):
         """The referee's ruling on `fit` as an answer to `self.model` on `ours.data`."""
         return None
 
+    def judge_alone(self, ours: F) -> Ruling | None:
+        """The referee's ruling on a fit too large to go to R as dense matrices; else None."""
+        return None
+
     def explain(self, ours: F, theirs: F) -> Cause | None:
         """Confirm a cause by a test on this input.
 

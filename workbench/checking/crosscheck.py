@@ -6,7 +6,7 @@ from typing import cast
 
 from workbench.checking.check import INPUT_TESTS, Inconclusive, check_of, load_checks
 from workbench.checking.compare import YOURS, compare_fits, flawed
-from workbench.checking.comparison import Comparison, Side, undecided
+from workbench.checking.comparison import Comparison, Side, decide, undecided
 from workbench.checking.coverage import Coverage, coverage_of
 from workbench.checking.difference import Difference
 from workbench.checking.report import Report
@@ -22,6 +22,7 @@ from workbench.errors import (
     RUnavailableError,
     UnsupportedError,
 )
+from workbench.referee.ruling import Ruling
 from workbench.referee.sample import misgrouped
 
 
@@ -91,6 +92,8 @@ def _audited(ours: Fit, given: Data, backends: list[str] | None, seed: int | Non
     question = f"{model!r} on {size}"
     if isinstance(ours, GroupedFit) and not model.joins_groups:
         return _by_group(question, ours, backends, seed)
+    if (ruling := check_of(model).judge_alone(ours)) is not None:
+        return Report(question, {"referee": _without_r(ours, ruling)})
     coverage = coverage_of(ours, given)
     failed = flawed(ours, coverage)
 
@@ -120,6 +123,15 @@ def _audited(ours: Fit, given: Data, backends: list[str] | None, seed: int | Non
     if failed and report.verdict is not Verdict.DISAGREE:
         return report.replaced(comparisons={**report.comparisons, "referee": failed})
     return report if failed else check_of(model).extended(report, ours)
+
+
+def _without_r(ours: Fit, ruling: Ruling) -> Comparison:
+    sides = Side(ours.provenance, ruling, ours), Side(Provenance("referee"))
+    reason = (
+        "R would need dense matrices that do not fit in memory. The referee alone finds the "
+        f"precision optimal at its penalty, with a residual of {ruling.error:.1e}."
+    )
+    return Comparison(Verdict.UNCHECKED, reason, *sides) if ruling.passed else decide(*sides, [])
 
 
 def _by_group(

@@ -66,6 +66,9 @@ class TunedCheck(Check[Tunable[PenalizedFit], PenalizedFit]):
             return Ruling("choice of penalty", math.inf, 0.0, remark=flaw)
         return ruling or Ruling("choice of penalty", 0.0, 0.0)
 
+    def judge_alone(self, ours: PenalizedFit) -> Ruling | None:
+        return check_of(_settled(self.model, ours)).judge_alone(_untuned(ours))
+
     def explain(self, ours: PenalizedFit, theirs: PenalizedFit) -> Cause | None:
         own, other = ours.tuning, theirs.tuning
         if own is None or other is None or ours.provenance.seed != theirs.provenance.seed:

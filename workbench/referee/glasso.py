@@ -22,6 +22,7 @@ from workbench.referee.ruling import Ruling
 from workbench.referee.sample import Sample, inverted
 
 CRITERION = "optimality residual"
+_COLUMNS_AT_ONCE = 64
 
 
 def kkt_residual(cov: Matrix, precision: Matrix, weights: Matrix) -> float:
@@ -79,6 +80,26 @@ def judge_lasso(model: Any, penalty: Any, sample: Sample, precision: Matrix, tol
         lasso_weights(model, penalty, sample.names),
     )
     return judge_precision(sample.covariance / units, precision * units, weights, tol)
+
+
+def judge_sparse_lasso(model: Any, sample: Sample, precision: Any) -> Ruling:
+    """`judge_lasso` for a sparse `precision` and one penalty, a block of columns at a time."""
+    units = scipy.sparse.diags_array(sample.scale)
+    standard, rows, worst = (units @ precision @ units).tocsc(), sample.standardized, 0.0
+    unpivoted = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+    factor = scipy.sparse.linalg.splu(standard, "MMD_AT_PLUS_A", **unpivoted)
+    if factor.U.diagonal().min() <= 0 or abs(standard - standard.T).max() > 1e-12:
+        return Ruling(CRITERION, np.inf, model.tol, remark="is not positive definite")
+    for first in range(0, sample.p, _COLUMNS_AT_ONCE):
+        some = slice(first, first + _COLUMNS_AT_ONCE)
+        signs = np.sign(standard[:, some].toarray())
+        identity = np.eye(*signs.shape, -first)
+        # The small constant keeps entries that fade along the graph from the slow subnormal range.
+        slack = factor.solve(identity + 1e-30) - rows.T @ rows[:, some] / len(rows)
+        weights = model.penalty * (1 - identity * (not model.penalize_diagonal))
+        misses = np.abs(slack - weights * signs) - weights * (signs == 0)
+        worst = float(np.maximum(worst, misses.max()))
+    return Ruling(CRITERION, worst, model.tol)
 
 
 def judge_known_graph(model: Any, sample: Sample, precision: Matrix, tol: float) -> Ruling:

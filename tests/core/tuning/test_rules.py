@@ -96,7 +96,7 @@ def test_a_search_lets_go_of_each_fit(chain):
             most.append(len(alive))
             return super().deviance(fit)
 
-    Watched().fit(chain)
+    Watched(wb.EBIC(grid=np.geomspace(0.9, 0.3, 100))).fit(chain_table(100, 70))
 
     assert len(most) == 100
     assert max(most) <= 2

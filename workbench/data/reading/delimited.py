@@ -1,23 +1,30 @@
 """Rows of cells from delimited text."""
 
+import contextlib
 import csv
+import functools
 import io
 import re
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
 import pandas as pd
+import pyarrow.csv
 
-from workbench.data.reading.cells import is_number
-from workbench.data.reading.grid import table_from_rows
-from workbench.data.reading.layout import HEAD_ROWS
+from workbench.data.identifiers import is_edge_list
+from workbench.data.reading.cells import MISSING, is_number
+from workbench.data.reading.grid import table_from_rows, table_of_body, with_numbers
+from workbench.data.reading.layout import HEAD_ROWS, find_layout
 from workbench.data.reading.limits import MOST_COLUMNS, require_shape
 from workbench.data.reading.options import Options, Row
+from workbench.data.screening import is_summary_label
 from workbench.errors import InputError
 
 _SEPARATORS = "\t;,| "
 _LONGEST_LINE = 100 * MOST_COLUMNS
 _CELLS_SAMPLED = 50
+_LARGE = 2**22
 _NAME_THE_ENCODING = "name its encoding with --encoding, such as cp949, cp1252 or utf-16"
 
 
@@ -37,8 +44,40 @@ def read_delimited(content: bytes, options: Options) -> pd.DataFrame:
                 "say --separator , or --decimal ,"
             )
         separator = ";"
-    rows = _rows(content, options, separator, backslashes)
-    return table_from_rows(rows, options, separator)
+    plain = separator in ",\t" and not backslashes and options.encoding == "utf-8"
+    plain &= options.decimal != "," and not options.skip
+    if plain and len(content) > _LARGE and len(head) == HEAD_ROWS:
+        with contextlib.suppress(pyarrow.ArrowInvalid):
+            if (table := _of_numbers(content, options, separator, head)) is not None:
+                return table
+    return table_from_rows(_rows(content, options, separator, backslashes), options, separator)
+
+
+def _of_numbers(
+    content: bytes, options: Options, separator: str, head: list[Row]
+) -> pd.DataFrame | None:
+    """A large file is nearly always plain numbers past its first column. Arrow is quick there."""
+    names, start, notes = find_layout(head, options)
+    if is_edge_list(names) or len(names) < 2:
+        return None
+    line, keys = head[start][0], list(map(str, range(len(names))))
+    table = pyarrow.csv.read_csv(
+        pyarrow.BufferReader(content),
+        pyarrow.csv.ReadOptions(skip_rows=line - 1, column_names=keys, block_size=_LARGE),
+        pyarrow.csv.ParseOptions(separator),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(keys, pyarrow.float64()) | {"0": pyarrow.string()},
+            null_values=[*MISSING, *options.na],
+        ),
+    )
+    labels = table[0].to_pylist()
+    others = [column.to_numpy() for column in table.columns[1:]]
+    # Blank rows, footnotes and summaries are told apart line by line.
+    blank = functools.reduce(np.logical_and, map(np.isnan, others)).any()
+    if blank or any(is_summary_label(label) or "," in label for label in set(labels)):
+        return None
+    body = ((line, [label]) for label in labels)
+    return with_numbers(table_of_body(body, names[:1], notes, options, separator), names, others)
 
 
 def _dialect(content: bytes, options: Options) -> tuple[str, bool, list[Row]]:

@@ -30,7 +30,20 @@ def table_from_rows(rows: Iterator[Row], options: Options, separator: str | None
     if not head:
         raise InputError("it is empty")
     names, start, notes = triangle_layout(head) or find_layout(head, options)
-    body: Iterator[Row] = chain(head[start:], rows)
+    return table_of_body(chain(head[start:], rows), names, notes, options, separator)
+
+
+def with_numbers(first: pd.DataFrame, names: list[str], others: Iterable[Vector]) -> pd.DataFrame:
+    """A table's `first` column, and then the `others`, which hold only numbers."""
+    columns = dict(enumerate([first.iloc[:, 0], *map(_narrowed, others)]))
+    table = pd.DataFrame(columns).set_axis(names, axis=1)
+    table.attrs = first.attrs
+    return table
+
+
+def table_of_body(
+    body: Iterator[Row], names: list[str], notes: list[str], options: Options, separator: str | None
+) -> pd.DataFrame:
     if not is_edge_list(names):
         body = _without_footnotes(body, names, notes)
     cells = _flattened(body, len(names))

@@ -11,6 +11,8 @@ from workbench.checking.check import Check, M, checks_for
 from workbench.checking.difference import Difference
 from workbench.checking.rounding import entry_tolerances
 from workbench.core.graph_fit import PrecisionFit
+from workbench.core.sparse import held
+from workbench.data.observations import Observations
 from workbench.data.tables import listed
 from workbench.methods.graphical_lasso.concave import PenalizedPrecision, ReweightedFit
 from workbench.methods.graphical_lasso.max_det import MaxDet
@@ -24,11 +26,13 @@ from workbench.r.packages.huge.defects import (
     STOPS_EARLY,
     wrongly_isolated,
 )
-from workbench.referee.glasso import judge_lasso, judge_shaped, sensitivity
+from workbench.referee.glasso import judge_lasso, judge_shaped, judge_sparse_lasso, sensitivity
 from workbench.referee.ruling import Ruling
 from workbench.referee.sample import sample_of
+from workbench.runtime.memory import free_memory
 
 _HUGE_REPEATS = 8
+_MATRICES_IN_A_CHECK = 30
 _EVEN_SCALES = 10
 _NEAR_COPY = 0.9999
 
@@ -68,6 +72,14 @@ class GraphicalLassoCheck(PrecisionCheck[GraphicalLasso, PrecisionFit]):
         penalty, sample = self.model.penalty, sample_of(ours.data)
         optimum = fit.uncut_precision if isinstance(fit, CutFit) else fit.precision
         return judge_lasso(self.model, penalty, sample, optimum, self.tol_of(fit))
+
+    def judge_alone(self, ours: PrecisionFit) -> Ruling | None:
+        data = ours.data
+        if not (isinstance(data, Observations) and self.model.works_from_rows(data)):
+            return None
+        if 8 * _MATRICES_IN_A_CHECK * data.p**2 < free_memory():
+            return None
+        return judge_sparse_lasso(self.model, sample_of(data), held(ours, "precision"))
 
     def explain(self, ours: PrecisionFit, theirs: PrecisionFit) -> Cause | None:
         if theirs.provenance.backend == "huge":

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from workbench.arrays import Matrix, Vector, locked, symmetrized
@@ -21,10 +22,12 @@ from workbench.core.tuning.tunable import Rule, Search, Tunable, checked_penalty
 from workbench.data.base import Data
 from workbench.data.factors import root_or_none
 from workbench.data.inputs import as_data
+from workbench.data.observations import Observations
 from workbench.data.square import MatrixSetting, aligned, as_square_table, is_matrix, matrix_over
 from workbench.errors import InputError, UnsupportedError
 from workbench.methods.graphical_lasso.path import Solve, Stretch, swept, tracked
 from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
+from workbench.methods.graphical_lasso.sparse_solver import FEWEST_FROM_ROWS, lasso_from_rows
 from workbench.methods.graphical_lasso.tracking import MOST_TRACKED
 from workbench.methods.penalized.rules import GRAPH_RULES, Automatic
 from workbench.r.packages.glasso import adapter as r_glasso
@@ -188,6 +191,12 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
             raise InputError("a matrix whose small entries were cut is no optimum to be judged")
         return self._fit_of(data, precision, Convergence())
 
+    def works_from_rows(self, data: Observations) -> bool:
+        """Whether the problem is large, and plain enough to be solved with no dense matrix."""
+        plain = self.standardize and self.zeros is None and not self.cutoff
+        one_number = isinstance(self.penalty, float) and self.penalty > 0
+        return data.p >= FEWEST_FROM_ROWS and data.has_plain_rows and plain and one_number
+
     def weights(self, data: Data) -> Matrix:
         """The objective's penalty on every entry; infinite where a zero is forced."""
         weights = np.full((data.p, data.p), self._penalty_over(data))
@@ -203,6 +212,17 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
 
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> PrecisionFit:
+        if isinstance(data, Observations) and self.works_from_rows(data):
+            penalty, columns = (
+                self.penalty_on(data),
+                np.subtract(data.values.T, data.mean[:, None], order="C"),
+            )
+            columns /= (data.scale * np.sqrt(data.n))[:, None]
+            diagonal = penalty * self.penalize_diagonal
+            found = lasso_from_rows(columns, penalty, diagonal, self.tol, self.max_iter)
+            units = scipy.sparse.diags_array(1 / data.scale)
+            convergence = Convergence(found.steps, found.residual)
+            return self._fit_of(data, (units @ found.precision @ units).tocsr(), convergence)
         fit = self._as_fit(data, self._solve(data, None))
         if self.cutoff and root_or_none(fit.precision) is None:
             raise InputError(

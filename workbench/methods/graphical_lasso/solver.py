@@ -160,18 +160,22 @@ def graphical_lasso(
 
 
 def _components(problem: Problem) -> list[Indices]:
-    """The connected components that have an edge, largest first. Small ones come in bundles."""
     labels = component_labels(problem.cov, problem.weights)
-    sizes = np.bincount(labels)
-    if sizes.max() >= max(2, _DOMINANT * len(labels)):
+    if np.bincount(labels).max() >= max(2, _DOMINANT * len(labels)):
         return [np.arange(len(labels))]
+    return bundles(labels)
+
+
+def bundles(labels: Indices) -> list[Indices]:
+    """The connected components that have an edge, largest first. Small ones come together."""
+    sizes = np.bincount(labels)
     bundle_of, filled, count = np.full(len(sizes), -1), _BUNDLE, 0
     for root in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1)].tolist():
         if filled + sizes[root] > _BUNDLE:
             filled, count = 0, count + 1
         bundle_of[root], filled = count - 1, filled + sizes[root]
-    bundles = bundle_of[labels]
-    return [np.flatnonzero(bundles == bundle) for bundle in range(count)]
+    order = np.argsort(bundle_of[labels], kind="stable")
+    return np.split(order, np.searchsorted(bundle_of[labels][order], np.arange(count)))[1:]
 
 
 def _unpenalized(problem: Problem, tol: float) -> Solution:
