@@ -33,10 +33,12 @@ if ! command -v Rscript >/dev/null; then
     r-base-core r-base-dev libopenblas0-pthread
 fi
 
-absent=$(Rscript -e 'cat(Filter(function(p) !nzchar(system.file(package = p)), commandArgs(TRUE)))' "${r_packages[@]}")
+# The marker tells this line from whatever a profile prints.
+absent=$(Rscript -e 'cat("", paste(c("absent:", Filter(function(p) !nzchar(system.file(package = p)), commandArgs(TRUE))), collapse = " "), "", sep = intToUtf8(10))' \
+  "${r_packages[@]}" | sed -n 's/^absent: //p')
 if [ -n "$absent" ]; then
   read -ra debian <<<"$(printf 'r-cran-%s ' $absent | tr '[:upper:]' '[:lower:]')"
-  apt_install "In R, run: install.packages(c(\"${absent// /\", \"}\"))" "${debian[@]}"
+  apt_install "In R, run: setRepositories(ind = 1:2); install.packages(c(\"${absent// /\", \"}\"))" "${debian[@]}"
 fi
 
 if [ ! -x .venv/bin/pip ]; then

@@ -11,6 +11,7 @@ describe <- function(packages) {
   }
   list(
     home = R.home(),
+    libraries = .libPaths(),
     blas = unname(extSoftVersion()["BLAS"]),
     packages = lapply(setNames(nm = as.character(packages)), version_of)
   )

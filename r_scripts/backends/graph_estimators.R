@@ -8,11 +8,30 @@ huge_neighborhoods <- function(correlation, penalties) {
   t(as.matrix(fit$beta[[length(penalties)]]))
 }
 
+# Whether the installed TIGER standardises with divisor n - 1 while its loss divides by n, and whether
+# it takes a covariance. The precision of an empty graph is one over the variance, which tells the first.
+probe_tiger <- function() {
+  tiger <- huge::huge.tiger
+  # Collecting garbage is nearly all of the time that huge 1.3.5 spends on a small fit.
+  environment(tiger) <- list2env(list(gc = function(...) NULL), parent = environment(tiger))
+  rows <- cbind(c(-3, -1, 1, 3), c(-3, 1, -1, 3))
+  precision <- function(x, penalty) tiger(x, lambda = penalty, verbose = FALSE)$icov[[1]]
+  fits <- abs(precision(rows, 1)[1, 1] - c(1, 4 / 3)) < 1e-6
+  if (!any(fits)) stop("this huge's TIGER has a convention that the workbench does not know")
+  list(
+    mixed_divisors = fits[2],
+    takes_covariance = fits[1] && isTRUE(all.equal(precision(cov(rows), 0.5), precision(rows, 0.5), 1e-4))
+  )
+}
+delayedAssign("probed", probe_tiger())
+tiger_conventions <- function() probed
 
+# The penalties and the diagonal are those of a huge that mixes its divisors, whichever is installed.
 huge_tiger <- function(rows, penalties) {
-  fit <- huge::huge.tiger(rows, lambda = penalties, verbose = FALSE)
+  excess <- if (probed$mixed_divisors) 1 else nrow(rows) / (nrow(rows) - 1)
+  fit <- huge::huge.tiger(rows, lambda = penalties * sqrt(excess), verbose = FALSE)
   last <- length(penalties)
-  list(coefficients = t(as.matrix(fit$beta[[last]])), diagonal = diag(fit$icov[[last]]))
+  list(coefficients = t(as.matrix(fit$beta[[last]])), diagonal = diag(fit$icov[[last]]) * excess)
 }
 
 huge_threshold <- function(correlation, penalty) {

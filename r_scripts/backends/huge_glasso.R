@@ -2,7 +2,19 @@
 fit_precision <- function(cov, penalty, repeats) {
   # Anything that fails this test is silently taken for observations.
   stopifnot(isSymmetric(cov))
-  fit <- huge::huge.glasso(cov, lambda = rep(penalty, repeats), scr = FALSE, verbose = FALSE)
+  penalties <- rep(penalty, repeats)
+  fit <- tryCatch(
+    huge::huge.glasso(cov, lambda = penalties, scr = FALSE, verbose = FALSE),
+    error = function(refusal) {
+      if (all(diag(cov) > 0) && all(cov^2 <= tcrossprod(diag(cov)))) stop(refusal)
+      # From 2.0 it refuses a matrix that implies a correlation above 1, though its solver needs
+      # only S + lambda I to be a covariance.
+      .Call("_huge_hugeglasso", cov, penalties, FALSE, FALSE, FALSE, PACKAGE = "huge")
+    }
+  )
   # It walks the penalties from last to first.
   as.matrix(fit$icov[[1]])
 }
+
+# Whether the installed huge loses the only edge of a variable whose variance is below the penalty.
+drops_edges <- function() fit_precision(matrix(c(0.2, 0.4, 0.4, 2), 2), 0.3, 1)[1, 2] == 0

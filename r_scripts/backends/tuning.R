@@ -95,9 +95,14 @@ huge_ric <- function(rows, replicates, state) {
   restore_stream(state)
   fit <- huge::huge.select(path, "ric", rep.num = replicates, verbose = FALSE)
   rotations <- draw_rotations(nrow(rows), replicates, state)
-  values <- huge_rotated(rows, rotations)
-  stopifnot(isTRUE(all.equal(min(values), fit$opt.lambda, tolerance = 1e-12)))
-  list(rotations = rotations, values = values)
+  # Some versions standardise the columns first.
+  for (table in list(rows, scale(rows))) {
+    values <- huge_rotated(table, rotations)
+    if (isTRUE(all.equal(min(values), fit$opt.lambda, tolerance = 1e-10))) {
+      return(list(rotations = rotations, values = values))
+    }
+  }
+  stop("this huge's RIC has a convention that the workbench does not know")
 }
 
 largest_rotated <- function(rows, rotations) {

@@ -19,6 +19,7 @@ from workbench.core.summary import Summary
 from workbench.errors import ConvergenceError, InputError, RError
 from workbench.referee.ruling import Ruling
 from workbench.runtime.public import Public
+from workbench.runtime.versions import untried
 
 # The criterion of a ruling whose remark is a whole clause about one quantity.
 AUDIT = "audit"
@@ -110,9 +111,8 @@ class Comparison(Result):
         title = f"{self.ours.provenance.source} against {self.theirs.provenance.source}"
         tables["Edges that differ"] = edges
         covers = [self.coverage.sentence] if sides and self.coverage and self.verdict.passed else []
-        return Summary(
-            f"{title}: {self.verdict}", facts, tables, (self.reason, *self.notes, *covers)
-        )
+        notes = self.reason, *self.notes, *untried(self.theirs.provenance.versions), *covers
+        return Summary(f"{title}: {self.verdict}", facts, tables, notes)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -121,6 +121,7 @@ class Comparison(Result):
             "cause": None if self.cause is None else self.cause.name,
             "defects": [] if self.cause is None else list(self.cause.defects),
             **(self.coverage.to_dict() if self.coverage else {}),
+            "untried": untried(self.theirs.provenance.versions),
             "ours": self.ours.to_dict(),
             "theirs": self.theirs.to_dict(),
             "differences": self.difference_table().to_dict("records"),

@@ -13,16 +13,22 @@ from pathlib import Path
 from typing import Any
 
 from workbench.errors import RCrashError, RTimeoutError, RUnavailableError
-from workbench.r.installation import require_rpy2
+from workbench.r.installation import GET_RPY2, project_folder, require_rpy2
 
 _STARTUP_SECONDS = 120
 _POLL_SECONDS = 0.2
 
 
 class WorkerProcess:
-    """R in its own process group, so that ending it also ends whatever R started."""
+    """R in its own process group, so that ending it also ends whatever R started.
 
-    def __init__(self, r_program: Path, console: Path | None = None) -> None:
+    It has the libraries that the user's .Rprofile sets up. The profile's options, functions and
+    attached packages could change an answer, so only an R `with_profile` has those too.
+    """
+
+    def __init__(
+        self, r_program: Path, console: Path | None = None, *, with_profile: bool = False
+    ) -> None:
         require_rpy2()
         self._r_program = r_program
         self._scratch = Path(tempfile.mkdtemp(prefix="rworkbench-"))
@@ -39,9 +45,10 @@ class WorkerProcess:
         # `R CMD` sets the home and library path of that R; -P keeps users' files off sys.path.
         worker = [sys.executable, "-P", "-m", "workbench.r.worker"]
         descriptors = (theirs.fileno(), their_lifeline)
+        start = project_folder() or ".", "profile" if with_profile else "libraries"
         with self._console.open("ab") as output:
             self._process = subprocess.Popen(
-                [r_program, "CMD", *worker, *map(str, descriptors), self._scratch],
+                [r_program, "CMD", *worker, *map(str, descriptors), self._scratch, *start],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -60,7 +67,10 @@ class WorkerProcess:
         try:
             self._receive(_STARTUP_SECONDS)
         except (RCrashError, RTimeoutError) as error:
-            raise RUnavailableError(f"rpy2 could not start {self._r_program}: {error}") from None
+            why = str(error)
+            if "R_getVar" in why:
+                why = f"this rpy2 needs R 4.5 or later; for one that loads any R, {GET_RPY2}"
+            raise RUnavailableError(f"rpy2 could not start {self._r_program}: {why}") from None
 
     def exchange(self, request: object, timeout: float) -> Any:
         os.truncate(self._console, 0)
@@ -108,4 +118,5 @@ class WorkerProcess:
             else f"quit with status {status}"
         )
         lines = self._console.read_text("utf-8", "replace").strip().splitlines()
+        lines = [line for line in lines if line != "Execution halted"]
         return RCrashError(f"R {how}" + (f": {lines[-1][:300]}" if lines else ""))

@@ -10,7 +10,7 @@ from typing import Any
 
 from workbench.core.answers import Answer
 from workbench.errors import RCallError, RUnavailableError
-from workbench.r.installation import R_VARIABLE, find_r, how_to_install
+from workbench.r.installation import R_VARIABLE, find_r, how_to_install, project_folder
 from workbench.r.process import WorkerProcess
 from workbench.r.wire import decoded, encoded
 from workbench.runtime.settings import require_number
@@ -31,25 +31,25 @@ class Request:
 
 
 class _Session:
-    """One worker for each R installation that has been called."""
+    """One worker for each R installation and project that has been called."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._workers: dict[Path, WorkerProcess] = {}
+        self._workers: dict[tuple[Path, Path | None], WorkerProcess] = {}
 
     def exchange(self, request: object, timeout: float) -> Any:
-        program = find_r()
+        key = (program := find_r()), project_folder()
         with self._lock:
-            if program in self._workers and not self._workers[program].running:
-                self._workers.pop(program).stop()
+            if key in self._workers and not self._workers[key].running:
+                self._workers.pop(key).stop()
             try:
-                if program not in self._workers:
-                    self._workers[program] = WorkerProcess(program)
-                    self._workers[program].await_start()
-                return self._workers[program].exchange(request, timeout)
+                if key not in self._workers:
+                    self._workers[key] = WorkerProcess(program)
+                    self._workers[key].await_start()
+                return self._workers[key].exchange(request, timeout)
             except BaseException:
                 # R cannot be interrupted inside compiled code, so Ctrl-C also ends the process.
-                if worker := self._workers.pop(program, None):
+                if worker := self._workers.pop(key, None):
                     worker.stop()
                 raise
 
@@ -95,8 +95,11 @@ def ask_live_r(request: Request) -> Answer:
 
 
 def ask_fresh_r(request: Request, console: Path) -> Answer:
-    """Ask a process of its own, which ends with the call. What R prints goes to `console`."""
-    worker = WorkerProcess(find_r(), console)
+    """Ask a process of its own, which starts as `Rscript` does and ends with the call.
+
+    What R prints goes to `console`.
+    """
+    worker = WorkerProcess(find_r(), console, with_profile=True)
     try:
         worker.await_start()
         return _ask(worker, request)

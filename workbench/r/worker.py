@@ -1,4 +1,7 @@
-"""The process that embeds R: `python -m workbench.r.worker REQUESTS LIFELINE SCRATCH`.
+"""The process that embeds R.
+
+`python -m workbench.r.worker REQUESTS LIFELINE SCRATCH PROJECT TAKEN` takes from the .Rprofile of
+the folder PROJECT either the whole "profile" or only its "libraries".
 
 It imports neither numpy nor the rest of the workbench. An array travels as the tuple
 (kind, dimensions or None, column-major bytes).
@@ -68,21 +71,34 @@ def _die_with_parent(lifeline: int, scratch: str) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def serve(requests: int, lifeline: int, scratch: str) -> None:
+def _evaluated(script: str) -> Any:
+    base = rinterface.baseenv
+    code = (resources.files("workbench.r_scripts") / script).read_text("utf-8")
+    scope = base["new.env"](parent=base["as.environment"]("package:stats"))
+    return base["eval"](rinterface.parse(code), scope)
+
+
+def _start_r(project: str, *, with_profile: bool) -> None:
+    flags = ["--quiet", "--no-save", "--no-restore"] + ["--no-init-file"] * (not with_profile)
+    embedded.set_initoptions(("rworkbench", *flags))
+    if with_profile:
+        os.chdir(project)
+    # R's own console, not rpy2's callbacks: then quit() and crashes end this process.
+    rinterface.initr(interactive=False, _want_setcallbacks=False)
+    # A profile may have changed the default packages.
+    for package in ("methods", "utils", "grDevices", "graphics", "stats"):
+        rinterface.baseenv["library"](package)
+    if not with_profile:
+        _evaluated("libraries.R")(project)
+
+
+def serve(requests: int, lifeline: int, scratch: str, project: str, taken: str) -> None:
     for descriptor in (requests, lifeline):
         os.set_inheritable(descriptor, False)
     watchdog = threading.Thread(target=_die_with_parent, args=(lifeline, scratch), daemon=True)
     watchdog.start()
-    embedded.set_initoptions(
-        ("rworkbench", "--quiet", "--no-save", "--no-restore", "--no-init-file")
-    )
-    # R's own console, not rpy2's callbacks: then quit() and crashes end this process.
-    rinterface.initr(interactive=False, _want_setcallbacks=False)
-    bridge = (resources.files("workbench.r_scripts") / "bridge.R").read_text("utf-8")
-    scope = rinterface.baseenv["new.env"](
-        parent=rinterface.baseenv["as.environment"]("package:stats")
-    )
-    respond = rinterface.baseenv["eval"](rinterface.parse(bridge), scope)
+    _start_r(project, with_profile=taken == "profile")
+    respond = _evaluated("bridge.R")
     connection = Connection(requests)
     try:
         connection.send("ready")
@@ -93,4 +109,4 @@ def serve(requests: int, lifeline: int, scratch: str) -> None:
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+    serve(int(sys.argv[1]), int(sys.argv[2]), *sys.argv[3:])

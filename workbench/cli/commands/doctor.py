@@ -24,10 +24,12 @@ def command(as_json: bool) -> int:
     found = {"Python": platform.python_version(), **{n: metadata.version(n) for n in libraries}}
     found |= health.found
     if as_json:
-        click.echo(json.dumps({"found": found, "problems": health.problems}))
+        click.echo(json.dumps({"found": found, "problems": health.problems, "notes": health.notes}))
     else:
         for name, version in found.items():
             click.echo(f"ok       {name} {version}")
+        for note in health.notes:
+            click.echo(f"note     {note}")
         for problem in health.problems:
             click.echo(f"missing  {problem}")
         click.echo("Native fits work without these." if health.problems else "Nothing is missing.")

@@ -206,10 +206,11 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
         handed = huge_glasso.handed_matrix(
             self.working_matrix(data), self.penalty, penalize_diagonal=self.penalize_diagonal
         )
-        if not self.penalize_diagonal and wrongly_isolated(handed, self.penalty).any():
+        at_risk = not self.penalize_diagonal and wrongly_isolated(handed, self.penalty).any()
+        if at_risk and huge_glasso.drops_edges():
             raise UnsupportedError(
-                "huge loses edges with an unpenalised diagonal once the penalty reaches half a "
-                "variance; backend 'glasso' does not"
+                "this huge loses edges with an unpenalised diagonal once the penalty reaches half "
+                "a variance; backend 'glasso' does not"
             )
         return self.from_working_scale(data, huge_glasso.fit_precision(handed, self.penalty))
 

@@ -1,13 +1,14 @@
 """R's huge package: its solvers, normal scores and tests of edges."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from workbench.arrays import Mask, Matrix, Vector, symmetrized
 from workbench.data.base import Data
 from workbench.data.observations import Observations
-from workbench.errors import UnsupportedError
+from workbench.errors import RecordError, UnsupportedError
 from workbench.r.calls import RScript
 
 _GLASSO = RScript("backends/huge_glasso", ("huge",))
@@ -22,6 +23,15 @@ def fit_precision(handed: Matrix, penalty: float, repeats: int = 1) -> Matrix:
     return symmetrized(_GLASSO.call("fit_precision", cov=handed, penalty=penalty, repeats=repeats))
 
 
+def drops_edges() -> bool:
+    """Whether the installed huge isolates the variables that `wrongly_isolated` names."""
+    try:
+        return bool(_GLASSO.call("drops_edges").item())
+    except RecordError:
+        # A record without this probe has no such fit either.
+        return True
+
+
 _HUGE = RScript("backends/graph_estimators", ("huge",))
 
 
@@ -33,11 +43,23 @@ def huge_neighborhoods(correlation: Matrix, penalties: Sequence[float]) -> Matri
     return answer
 
 
+class TigerConventions(NamedTuple):
+    """What a probe of the installed huge found."""
+
+    mixed_divisors: bool  # It standardises with divisor n - 1, but its loss divides by n.
+    takes_covariance: bool
+
+
+def tiger_conventions() -> TigerConventions:
+    probed = _HUGE.call("tiger_conventions")
+    return TigerConventions(**{name: bool(flag.item()) for name, flag in probed.items()})
+
+
 def huge_tiger(rows: Matrix, penalties: Sequence[float]) -> tuple[Matrix, Vector]:
     """The coefficients and the residual variances at the last of `penalties`."""
     # huge 1.3.5 has room for n coefficients a node, and aborts past that; copies make n > p.
     rows = np.tile(rows, (rows.shape[1] // len(rows) + 1, 1))
-    # It standardises with divisor n - 1, but its loss divides by n.
+    # This allows for mixed divisors. The R function undoes it where its probe finds none.
     shrinkage = (len(rows) - 1) / len(rows)
     answer = _HUGE.call("huge_tiger", rows=rows, penalties=np.array(penalties) * shrinkage**0.5)
     return answer["coefficients"], 1 / (shrinkage * answer["diagonal"])

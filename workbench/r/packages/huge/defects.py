@@ -90,6 +90,12 @@ TIED_AUC = Defect(
     "Joining the points in the order given reproduces its area.",
     BOTH,
 )
+WRONG_VARIANCE = Defect(
+    "huge-inference-variance",
+    "huge's nonparanormal test takes its variance from another pair",
+    "With the variance of cell j × k in place of cell (j, k), each of its p-values is reproduced.",
+    "1.3.5",
+)
 
 
 def wrongly_isolated(handed: Matrix, penalty: float) -> Mask:

@@ -31,9 +31,7 @@ def huge_curve(search: Search, grid: Vector, **settings: object) -> Tuning:
             raise UnsupportedError("huge.select does not transform each subsample afresh")
         subsamples = rule.subsamples(len(rows), search.seed)
         if any((np.ptp(rows[at], axis=0) == 0).any() for at in subsamples):
-            raise UnsupportedError(
-                "huge silently isolates a column that is constant in a subsample"
-            )
+            raise UnsupportedError("huge cannot fit a column that is constant in a subsample")
         answer = _SCRIPT.call(
             "huge_stars",
             **path,

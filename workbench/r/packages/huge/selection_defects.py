@@ -35,11 +35,17 @@ _RIC_UNSCALED = Defect(
     "Products of the raw columns reproduce its values, and on standardised columns it matches.",
     BOTH,
 )
+_RIC_DIVISOR = Defect(
+    "huge-ric-divisor",
+    "huge's RIC divides by n the products of columns that were scaled with n − 1",
+    "Its values are (n − 1)/n of those that it gives on columns scaled with n.",
+    "2.0",
+)
 _RIC_ONE_SIDED = Defect(
     "huge-ric-one-sided",
     "huge's RIC rotates only the earlier variable of each pair",
     "Its values for the columns in order and in reverse, taken together, match.",
-    "1.5",
+    "1.5 to 2.0",
 )
 
 
@@ -105,16 +111,22 @@ def _rotation_causes(search: Search, ours: Any, theirs: Any) -> list[Cause] | No
         return []
     data = search.rows()
     rows = data.standardized() * search.model.penalty_scale(data)
-    raw = np.array([rotated_products(data.values, shift) for shift in ours.rotations])
-    if theirs.values.max() * data.n <= _RIC_CEILING * (1 + GRID_TOLERANCE):
-        raw = np.minimum(raw, _RIC_CEILING / data.n)
     forward, backward = (huge_rotated(table, ours.rotations) for table in (rows, rows[:, ::-1]))
-    one_triangle = not same(theirs.values, raw.max(axis=1)) or not same(forward, backward)
-    reproduced = same(theirs.values, raw[:, 0] if one_triangle else raw.max(axis=1))
-    if not reproduced or not same(np.maximum(forward, backward), ours.values):
+    if not same(np.maximum(forward, backward), ours.values):
         return None
     causes = []
-    if not same(forward, theirs.values):
+    if same(forward * (data.n - 1) / data.n, theirs.values):
+        evidence = (
+            f"its values are {data.n - 1}/{data.n} of those on columns scaled with n."
+        )
+        causes.append(_RIC_DIVISOR.confirmed(evidence))
+    elif not same(forward, theirs.values):
+        raw = np.array([rotated_products(data.values, shift) for shift in ours.rotations])
+        if theirs.values.max() * data.n <= _RIC_CEILING * (1 + GRID_TOLERANCE):
+            raw = np.minimum(raw, _RIC_CEILING / data.n)
+        one_triangle = not same(theirs.values, raw.max(axis=1)) or not same(forward, backward)
+        if not same(theirs.values, raw[:, 0] if one_triangle else raw.max(axis=1)):
+            return None
         causes.append(
             _RIC_UNSCALED.confirmed(
                 f"products of the raw columns reproduce its {theirs.penalty:.4g}, and on "

@@ -5,15 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Matrix, Vector, to_correlation
+from workbench.arrays import Indices, Matrix, Vector, to_correlation
 from workbench.checking.causes import together
 from workbench.checking.comparison import Comparison
 from workbench.checking.difference import Difference
+from workbench.core.tuning.tunable import TooDense
 from workbench.data.covariance import Covariance
 from workbench.data.definite import is_semidefinite
 from workbench.data.observations import Observations
 from workbench.data.square import asymmetric_cells
 from workbench.errors import UnsupportedError
+from workbench.methods.neighborhoods.tiger import Tiger
+from workbench.r.packages.huge.adapter import tiger_conventions
 from workbench.scripts.replay.assessment import (
     ROUNDING,
     Assessment,
@@ -25,7 +28,13 @@ from workbench.scripts.replay.assessment import (
 )
 from workbench.scripts.replay.saved_call import SavedCall
 from workbench.scripts.replay.translation import Equivalent, translates
-from workbench.scripts.replay.translators.huge_path import HugePath, Step, diverged, steps_of
+from workbench.scripts.replay.translators.huge_path import (
+    HugePath,
+    Step,
+    diverged,
+    steps_of,
+    tiger_excess,
+)
 
 _GRID = ("lambda", "nlambda", "lambda.min.ratio")
 _SETTINGS = {
@@ -35,57 +44,89 @@ _SETTINGS = {
     "tiger": ("sym",),
 }
 _DISGUISED = (
-    "The input looks like a covariance matrix, but fails R's isSymmetric, by rounding or by its "
-    "names. So huge took its rows for observations, and so does this check."
+    "The input looks like a covariance matrix, but fails huge's test of symmetry, by rounding or "
+    "by its names. So huge took its rows for observations, and so does this check."
+)
+_ILL_POSED = (
+    "{} of the {} penalties were not judged. Below {:.3g} they let the other columns fit some "
+    "column exactly, so TIGER's precision is infinite and huge's numbers there estimate nothing."
 )
 
 
 @translates("huge::huge", *(f"huge::huge.{method}" for method in _SETTINGS))
 def huge(call: SavedCall, python: Equivalent) -> Comparison:
-    call.require_only("x", "method", "verbose", *_GRID, *_SETTINGS["mb"], "cov.output")
+    call.require_only(
+        "x", "method", "verbose", "input.type", *_GRID, *_SETTINGS["mb"], "cov.output"
+    )
     method = call.name.partition(".")[2] or call.get("method", "mb")
     if method not in _SETTINGS:
         raise UnsupportedError("huge has no such method, and estimated nothing")
-    values, is_covariance = as_matrix(call.get("x")), call.get("x").symmetric
-    if is_covariance and method == "tiger":
+    result, steps, values = call.result, steps_of(call.result), as_matrix(call.get("x"))
+    symmetric = values.shape[0] == values.shape[1] and not asymmetric_cells(values).any()
+    # Versions differ in how they guess the input's role, so huge's own word on it is taken.
+    role = call.get("input.type", "auto")
+    is_covariance = symmetric and bool(result["cov.input"]) if role == "auto" else role != "data"
+    if is_covariance and method == "tiger" and not tiger_conventions().takes_covariance:
         raise UnsupportedError(
-            "huge's TIGER takes the rows of a covariance matrix for observations, which "
+            "this huge's TIGER takes the rows of a covariance matrix for observations, which "
             "estimates nothing; give it the data"
         )
     data = Covariance(values) if is_covariance and method != "glasso" else None
     cov = values if is_covariance and data is None else (data or Observations(values)).correlation
-    counts = _edge_counts(call, len(cov)) if method == "ct" else None
-    penalties = _grid(call, cov) if counts is None else _strengths(cov)[counts - 1]
+    notes = [_DISGUISED * (symmetric and role == "auto" and not is_covariance)]
+    if method == "ct" and call.get("lambda") is None:
+        penalties, asked, reported = _thresholds(call, cov, steps)
+    else:
+        penalties, reported = _grid(call, cov), []
+        if method == "tiger" and _ends_early(call, len(steps), len(penalties)):
+            notes.append(f"huge ended its path after {len(steps)} of {len(penalties)} penalties.")
+            penalties = penalties[: len(steps)]
+        asked = penalties
+    reported += [
+        Difference.relative("lambda", penalties, np.ravel(result["lambda"]), 1e-10),
+        exactly("length of the path", len(penalties), len(steps)),
+        exactly("cov.input", is_covariance, result["cov.input"]),
+        *([exactly("data", values, result["data"])] if "data" in result else []),
+    ]
+    posed = np.arange(len(asked))
+    if method == "tiger":
+        posed = _well_posed(cov, asked * tiger_excess(len(values)) ** 0.5)
+        notes.append(_ILL_POSED.format(len(asked) - len(posed), len(asked), asked[posed].min()))
+        notes[-1] *= len(posed) < len(asked)
     settings = {name: call.get(name) for name in _SETTINGS[method] if call.get(name) is not None}
     if "idx.mat" in settings:
         settings |= {"idx.mat": as_matrix(settings["idx.mat"]), "scr": True}
-    # huge's own thresholds keep the edge that meets them.
-    asked = penalties if counts is None else penalties * (1 - ROUNDING)
-    fits = _native_path(python, method, settings, values, asked, is_covariance=is_covariance)
-
-    result, steps = call.result, steps_of(call.result)
-    reported = [
-        Difference.relative("lambda", penalties, np.ravel(result["lambda"]), 1e-10),
-        exactly("length of the path", len(penalties), len(steps)),
-        *([exactly("data", values, result["data"])] if "data" in result else []),
-    ]
-    if not all(difference.within for difference in reported):
+    fits = _native_path(python, method, settings, values, asked[posed], is_covariance=is_covariance)
+    if not Assessment(reported).matches:
         return by_definition(call, *reported)
+
     path = HugePath(call, method, cov, np.ravel(result["lambda"]).astype(float), settings)
-    answers = {at: (fits[at], path.completed(at, step)) for at, step in enumerate(steps)}
-    reported += _summaries(result, [step for _, step in answers.values()])
-    if counts is not None:
-        reported.append(
-            exactly("edges", counts, [np.sum(step["path"].values) / 2 for step in steps])
-        )
+    steps = [path.completed(at, step) for at, step in enumerate(steps)]
+    answers = {at: (fit, steps[at]) for at, fit in zip(posed.tolist(), fits, strict=True)}
+    reported += _summaries(result, steps)
 
     def explain() -> Any:
         return together(path.causes(answers) or []) if Assessment(reported).matches else None
 
     assessments = [Assessment(reported), *(path.read(*answer) for answer in answers.values())]
-    square = values.shape[0] == values.shape[1]
-    disguised = square and not is_covariance and not asymmetric_cells(values).any()
-    return noted(conclude(call, fits, assessments, explain), _DISGUISED * disguised)
+    return noted(conclude(call, fits, assessments, explain), *notes)
+
+
+def _ends_early(call: SavedCall, given: int, asked: int) -> bool:
+    """From 2.0, TIGER's default path ends where huge cannot certify an optimum."""
+    return call.get("lambda") is None and 0 < given < asked and call.is_repeatable
+
+
+def _well_posed(correlation: Matrix, penalties: Vector) -> Indices:
+    """The positions of the penalties at which TIGER's precision is finite."""
+    data, limit = Covariance(correlation), -math.inf
+    try:
+        if not data.is_invertible:
+            Tiger().path(data, penalties)
+    except TooDense as error:
+        if (limit := error.value) >= penalties.max():
+            raise
+    return np.flatnonzero(penalties > limit)
 
 
 def model_text(method: str, rule: object, penalty: str = "") -> str:
@@ -111,9 +152,9 @@ def _native_path(
     is_covariance: bool,
 ) -> Any:
     model = model_text(method, settings.get("sym", "or"))
-    if method == "tiger":
+    if method == "tiger" and tiger_conventions().mixed_divisors:
         code = f"""
-            # huge standardises with divisor n - 1, and its loss divides by n.
+            # This huge standardises with divisor n - 1, and its loss divides by n.
             path = {model}.path(x, penalties * np.sqrt(len(x) / (len(x) - 1)))"""
         return python.run(code, x=values, penalties=penalties)
     if is_covariance and method != "glasso":
@@ -140,13 +181,32 @@ def _grid(call: SavedCall, cov: Matrix) -> Vector:
     if call.get("lambda") is not None:
         return np.asarray(call.get("lambda"), float).ravel()
     shares = call.get("lambda.min.ratio", 0.1) ** np.linspace(0, 1, _size(call, 10))
-    return np.asarray(np.abs(cov - np.eye(len(cov))).max() * shares)
+    # Unless it is told that the input is a covariance, huge lets the variances set the grid too.
+    diagonal = np.diag(cov) if call.get("input.type") == "covariance" else np.ones(len(cov))
+    return np.asarray(np.abs(cov - np.diag(diagonal)).max() * shares)
 
 
-def _edge_counts(call: SavedCall, p: int) -> Any:
+def _thresholds(
+    call: SavedCall, cov: Matrix, steps: list[Step]
+) -> tuple[Vector, Vector, list[Difference]]:
+    """huge's default thresholds, the native ones that give their graphs, and the edge counts.
+
+    For k edges huge reports the k-th largest correlation, or from 2.0 the next, which it excludes.
+    """
+    counts = _edge_counts(call, len(cov))
+    strengths = np.append(np.sort(np.abs(cov[np.triu_indices(len(cov), 1)]))[::-1], 0.0)
+    last_in, first_out = strengths[counts - 1], strengths[counts]
+    edges = np.array([as_matrix(step["path"]).sum() / 2 for step in steps])
+    excludes = Difference.relative("", first_out, np.ravel(call.result["lambda"]), 1e-10).within
+    if excludes and len(edges) == len(counts):
+        # Correlations that tie with the threshold stay out with it.
+        clear = (strengths > first_out[:, None] * (1 + ROUNDING)).sum(axis=1)
+        return first_out, first_out, [exactly("edges", np.clip(edges, clear, counts), edges)]
+    return last_in, last_in * (1 - ROUNDING), [exactly("edges", counts, edges)]
+
+
+def _edge_counts(call: SavedCall, p: int) -> Indices:
     """Thresholding's default grid is evenly spaced in the number of edges."""
-    if call.get("lambda") is not None:
-        return None
     most = call.get("lambda.min.ratio", 0.05) * p * (p - 1) / 2
     counts = np.ceil(np.linspace(1, most, _size(call, 20))).astype(int)
     if not 1 <= counts.min() <= counts.max() <= math.comb(p, 2):
@@ -156,10 +216,6 @@ def _edge_counts(call: SavedCall, p: int) -> Any:
 
 def _size(call: SavedCall, default: int) -> int:
     return math.ceil(float(call.get("nlambda", default)))
-
-
-def _strengths(cov: Matrix) -> Vector:
-    return np.sort(np.abs(cov[np.triu_indices(len(cov), 1)]))[::-1]
 
 
 def _summaries(result: Any, steps: list[Step]) -> list[Difference]:

@@ -13,6 +13,7 @@ from workbench.checking.causes import Cause
 from workbench.checking.check import check_of
 from workbench.checking.difference import Difference
 from workbench.r.calls import RScript
+from workbench.r.packages.huge.adapter import tiger_conventions
 from workbench.r.packages.huge.defects import (
     DIVERGES,
     DROPS_EDGE,
@@ -53,6 +54,11 @@ def steps_of(answer: Mapping[str, Any]) -> list[Step]:
 
 def diverged(step: Step) -> bool:
     return "icov" in step and not np.isfinite(as_matrix(step["icov"])).all()
+
+
+def tiger_excess(n: int) -> float:
+    """The factor on the installed TIGER's precision, whose root is the factor on its penalty."""
+    return n / (n - 1) if tiger_conventions().mixed_divisors else 1.0
 
 
 @dataclass(frozen=True)
@@ -213,7 +219,10 @@ class HugePath:
         return float(np.linalg.slogdet(precision)[1] - np.vdot(self.cov, precision))
 
     def _isolation_excess(self, ours: Any, step: Step) -> float:
-        """At the top of a default grid, rounding decides whether the first pair is isolated."""
+        """The defect's cost, if huge's likelihood is nearer to that than to none.
+
+        At the top of a default grid, rounding decides whether the first pair is isolated.
+        """
         if "loglik" not in step:
             return 0.0
         alone = ~as_matrix(step["path"]).any(axis=1)
@@ -222,7 +231,7 @@ class HugePath:
             for nudge in (ROUNDING, -ROUNDING)
         ]
         seen = step["loglik"] - self._loglik(symmetrized(as_matrix(step["icov"])))
-        return min(candidates, key=lambda excess: abs(excess - seen))
+        return min([0.0, *candidates], key=lambda excess: abs(excess - seen))
 
     def _solved(self, penalties: Vector, repeats: int, settings: Mapping[str, Any]) -> list[Step]:
         answer = _SCRIPT.call(
@@ -253,13 +262,11 @@ def _stalls(ours: Any, resumed: Assessment) -> Cause | None:
 
 
 def _tiger_difference(theirs: Any, given: Matrix) -> Difference:
-    """huge's precision follows from its coefficients, by their mean whatever `sym` is.
-
-    It standardises with divisor n - 1.
-    """
+    """huge's precision follows from its coefficients, by their mean whatever `sym` is."""
     data = theirs.data
     precision = dataclasses.replace(theirs, rule="or").precision * data.units
-    return Difference.relative("icov", precision * data.n / (data.n - 1), given, R_DEFAULT_ACCURACY)
+    excess = tiger_excess(data.n) if data.n else 1.0
+    return Difference.relative("icov", precision * excess, given, R_DEFAULT_ACCURACY)
 
 
 def _residual(assessments: Mapping[int, Assessment]) -> float:

@@ -1,4 +1,4 @@
-"""The nonparanormal transforms, `huge.roc` and `huge.inference`."""
+"""The nonparanormal transforms and `huge.roc`."""
 
 import dataclasses
 from typing import Any
@@ -98,32 +98,3 @@ def roc(call: SavedCall, python: Equivalent) -> Comparison:
 
     found = compare_roc(curve, read(call.result), call.provenance, mend)
     return noted(found, "huge's AUC covers only the observed range, so it is `observed_auc`.")
-
-
-@translates("huge::huge.inference")
-def inference(call: SavedCall, python: Equivalent) -> Comparison:
-    call.require_only("data", "T", "adj", "alpha", "type", "method")
-    if call.get("type", "Gaussian") != "Gaussian":
-        raise UnsupportedError("the workbench has no nonparanormal test of an edge")
-    rows = as_matrix(call.get("data"))
-    ours = python.run(
-        """
-        from scipy.special import ndtr
-        # wb.EdgeTests does this for a precision that it fits itself.
-        debiased = 2 * K - K @ wb.Observations(x).correlation @ K
-        z = debiased * np.sqrt(len(x) / (np.outer(np.diag(K), np.diag(K)) + K**2))
-        p_value = 2 * ndtr(-np.abs(z))""",
-        x=rows,
-        K=as_matrix(call.get("T")),
-    )
-    # huge 1.3.5 returns the transpose, which shows if T is not quite symmetric.
-    given = as_matrix(call.result["p"])
-    found = [Difference.between("p", ours, p, CLOSED_FORM_TOLERANCE) for p in (given, given.T)]
-    absent = (as_matrix(call.get("adj")) == 0) & ~np.eye(len(ours), dtype=bool)
-    false_share = np.mean((given < call.get("alpha", 0.05)) & absent)
-    return by_definition(
-        call,
-        min(found, key=lambda difference: difference.used),
-        exactly("error", false_share, call.result["error"]),
-        exactly("data", rows, call.result["data"]),
-    )

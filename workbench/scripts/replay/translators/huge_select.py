@@ -31,9 +31,9 @@ from workbench.scripts.replay.assessment import (
 from workbench.scripts.replay.saved_call import SavedCall, alike
 from workbench.scripts.replay.translation import Equivalent, translates
 from workbench.scripts.replay.translators.huge import model_text
-from workbench.scripts.replay.translators.huge_path import HugePath, Step, steps_of
+from workbench.scripts.replay.translators.huge_path import HugePath, Step, steps_of, tiger_excess
 
-_DEFAULT_CRITERIA = {"mb": "ric", "ct": "stars", "glasso": "ebic"}
+_DEFAULT_CRITERIA = {"mb": "ric", "ct": "stars", "glasso": "ebic", "tiger": "ric"}
 _CHOSEN_PARTS = {"refit": "path", "opt.icov": "icov", "opt.cov": "cov"}
 _DEPEND_ON_SCREENING = ("refit", "ebic.score", "variability")
 
@@ -42,14 +42,16 @@ _DEPEND_ON_SCREENING = ("refit", "ebic.score", "variability")
 def select(call: SavedCall, python: Equivalent) -> Comparison:
     call.require_only(
         "est", "criterion", "ebic.gamma", "stars.thresh", "stars.subsample.ratio", "rep.num",
-        "verbose",
+        "verbose", "num.cores",
     )  # fmt: skip
     est = call.get("est")
     if est["cov.input"]:
         raise UnsupportedError("huge.select chooses nothing for a path fitted to a covariance")
-    if est["method"] not in _DEFAULT_CRITERIA:
-        raise UnsupportedError("huge.select chooses no graph for TIGER")
-    criterion = call.get("criterion", _DEFAULT_CRITERIA[est["method"]])
+    criterion = call.get("criterion", _DEFAULT_CRITERIA.get(est["method"]))
+    if est["method"] == "tiger" and "refit" not in call.result:
+        raise UnsupportedError("this huge.select chooses no graph for TIGER")
+    if est["method"] == "tiger" and criterion != "ric":
+        raise UnsupportedError("replay checks the choice of TIGER's penalty only by RIC")
     rule, arrays = _rule(call, criterion, np.ravel(est["lambda"]).astype(float))
     model = model_text(est["method"], est.get("sym", "or"), "rule")
     code = f"rule = {rule}\nfit = {model}.fit(wb.Observations(x))"
@@ -104,8 +106,9 @@ def _judged(call: SavedCall, criterion: str, ours: Any, result: Any) -> Comparis
 
     settings = {name: result[name] for name in ("sym", "cov.output") if name in result}
     path = HugePath(call, method, ours.data.correlation, grid, settings)
-    native = ours.model.at(penalty).fit(Covariance(ours.data.correlation, ours.data.n))
-    if method == "glasso" and "icov" not in step:
+    solved = penalty * tiger_excess(ours.data.n) ** 0.5 if method == "tiger" else penalty
+    native = ours.model.at(solved).fit(Covariance(ours.data.correlation, ours.data.n))
+    if method in ("glasso", "tiger") and "icov" not in step:
         # RIC past every correlation returns only an empty graph.
         graph = Assessment([exactly("refit", native.adjacency, step["path"])])
     else:
@@ -150,9 +153,13 @@ def _choice_causes(
     search: Search, ours: Any, theirs: Tuning | None, penalty: float
 ) -> list[Cause] | None:
     if theirs is None:
-        # huge reports only the least of its rotations' values.
-        values = huge_rotated(ours.data.values, ours.tuning.rotations)
-        if not np.isclose(values.min(), penalty, rtol=GRID_TOLERANCE, atol=0):
+        # huge reports only the least of its rotations' values. Some versions standardise first.
+        rows = ours.data.values
+        for table in (rows, scipy.stats.zscore(rows, ddof=1)):
+            values = huge_rotated(table, ours.tuning.rotations)
+            if np.isclose(values.min(), penalty, rtol=GRID_TOLERANCE, atol=0):
+                break
+        else:
             return None
         rotated = dataclasses.replace(
             ours.tuning, penalties=values, values=values, chosen=int(values.argmin())
