@@ -1,5 +1,6 @@
 """`huge`, and the four solvers behind it."""
 
+import contextlib
 import math
 from typing import Any
 
@@ -18,6 +19,7 @@ from workbench.errors import UnsupportedError
 from workbench.methods.neighborhoods.tiger import Tiger
 from workbench.r.packages.huge.adapter import tiger_conventions
 from workbench.scripts.replay.assessment import (
+    R_DEFAULT_ACCURACY,
     ROUNDING,
     Assessment,
     as_matrix,
@@ -47,10 +49,9 @@ _DISGUISED = (
     "The input looks like a covariance matrix, but fails huge's test of symmetry, by rounding or "
     "by its names. So huge took its rows for observations, and so does this check."
 )
-_ILL_POSED = (
-    "{} of the {} penalties were not judged. Below {:.3g} they let the other columns fit some "
-    "column exactly, so TIGER's precision is infinite and huge's numbers there estimate nothing."
-)
+# Below huge's tolerance, a share of variance cannot be told from none.
+_LEAST_RESIDUAL = R_DEFAULT_ACCURACY
+_EXACT_FIT = "the other columns fit some column all but exactly, so TIGER has no finite precision"
 
 
 @translates("huge::huge", *(f"huge::huge.{method}" for method in _SETTINGS))
@@ -91,8 +92,11 @@ def huge(call: SavedCall, python: Equivalent) -> Comparison:
     posed = np.arange(len(asked))
     if method == "tiger":
         posed = _well_posed(cov, asked * tiger_excess(len(values)) ** 0.5)
-        notes.append(_ILL_POSED.format(len(asked) - len(posed), len(asked), asked[posed].min()))
-        notes[-1] *= len(posed) < len(asked)
+    if left_out := len(asked) - len(posed):
+        notes.append(
+            f"The smallest {left_out} of the {len(asked)} penalties, those below "
+            f"{asked[posed].min():.3g}, were not judged: there {_EXACT_FIT}."
+        )
     settings = {name: call.get(name) for name in _SETTINGS[method] if call.get(name) is not None}
     if "idx.mat" in settings:
         settings |= {"idx.mat": as_matrix(settings["idx.mat"]), "scr": True}
@@ -118,15 +122,18 @@ def _ends_early(call: SavedCall, given: int, asked: int) -> bool:
 
 
 def _well_posed(correlation: Matrix, penalties: Vector) -> Indices:
-    """The positions of the penalties at which TIGER's precision is finite."""
-    data, limit = Covariance(correlation), -math.inf
-    try:
-        if not data.is_invertible:
-            Tiger().path(data, penalties)
-    except TooDense as error:
-        if (limit := error.value) >= penalties.max():
-            raise
-    return np.flatnonzero(penalties > limit)
+    """The positions of the penalties at which every column keeps some residual variance."""
+    data, smallest = Covariance(correlation), math.inf
+    if data.is_invertible:
+        return np.arange(len(penalties))
+    with contextlib.suppress(TooDense):
+        for fit in Tiger().descend(data, np.unique(penalties)[::-1]):
+            if fit.residual_shares.min() < _LEAST_RESIDUAL:
+                break
+            smallest = fit.penalty
+    if smallest == math.inf:
+        raise UnsupportedError(f"at every penalty {_EXACT_FIT}; raise the penalties")
+    return np.flatnonzero(penalties >= smallest)
 
 
 def model_text(method: str, rule: object, penalty: str = "") -> str:

@@ -161,12 +161,7 @@ class HugePath:
         self, fits: Mapping[int, Any], apart: Mapping[int, Assessment], settings: Mapping[str, Any]
     ) -> list[Cause] | None:
         """The estimator's own causes apply, if its huge backend asks what the call asked."""
-        at = min(apart, key=lambda index: self.penalties[index])
-        ours, (alone,) = fits[at], self._solved(self.penalties[[at]], 1, settings)
-        called, asked = self.read(ours, alone).fit, ours.model.fit(ours.data, backend="huge")
-        name = "precision" if self.method == "glasso" else "coefficients"
-        values = getattr(called, name), getattr(asked, name)
-        if not Difference.relative(name, *values, _SAME_PROBLEM).within:
+        if not any(self._asks_the_same(at, fits[at], settings) for at in apart):
             return None
         causes: dict[str, Cause] = {}
         for at, assessment in apart.items():
@@ -178,6 +173,15 @@ class HugePath:
             where = f"at a penalty of {self.penalties[at]:.3g}, {cause.evidence}"
             causes[cause.name] = dataclasses.replace(cause, evidence=where)
         return list(causes.values())
+
+    def _asks_the_same(self, at: int, ours: Any, settings: Mapping[str, Any]) -> bool:
+        """One penalty can show it. At others, answers that are far from converged may part."""
+        (alone,) = self._solved(self.penalties[[at]], 1, settings)
+        called, asked = self.read(ours, alone).fit, ours.model.fit(ours.data, backend="huge")
+        name = "precision" if self.method == "glasso" else "coefficients"
+        values = getattr(called, name), getattr(asked, name)
+        telling = called.edge_count > 0 or self.penalties[at] == self.penalties.min()
+        return telling and Difference.relative(name, *values, _SAME_PROBLEM).within
 
     def _slips(self, answers: list[tuple[Any, Step]]) -> list[Cause]:
         """The defects that leave the solution alone, but spoil what huge derives from it."""
