@@ -2,7 +2,7 @@
 
 function(project) {
   folder <- setwd(project)
-  on.exit(setwd(folder))
+  on.exit(if (!is.null(folder)) setwd(folder))
   if (!any(file.exists(Sys.getenv("R_PROFILE_USER"), ".Rprofile", "~/.Rprofile"))) return(NULL)
   listed <- tempfile()
   code <- "base::saveRDS(base::.libPaths(), base::commandArgs(TRUE))"

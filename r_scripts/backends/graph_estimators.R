@@ -8,14 +8,26 @@ huge_neighborhoods <- function(correlation, penalties) {
   t(as.matrix(fit$beta[[length(penalties)]]))
 }
 
+# Collecting garbage is nearly all of the time that huge 1.3.5 spends on a small fit.
+small_tiger <- function(x, penalties) {
+  tiger <- huge::huge.tiger
+  environment(tiger) <- list2env(list(gc = function(...) NULL), parent = environment(tiger))
+  tiger(x, lambda = penalties, verbose = FALSE)
+}
+
+# The third column belongs in the first one's regression, but its covariance with the residual is
+# below the penalty.
+tiger_screens <- function() {
+  waves <- contr.poly(12)
+  rows <- cbind(waves[, 1:3] %*% c(1, 0.2, 0.1), waves[, 1:2])
+  small_tiger(rows, rep(0.4, 20))$beta[[20]][3, 1] == 0
+}
+
 # Whether the installed TIGER standardises with divisor n - 1 while its loss divides by n, and whether
 # it takes a covariance. The precision of an empty graph is one over the variance, which tells the first.
 probe_tiger <- function() {
-  tiger <- huge::huge.tiger
-  # Collecting garbage is nearly all of the time that huge 1.3.5 spends on a small fit.
-  environment(tiger) <- list2env(list(gc = function(...) NULL), parent = environment(tiger))
   rows <- cbind(c(-3, -1, 1, 3), c(-3, 1, -1, 3))
-  precision <- function(x, penalty) tiger(x, lambda = penalty, verbose = FALSE)$icov[[1]]
+  precision <- function(x, penalty) small_tiger(x, penalty)$icov[[1]]
   fits <- abs(precision(rows, 1)[1, 1] - c(1, 4 / 3)) < 1e-6
   if (!any(fits)) stop("this huge's TIGER has a convention that the workbench does not know")
   list(

@@ -9,7 +9,10 @@ fit_precision <- function(cov, penalty, repeats) {
       if (all(diag(cov) > 0) && all(cov^2 <= tcrossprod(diag(cov)))) stop(refusal)
       # From 2.0 it refuses a matrix that implies a correlation above 1, though its solver needs
       # only S + lambda I to be a covariance.
-      .Call("_huge_hugeglasso", cov, penalties, FALSE, FALSE, FALSE, PACKAGE = "huge")
+      tryCatch(
+        .Call("_huge_hugeglasso", cov, penalties, FALSE, FALSE, FALSE, PACKAGE = "huge"),
+        error = function(failure) stop(refusal)
+      )
     }
   )
   # It walks the penalties from last to first.

@@ -16,6 +16,7 @@ from pygments.lexers import get_lexer_by_name
 
 from workbench.checking.verdict import Verdict
 from workbench.core.summary import shown
+from workbench.runtime.versions import untried
 from workbench.scripts.labs.findings import CAPTIONS
 from workbench.scripts.labs.notebook import DIFF_TAG, R_TAG
 from workbench.scripts.labs.runner import Reproduction
@@ -42,6 +43,7 @@ def _page(reproduction: Reproduction) -> str:
     quantities = [f for run in reproduction.labs for f in run.diff.of_kind("quantity")]
     return environment.from_string(template).render(
         reproduction=reproduction,
+        untried=untried(reproduction.versions),
         blocks={run.source.name: _blocks(run.notebook) for run in reproduction.labs},
         counts=Counter(str(finding.verdict) for finding in quantities),
         exceptions=[

@@ -26,6 +26,4 @@ def test_every_help_page_example_agrees_or_is_explained(each_r, tmp_path):
         "huge.select",
     }  # fmt: skip
     for call in replay.calls:
-        no_counterpart = '"Nonparanormal"' in call.place.source
-        allowed = ["unchecked"] if no_counterpart else ["agree", "explained"]
-        assert call.verdict in allowed, (call.place.source, call.reason)
+        assert call.verdict.passed, (call.place.source, call.reason)

@@ -12,6 +12,7 @@ from workbench.methods.neighborhoods.result import NeighborhoodFit
 from workbench.methods.neighborhoods.tiger import Tiger
 from workbench.methods.regression.check import RegressionsCheck
 from workbench.r.packages.glasso.adapter import glasso_neighborhoods
+from workbench.r.packages.huge.adapter import tiger_screens
 from workbench.r.packages.huge.defects import STALLS, STOPS_EARLY, TIGER_SCREENS
 
 _FEWEST_REPEATS, _FEW_REPEATS, _MOST_REPEATS = 4, 20, 400
@@ -120,7 +121,8 @@ class NeighborhoodCheck(RegressionsCheck):
         data, values = fit.data, self.values(fit)
         wronged = (self.problem(data).violations(values) > self.model.tol) & (values == 0)
         covariances = data.correlation - values @ data.correlation
-        return int(np.sum(wronged & (np.abs(covariances) <= self.model.penalty_on(data))))
+        count = int(np.sum(wronged & (np.abs(covariances) <= self.model.penalty_on(data))))
+        return count if count and tiger_screens() else 0
 
 
 def _unfinished(evidence: str, screened_out: int) -> Cause | None:

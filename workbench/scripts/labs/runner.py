@@ -19,10 +19,12 @@ from workbench import errors
 from workbench.checking.verdict import Verdict, worst
 from workbench.core.summary import Summarized, Summary
 from workbench.errors import InputError
+from workbench.r.installation import PROJECT_VARIABLE
 from workbench.r.session import time_limit
 from workbench.runtime.public import Public
 from workbench.runtime.settings import require_choice
 from workbench.runtime.threads import thread_count, thread_map
+from workbench.runtime.versions import untried
 from workbench.scripts.labs.findings import MIME_TYPE, Finding, LabDiff
 from workbench.scripts.labs.kernel import execute
 from workbench.scripts.labs.lab import SETTINGS_VARIABLE
@@ -80,7 +82,7 @@ class Reproduction(Summarized, Public):
             for run in self.labs
             for finding in run.diff.findings
             if not finding.verdict.passed
-        ]
+        ] + untried(self.versions)
         return Summary(
             f"Verdict: {self.verdict}", {}, {"Labs": table}, failures, most_rows=len(rows)
         )
@@ -131,6 +133,7 @@ def _run(source: LabSource, notebook: Any, settings: dict[str, Any], threads: in
     started = time.perf_counter()
     patience = time_limit() * (_FULL_SIZE_PATIENCE if settings["full"] else 1)
     environment = {
+        PROJECT_VARIABLE: str(Path.cwd()),
         **os.environ,
         **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "TQDM_DISABLE"), "1"),
         "WORKBENCH_THREADS": str(threads),

@@ -8,6 +8,7 @@ from workbench.arrays import Array
 from workbench.checking.verdict import Verdict, worst
 from workbench.core.summary import Summarized, Summary
 from workbench.runtime.public import Public
+from workbench.runtime.versions import untried
 from workbench.scripts.replay.capture import Place
 
 _MOST_SHOWN = 40
@@ -62,7 +63,7 @@ class Replay(Summarized, Public):
         groups = list(alike.values())
         if len(groups) > _MOST_SHOWN:
             groups.sort(key=lambda group: group[0].verdict.passed)
-        notes = list(self.notes)
+        notes = [*self.notes, *untried(self.versions)]
         if self.stop:
             notes.insert(0, f"The script stopped at {self.stop[0]}: {self.stop[1]}")
         if not self.calls:
@@ -93,7 +94,7 @@ class Replay(Summarized, Public):
             "stopped": stopped,
             "calls": [call.to_dict() for call in self.calls],
             "versions": self.versions,
-            "notes": list(self.notes),
+            "notes": [*self.notes, *untried(self.versions)],
         }
 
 

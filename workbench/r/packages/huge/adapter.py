@@ -1,17 +1,37 @@
 """R's huge package: its solvers, normal scores and tests of edges."""
 
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from workbench.arrays import Mask, Matrix, Vector, symmetrized
 from workbench.data.base import Data
 from workbench.data.observations import Observations
-from workbench.errors import RecordError, UnsupportedError
+from workbench.errors import RCallError, RecordError, UnsupportedError
 from workbench.r.calls import RScript
 
 _GLASSO = RScript("backends/huge_glasso", ("huge",))
+# From 2.0, huge gives no answer where it cannot vouch for one.
+_DECLINES = re.compile("could not certify|glasso produced|Covariance input")
+
+
+def _solved(script: RScript, function: str, **arguments: object) -> Any:
+    try:
+        return script.call(function, **arguments)
+    except RCallError as error:
+        if not _DECLINES.search(str(error)):
+            raise
+        raise UnsupportedError(f"this huge declines the problem ({error})") from error
+
+
+def _has_defect(script: RScript, probe: str) -> bool:
+    try:
+        return bool(script.call(probe).item())
+    except RecordError:
+        # A record without the probe holds only the calls that allow for the defect.
+        return True
 
 
 def handed_matrix(cov: Matrix, penalty: float, *, penalize_diagonal: bool) -> Matrix:
@@ -20,16 +40,13 @@ def handed_matrix(cov: Matrix, penalty: float, *, penalize_diagonal: bool) -> Ma
 
 
 def fit_precision(handed: Matrix, penalty: float, repeats: int = 1) -> Matrix:
-    return symmetrized(_GLASSO.call("fit_precision", cov=handed, penalty=penalty, repeats=repeats))
+    answer = _solved(_GLASSO, "fit_precision", cov=handed, penalty=penalty, repeats=repeats)
+    return symmetrized(answer)
 
 
 def drops_edges() -> bool:
     """Whether the installed huge isolates the variables that `wrongly_isolated` names."""
-    try:
-        return bool(_GLASSO.call("drops_edges").item())
-    except RecordError:
-        # A record without this probe has no such fit either.
-        return True
+    return _has_defect(_GLASSO, "drops_edges")
 
 
 _HUGE = RScript("backends/graph_estimators", ("huge",))
@@ -55,13 +72,18 @@ def tiger_conventions() -> TigerConventions:
     return TigerConventions(**{name: bool(flag.item()) for name, flag in probed.items()})
 
 
+def tiger_screens() -> bool:
+    """Whether the installed TIGER screens predictors as if its loss had no square root."""
+    return _has_defect(_HUGE, "tiger_screens")
+
+
 def huge_tiger(rows: Matrix, penalties: Sequence[float]) -> tuple[Matrix, Vector]:
     """The coefficients and the residual variances at the last of `penalties`."""
     # huge 1.3.5 has room for n coefficients a node, and aborts past that; copies make n > p.
     rows = np.tile(rows, (rows.shape[1] // len(rows) + 1, 1))
     # This allows for mixed divisors. The R function undoes it where its probe finds none.
     shrinkage = (len(rows) - 1) / len(rows)
-    answer = _HUGE.call("huge_tiger", rows=rows, penalties=np.array(penalties) * shrinkage**0.5)
+    answer = _solved(_HUGE, "huge_tiger", rows=rows, penalties=np.array(penalties) * shrinkage**0.5)
     return answer["coefficients"], 1 / (shrinkage * answer["diagonal"])
 
 

@@ -11,13 +11,13 @@ STOPS_EARLY = Defect(
     "huge-stops-early",
     "huge stops before it converges",
     "Its tolerance is fixed at 1e-4. Resumed from its own answer, it closes the gap.",
-    BOTH,
+    "1.3.5 to 2.0",
 )
 MISSES_OPTIMUM = Defect(
     "huge-misses-optimum",
     "huge misses the optimum of the problem it was given",
     "It fails the referee, and glasso matches on the very matrix that huge was given.",
-    BOTH,
+    "1.3.5 to 2.0",
 )
 DROPS_EDGE = Defect(
     "huge-drops-edge",
@@ -41,7 +41,7 @@ LOSSY_SCREENING = Defect(
     "huge-lossy-screening",
     "huge's screening is lossy",
     "With `scr = FALSE` it matches, or comes much closer.",
-    BOTH,
+    "1.3.5 to 2.0",
 )
 ISOLATED_LIKELIHOOD = Defect(
     "huge-isolated-likelihood",

@@ -116,9 +116,7 @@ def _rotation_causes(search: Search, ours: Any, theirs: Any) -> list[Cause] | No
         return None
     causes = []
     if same(forward * (data.n - 1) / data.n, theirs.values):
-        evidence = (
-            f"its values are {data.n - 1}/{data.n} of those on columns scaled with n."
-        )
+        evidence = f"its values are {data.n - 1}/{data.n} of those on columns scaled with n."
         causes.append(_RIC_DIVISOR.confirmed(evidence))
     elif not same(forward, theirs.values):
         raw = np.array([rotated_products(data.values, shift) for shift in ours.rotations])
