@@ -127,10 +127,11 @@ def _well_posed(correlation: Matrix, penalties: Vector) -> Indices:
     if data.is_invertible:
         return np.arange(len(penalties))
     with contextlib.suppress(TooDense):
-        for fit in Tiger().descend(data, np.unique(penalties)[::-1]):
+        falling = np.unique(penalties)[::-1]
+        for penalty, fit in zip(falling, Tiger().descend(data, falling), strict=True):
             if fit.residual_shares.min() < _LEAST_RESIDUAL:
                 break
-            smallest = fit.penalty
+            smallest = penalty
     if smallest == math.inf:
         raise UnsupportedError(f"at every penalty {_EXACT_FIT}; raise the penalties")
     return np.flatnonzero(penalties >= smallest)
