@@ -20,6 +20,7 @@ options(warn = 2, OutDec = ",", defaultPackages = "utils")
 RNGkind("Wichmann-Hill")
 library(masks, warn.conflicts = FALSE)
 penalty <- 0.1
+Sys.setenv(FROM_PROFILE = "yes")
 """
 
 
@@ -55,6 +56,7 @@ def test_a_profile_lends_its_library_to_checks_and_all_of_itself_to_a_script(pro
     (project / ".Rprofile").write_text(NOISY_PROFILE)
 
     assert wb.run_r("solve(2)", packages=["masks"]) == 0.5
+    assert wb.run_r("Sys.getenv('FROM_PROFILE')") == [""]
     assert np.array_equal(model.fit(chain, backend="glasso").precision, before[0])
     assert wb.run_r("set.seed(1); runif(1)") == before[1]
     script = "stopifnot('package:masks' %in% search()); glasso::glasso(diag(2) + 0.5, penalty)"

@@ -41,6 +41,9 @@ class WorkerProcess:
             "RPY2_CFFI_MODE": "ABI",
             "TMPDIR": str(self._scratch),
             "LC_ALL": "C.UTF-8",
+            # On import rpy2 reads what an Rscript prints, so that one must have no profile.
+            "R_PROFILE_USER": os.devnull,
+            "HIDDEN_R_PROFILE_USER": os.environ.get("R_PROFILE_USER", ""),
         }
         # `R CMD` sets the home and library path of that R; -P keeps users' files off sys.path.
         worker = [sys.executable, "-P", "-m", "workbench.r.worker"]
