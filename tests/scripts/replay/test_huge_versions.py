@@ -30,7 +30,9 @@ def test_wide_tiger_is_judged_where_it_is_well_posed(tmp_path):
     assert found.verdict.passed, found.reason
     left_out = "were not judged" in " ".join(found.notes)
     assert left_out or len(call.result["path"]) < 4
-    assert judged(damaged(call, ["icov", 1])).verdict == "disagree"
+    assert (
+        judged(damaged(call, ["icov", min(1, len(call.result["path"]) - 1)])).verdict == "disagree"
+    )
 
 
 @pytest.mark.parametrize("method", ["score", "wald"])
