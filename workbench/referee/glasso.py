@@ -93,7 +93,7 @@ def judge_sparse_lasso(model: Any, sample: Sample, precision: Any) -> Ruling:
     for first in range(0, sample.p, _COLUMNS_AT_ONCE):
         some = slice(first, first + _COLUMNS_AT_ONCE)
         signs = np.sign(standard[:, some].toarray())
-        identity = np.eye(*signs.shape, -first)
+        identity = np.eye(sample.p, signs.shape[1], -first)
         # The small constant keeps entries that fade along the graph from the slow subnormal range.
         slack = factor.solve(identity + 1e-30) - rows.T @ rows[:, some] / len(rows)
         weights = model.penalty * (1 - identity * (not model.penalize_diagonal))

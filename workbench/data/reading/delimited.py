@@ -64,7 +64,7 @@ def _of_numbers(
     table = pyarrow.csv.read_csv(
         pyarrow.BufferReader(content),
         pyarrow.csv.ReadOptions(skip_rows=line - 1, column_names=keys, block_size=_LARGE),
-        pyarrow.csv.ParseOptions(separator),
+        pyarrow.csv.ParseOptions(delimiter=separator),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(keys, pyarrow.float64()) | {"0": pyarrow.string()},
             null_values=[*MISSING, *options.na],
