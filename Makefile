@@ -41,3 +41,4 @@ latest-r:
 # `make mutants MUTANTS="--each 20 --seed 2"` takes fewer bugs, or others.
 mutants: setup
 	PYTHONPATH=tests $(BIN)/python -m mutants $(MUTANTS)
+	PYTHONPATH=tests $(BIN)/python -m mutants --kernels $(MUTANTS)

@@ -44,12 +44,13 @@ LAYERS = {
         "methods/graph_posterior/*",
     ],
     "derived quantities": ["core/*", "methods/*/result.py", "methods/multivariate/classifier.py"],
-    "solvers": [
+    "kernels": [
         "kernels/*",
-        "methods/*solver.py",
         "methods/*/sweeps.py",
+        "methods/*/tracking.py",
         "methods/*/column_descent.py",
     ],
+    "solvers": ["methods/*solver.py", "methods/*/path.py"],
     "settings and units": ["methods/*"],
 }
 _SCENARIOS_TRIED = 4

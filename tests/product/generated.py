@@ -1,6 +1,7 @@
 """Seeded problems of the kinds that break solvers, and seeded settings for any estimator."""
 
 import dataclasses
+import functools
 import itertools
 import zlib
 
@@ -10,6 +11,7 @@ from samples import chain_table, labelled
 import workbench as wb
 from workbench.core.catalogue import estimators
 from workbench.core.sampling.sampler import Sampler
+from workbench.r.examples import EXAMPLES
 
 # Folds, splits and resamples count: R draws the same ones from the same seed.
 DETERMINISTIC = {name: kind for name, kind in estimators().items() if not issubclass(kind, Sampler)}
@@ -174,6 +176,24 @@ def case(method, number):
     kind = list(KINDS)[number % len(KINDS)]
     data = problem(kind, rng)
     return kind, data, varied_model(DETERMINISTIC[method], data, rng)
+
+
+@functools.cache
+def _real_tables():
+    tables = {name: wb.load_example(name) for name in EXAMPLES}
+    for name in ("state.x77", "swiss", "longley", "mtcars", "USJudgeRatings"):
+        tables[name] = labelled(wb.run_r(f"as.matrix(datasets::{name})"))
+    return tables
+
+
+def real_case(method, number):
+    """As `case`, on a few rows and columns of one of R's data sets."""
+    rng = np.random.default_rng([zlib.crc32(method.encode()), number, 1])
+    source = pick(rng, *_real_tables())
+    table = _real_tables()[source].dropna()
+    table = table.sample(min(table.shape[1], rng.integers(4, 11)), axis=1, random_state=rng)
+    data = wb.Observations(table.sample(min(len(table), 90), random_state=rng), names=table.columns)
+    return source, data, varied_model(DETERMINISTIC[method], data, rng)
 
 
 def answered_case(method, backend, kind="ordinary"):

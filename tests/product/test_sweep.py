@@ -5,12 +5,14 @@ them to both versions of huge. A failure names its problem, which `generated.cas
 """
 
 import os
+import tomllib
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 from product.alterations import alterations
-from product.generated import KINDS, ROUTES, RULES, answered_case, case, problem
+from product.generated import KINDS, ROUTES, RULES, answered_case, case, problem, real_case
 
 import workbench as wb
 from workbench.checking.compare import compare_fits
@@ -19,6 +21,8 @@ from workbench.r.installation import REFERENCE_PACKAGES
 
 LONG = os.environ.get("WORKBENCH_SWEEP")
 PROBLEMS = int(LONG or len(KINDS))
+# How many of the quick sweep's problems get no verdict. A change in these needs a reason.
+UNANSWERED = tomllib.loads(Path(__file__).with_name("unanswered.toml").read_text("utf-8"))
 
 pytestmark = [
     pytest.mark.needs_r("glasso", "huge", *REFERENCE_PACKAGES),
@@ -76,26 +80,59 @@ def test_each_problem_agrees_is_explained_or_is_refused(method, backend, each_r)
             failures.append(f"case({method!r}, {number}), {kind}, {model!r}: {found}")
     print(dict(counts))  # shown by pytest -s
     assert not failures, "\n".join(failures)
-    assert counts["refused"] <= 0.6 * PROBLEMS
+    unanswered = {name: counts[name] for name in ("refused", "unsupported") if counts[name]}
+    assert LONG or unanswered == UNANSWERED.get(method, {}).get(backend, {})
     assert outcome(*answered_case(method, backend), backend, seed=0) in ("agree", "explained")
 
 
+@on_each_r(ROUTES)
+@pytest.mark.skipif(not LONG, reason="it belongs to the long sweep")
+def test_slices_of_real_data_raise_no_false_alarm(method, backend, each_r):
+    failures = []
+    for number in range(PROBLEMS):
+        source, data, model = real_case(method, number)
+        found = outcome(model, data, backend, seed=number)
+        if found not in ("agree", "explained", "refused", "unsupported"):
+            failures.append(f"real_case({method!r}, {number}), {source}, {model!r}: {found}")
+    assert not failures, "\n".join(failures)
+
+
+@pytest.mark.parametrize("rule", [wb.StARS(replicates=5), wb.RIC()], ids=repr)
+@pytest.mark.parametrize("each_r", ["latest R"], indirect=True)
+def test_huge_on_columns_in_very_unlike_units_is_no_false_alarm(rule, each_r):
+    states = wb.run_r("datasets::state.x77")
+    report = wb.crosscheck(wb.NeighborhoodSelection(rule), states, backends="huge", seed=1)
+    assert report.verdict.passed, report
+
+
+HARD = {
+    "bootstrap-28": wb.Bootstrap(wb.NeighborhoodSelection(0.2), replicates=20),
+    "neighborhood-selection-43": wb.NeighborhoodSelection(RULES[2]),
+    "penalized-precision-15": wb.PenalizedPrecision(RULES[0]),
+    "penalized-precision-41": wb.PenalizedPrecision(0.077, shape="adaptive"),
+    "tiger-28": wb.Tiger(0.345),
+    "tiger-54": wb.Tiger(0.0),
+}
+
+
 @pytest.mark.parametrize(
-    ("method", "number", "backend", "each_r", "expected"),
+    ("name", "backend", "each_r", "expected"),
     [
-        ("bootstrap", 28, "script", "system R", "huge stops before it converges"),
-        ("neighborhood-selection", 43, "glasso", "system R", "not unique"),
-        ("neighborhood-selection", 43, "huge", "latest R", "along the grid"),
-        ("penalized-precision", 15, "glasso", "system R", "glasso stopped early"),
-        ("penalized-precision", 41, "glasso", "system R", "glasso stopped early"),
-        ("tiger", 28, "glmnet", "system R", "glmnet stopped early"),
-        ("tiger", 54, "huge", "latest R", "huge stalls"),
+        ("bootstrap-28", "script", "system R", "huge stops before it converges"),
+        ("neighborhood-selection-43", "glasso", "system R", "not unique"),
+        ("neighborhood-selection-43", "huge", "latest R", "along the grid"),
+        ("penalized-precision-15", "glasso", "system R", "glasso stopped early"),
+        ("penalized-precision-41", "glasso", "system R", "glasso stopped early"),
+        ("tiger-28", "glmnet", "system R", "glmnet stopped early"),
+        ("tiger-54", "huge", "latest R", "huge stalls"),
     ],
     indirect=["each_r"],
 )
-def test_hard_problems_of_the_long_sweep_are_explained(method, number, backend, each_r, expected):
-    _, data, model = case(method, number)
-    ours, theirs = (model.fit(data, backend=name, seed=number) for name in ("native", backend))
+def test_hard_problems_of_the_long_sweep_are_explained(name, backend, each_r, expected):
+    """Their tables are stored, so that a change in the generator cannot make them easy."""
+    data = np.loadtxt(Path(__file__).parent / "hard" / f"{name}.csv", delimiter=",", skiprows=1)
+    model, seed = HARD[name], int(name.rpartition("-")[2])
+    ours, theirs = (model.fit(data, backend=side, seed=seed) for side in ("native", backend))
     assert expected in compare_fits(ours, theirs, fresh=True).reason
     for how, wrong in alterations(ours):
         assert wb.compare(wrong, theirs).verdict == "disagree", how

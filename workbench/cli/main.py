@@ -1,5 +1,7 @@
 """Finding the commands, and turning errors into one line and an exit status."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -39,6 +41,10 @@ def rworkbench() -> None:
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
+    if arguments is None:
+        # Searching the libraries' new objects for cycles would take a quarter of a short run.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
     try:
         wb.require_supported_platform()
         with warnings.catch_warnings():

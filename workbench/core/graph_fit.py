@@ -12,7 +12,8 @@ from workbench.core.estimator import Fit
 from workbench.core.graph import Graph, HasGraph
 from workbench.core.inverse import HasPrecision, inverse
 from workbench.core.result import Convergence
-from workbench.core.sparse import HeldSparsely, held
+from workbench.core.sparse import MOST_EXPORTED, HeldSparsely, held
+from workbench.core.summary import known
 from workbench.core.tuned_fit import PenalizedFit
 from workbench.data.totals import MOST_EXAMINED, dependence
 
@@ -76,6 +77,23 @@ class PrecisionFit(PenalizedFit, GraphFit, HasPrecision):
         """A matrix, perhaps a sparse one, that is not zero where there is an edge."""
         precision: Array = held(self, "precision")
         return precision
+
+    def quantities(self) -> dict[str, Any]:
+        if self.data.p <= MOST_EXPORTED:
+            return super().quantities()
+        others = (name for name in self.quantity_names if name not in PrecisionFit.quantity_names)
+        return {
+            "edge_ends": self.graph.ends,
+            **{f"edge_{name}": values for name, values in self.graph.values.items()},
+            "precision_diagonal": held(self, "precision").diagonal(),
+            **known({name: getattr(self, name) for name in others}),
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        if self.data.p <= MOST_EXPORTED:
+            return super().tables()
+        diagonal = self._labelled("precision", held(self, "precision").diagonal())
+        return {"edges": self.edges(), "precision_diagonal": diagonal, **self._curve_table()}
 
     def facts(self) -> dict[str, object]:
         return super().facts() | self.convergence.facts()

@@ -10,6 +10,8 @@ from workbench.runtime.memory import require_memory
 
 # A smaller or fuller matrix is kept as it is, because converting it would save next to nothing.
 SMALLEST_SPARSE, _FULLEST = 100, 0.25
+# Over more variables, a sparse result is exported as lists of entries and not as matrices.
+MOST_EXPORTED = 1000
 
 
 class HeldSparsely:

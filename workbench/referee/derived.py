@@ -84,7 +84,7 @@ def audit_display(audit: Audit) -> None:
         usual = [names if length == len(names) else None for length in np.shape(value)]
         labels = audit.labels.get(name, (*usual, None)[:2])
         # Very large matrices are exported as lists of entries.
-        if name in quantities:
+        if name in quantities and name in tables:
             audit.expect("quantities", value, 0, found=quantities[name])
             audit_table(audit, f"table of {name}", tables[name], value, *labels)
         audit_table(audit, "to_frame", fit.to_frame(name), value, *labels)

@@ -72,7 +72,7 @@ def test_the_route_from_rows_gives_the_same_fit_without_a_square_matrix(model, m
     table = chain_table(n=60, p=270)
     expected = model.fit(table)
     monkeypatch.setattr(nodewise, "WIDE", 10)
-    monkeypatch.setattr(neighborhoods, "_MOST_DENSE", 10)
+    monkeypatch.setattr(neighborhoods, "MOST_EXPORTED", 10)
     monkeypatch.setattr(wb.Observations, "correlation", property(lambda _: pytest.fail("dense")))
     monkeypatch.setattr(wb.NeighborhoodFit, "_dense", lambda *_: pytest.fail("dense"))
 

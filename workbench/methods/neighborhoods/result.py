@@ -13,6 +13,7 @@ from workbench.core.graph import Graph
 from workbench.core.graph_fit import GraphFit, PrecisionFit
 from workbench.core.inverse import HasPrecision
 from workbench.core.result import Convergence
+from workbench.core.sparse import MOST_EXPORTED
 from workbench.core.tuned_fit import PenalizedFit
 from workbench.errors import InputError
 from workbench.methods.known_graph.model import KnownGraph
@@ -21,7 +22,6 @@ from workbench.runtime.memory import require_memory
 EdgeRule = Literal["or", "and"]
 
 # Past this many variables, exports list the entries in place of p by p matrices.
-_MOST_DENSE = 2000
 _ENTRY = ("response", "predictor", "coefficient")
 
 
@@ -86,14 +86,14 @@ class NeighborhoodFit(PenalizedFit, GraphFit):
         return KnownGraph(self).fit(self.data)
 
     def quantities(self) -> dict[str, Any]:
-        if self.data.p <= _MOST_DENSE:
+        if self.data.p <= MOST_EXPORTED:
             return super().quantities()
         entries = zip(_ENTRY, (self.responses, self.predictors, self._in_units()), strict=True)
         ends = self.graph.ends
         return {**dict(entries), "edge_ends": ends, "residual_variances": self.residual_variances}
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        if self.data.p <= _MOST_DENSE:
+        if self.data.p <= MOST_EXPORTED:
             return super().tables()
         names = np.array(self.names, dtype=object)
         entries = names[self.responses], names[self.predictors], self._in_units()
