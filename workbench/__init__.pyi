@@ -16,6 +16,8 @@ from workbench.core.graph import Graph as Graph
 from workbench.core.graph_fit import GraphFit as GraphFit
 from workbench.core.graph_fit import PrecisionFit as PrecisionFit
 from workbench.core.graph_setting import GraphSetting as GraphSetting
+from workbench.core.modules import modules as modules
+from workbench.core.node_groups import NodeGroups as NodeGroups
 from workbench.core.plot.network_layout import network_layout as network_layout
 from workbench.core.result import Convergence as Convergence
 from workbench.core.result import Provenance as Provenance
@@ -49,6 +51,9 @@ from workbench.errors import RWarning as RWarning
 from workbench.errors import UnsupportedError as UnsupportedError
 from workbench.errors import WorkbenchError as WorkbenchError
 from workbench.errors import WorkbenchWarning as WorkbenchWarning
+from workbench.methods.centrality.model import Centrality as Centrality
+from workbench.methods.centrality.model import centrality as centrality
+from workbench.methods.centrality.result import CentralityFit as CentralityFit
 from workbench.methods.cholesky.decompositions import CholeskyDecomposition as CholeskyDecomposition
 from workbench.methods.cholesky.decompositions import cholesky as cholesky
 from workbench.methods.cholesky.decompositions import modified_cholesky as modified_cholesky
@@ -57,6 +62,8 @@ from workbench.methods.cholesky.model import BandedCholesky as BandedCholesky
 from workbench.methods.cholesky.model import LassoCholesky as LassoCholesky
 from workbench.methods.cholesky.result import CholeskyFit as CholeskyFit
 from workbench.methods.cholesky.result import DecomposedFit as DecomposedFit
+from workbench.methods.comparison.model import NetworkComparison as NetworkComparison
+from workbench.methods.comparison.result import ComparisonFit as ComparisonFit
 from workbench.methods.correlations.model import Correlation as Correlation
 from workbench.methods.correlations.model import NormalScores as NormalScores
 from workbench.methods.correlations.model import RankCorrelation as RankCorrelation
@@ -179,6 +186,10 @@ from workbench.methods.sparse_covariance.thresholding import (
     PenalizedLeastSquares as PenalizedLeastSquares,
 )
 from workbench.methods.sparse_covariance.thresholding import Thresholding as Thresholding
+from workbench.methods.stability.model import Stability as Stability
+from workbench.methods.stability.result import StabilityFit as StabilityFit
+from workbench.methods.stepwise.model import StepwiseGraph as StepwiseGraph
+from workbench.methods.stepwise.result import StepwiseFit as StepwiseFit
 from workbench.methods.uncertainty.bootstrap import Bootstrap as Bootstrap
 from workbench.methods.uncertainty.edge_tests import EdgeTests as EdgeTests
 from workbench.methods.uncertainty.result import BootstrapFit as BootstrapFit
@@ -197,6 +208,7 @@ from workbench.r.session import use_r as use_r
 from workbench.referee.ruling import Ruling as Ruling
 from workbench.report.graphml import to_networkx as to_networkx
 from workbench.report.graphml import write_graphml as write_graphml
+from workbench.report.paragraph import methods_paragraph as methods_paragraph
 from workbench.runtime.r_random import RRandom as RRandom
 from workbench.runtime.replicates import workers as workers
 from workbench.runtime.threads import set_threads as set_threads

@@ -36,6 +36,7 @@ NEVER_COVERED = {
     **dict.fromkeys(("convergence", "run", "diagnostics", "mixed", "algorithm"), _ABOUT_THE_RUN),
     **dict.fromkeys(("refit", "repaired"), _A_NEW_FIT),
     **dict.fromkeys(("plot", "plot_trace", "plot_intervals", "plot_edge_probability"), _A_PICTURE),
+    **dict.fromkeys(("plot_differences", "plot_permutations"), _A_PICTURE),
     "to_arviz": "it hands the draws, which are covered, to another library",
     "sample": "it draws from `law`, which `wb.crosscheck(fit.law)` checks",
 }
@@ -74,7 +75,8 @@ class Coverage(Public):
 def coverage_of(fit: Fit, given: Data | None = None) -> Coverage:
     """`given` is the input as the user passed it, if the fit may hold another reading of it."""
     _load_families()
-    audit = Audit(fit, sample_of(given or fit.data), _NativeSolver, _STEPS)
+    data = given or fit.data
+    audit = Audit(fit, sample_of(getattr(data, "pooled", data)), _NativeSolver, _STEPS)
     try:
         with np.errstate(all="ignore"):
             audit.run()

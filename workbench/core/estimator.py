@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, ClassVar, Generic, NoReturn, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -200,9 +200,6 @@ class GroupedFit(Fit):
     def to_frame(self, quantity: str | None = None) -> pd.DataFrame:
         """Each group's table, one under another."""
         return pd.concat({label: fit.to_frame(quantity) for label, fit in self.fits.items()})
-
-    def plot(self, *arguments: Any, **options: Any) -> NoReturn:
-        raise InputError(f"plot one group at a time, such as fit[{next(iter(self))!r}].plot()")
 
     def summary(self) -> Summary:
         parts = [

@@ -88,6 +88,10 @@ class Graph(Result):
         )
         return upper + upper.T
 
+    @property
+    def is_connected(self) -> bool:
+        return bool(scipy.sparse.csgraph.connected_components(self.sparse_adjacency)[0] == 1)
+
     def matrix(self, values: Array | None = None) -> Array:
         """The symmetric matrix of one value for each edge, by default its strength, and zeros."""
         p, values = len(self.names), self.strengths if values is None else values

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.arrays import Indices
+from workbench.arrays import Indices, Vector
 
 _WORD = 2**32
 
@@ -32,11 +32,14 @@ class Stream:
             left.pop()
         return np.array(drawn)
 
-    def resample(self, n: int) -> Indices:
-        """n numbers from 1 to n, with replacement."""
-        found = np.empty(0, np.int64)
-        while len(found) < n:
-            tried = self._tries(n, n - len(found))
+    def uniforms(self, count: int) -> Vector:
+        return self._twister.randint(_WORD, size=count, dtype=np.int64) / _WORD
+
+    def resample(self, n: int, size: int | None = None) -> Indices:
+        """`size` numbers from 1 to n, by default n of them, with replacement."""
+        found, size = np.empty(0, np.int64), size or n
+        while len(found) < size:
+            tried = self._tries(n, size - len(found))
             found = np.append(found, tried[tried < n])
         return found + 1
 

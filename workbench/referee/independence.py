@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from workbench.arrays import Mask, Matrix
+from workbench.arrays import Mask, Matrix, Vector
 from workbench.referee import settings
 from workbench.referee.audit import ROUNDING, Audit, accuracy, audits
 from workbench.referee.criteria import mean_inflation, pair_inflation
@@ -44,16 +44,20 @@ def inflation_of(audit: Audit, weights: Matrix) -> Matrix | None:
 
 def adjusted_p_values(matrix: Matrix, method: str) -> Matrix:
     upper = np.triu_indices(len(matrix), 1)
-    order = np.argsort(values := matrix[upper])
+    due = np.zeros_like(matrix)
+    due[upper] = adjusted_list(matrix[upper], method)
+    return due + due.T + np.eye(len(matrix))
+
+
+def adjusted_list(values: Vector, method: str) -> Vector:
+    order = np.argsort(values)
     count, rank = len(values), np.arange(1, len(values) + 1)
     factor: Any = {"none": 1, "bonferroni": count, "holm": count + 1 - rank, "bh": count / rank}
     raised = values[order] * factor.get(method, count / rank * np.sum(1 / rank))
     stepped = np.maximum.accumulate(raised)
     if method in ("bh", "by"):
         stepped = np.minimum.accumulate(raised[::-1])[::-1]
-    due = np.zeros_like(matrix)
-    due[upper[0][order], upper[1][order]] = np.minimum(stepped, 1)
-    return due + due.T + np.eye(len(matrix))
+    return np.asarray(np.minimum(stepped, 1)[np.argsort(order)])
 
 
 def calibrated(

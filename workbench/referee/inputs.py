@@ -17,7 +17,8 @@ _MAXIMISED, _ITERATED = 1e-6, 1e-8
 
 def audit_input(audit: Audit) -> None:
     sample, data = audit.sample, audit.fit.data
-    if audit.outer is not None and audit.outer.fit.data is data:
+    # Grouped samples are audited one at a time, with their fits.
+    if hasattr(data, "pooled") or (audit.outer is not None and audit.outer.fit.data is data):
         return
     audit.expect("data.names", sample.names)
     audit.expect("data.n", sample.n)

@@ -7,13 +7,19 @@ import re
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+import pandas as pd
+
 from workbench.core.graph import Graph, HasGraph, graph_of
 from workbench.core.node_groups import group_of_each
 from workbench.errors import InputError
+from workbench.methods.centrality.measures import BRIDGES, USUAL
+from workbench.methods.centrality.model import centrality
 from workbench.runtime.files import write_atomically
 from workbench.runtime.settings import require_choice
 
 Weight = Literal["strength", "distance"]
+# Beyond this many nodes, all the shortest paths take longer than the fit, and must be asked for.
+MOST_FOR_PATHS = 2000
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -41,9 +47,13 @@ def to_networkx(fit: Graph | HasGraph, *, groups: object = None) -> Any:
 
 
 def graphml_bytes(
-    fit: Graph | HasGraph, *, groups: object = None, weight: Weight | None = None
+    fit: Graph | HasGraph,
+    *,
+    groups: object = None,
+    weight: Weight | None = None,
+    nodes: pd.DataFrame | None = None,
 ) -> bytes:
-    """The document that `write_graphml` writes."""
+    """The document that `write_graphml` writes. `nodes` takes the place of the centralities."""
     import networkx as nx
 
     require_choice("weight", weight, (*get_args(Weight), None))
@@ -58,9 +68,26 @@ def graphml_bytes(
                 raise InputError(
                     f"GraphML cannot hold the control character in {text!r}; rename it"
                 )
+    for name, values in _about_nodes(graph_of(fit), groups, nodes).items():
+        nx.set_node_attributes(graph, values.dropna().to_dict(), name)
     buffer = io.BytesIO()
-    nx.write_graphml_xml(graph, buffer, named_key_ids=True)
+    # Nodes and edges each have a strength, so a key cannot go by its name.
+    nx.write_graphml_xml(graph, buffer)
     return buffer.getvalue()
+
+
+def _about_nodes(graph: Graph, groups: object, nodes: pd.DataFrame | None) -> pd.DataFrame:
+    from workbench.core.plot.module_layout import MOST_WITHOUT_MODULES, module_layout
+    from workbench.core.plot.network_layout import network_layout
+
+    if nodes is None:
+        sums = USUAL[:3] + BRIDGES[:2] * (groups is not None)
+        few = len(graph.names) <= MOST_FOR_PATHS
+        nodes = centrality(graph, groups=groups, measures=None if few else sums)
+    if len(graph.names) <= MOST_WITHOUT_MODULES:
+        return nodes.join(network_layout(graph, groups=groups))
+    found = module_layout(graph)
+    return nodes.assign(module=found.numbers, x=found.points[:, 0], y=found.points[:, 1])
 
 
 def write_graphml(
@@ -72,6 +99,7 @@ def write_graphml(
 ) -> None:
     """Write the graph of `to_networkx` to a file, whole or not at all.
 
+    Nodes have their centralities, and the `x` and `y` of their place in the plot.
     Edges have a `strength` and a `distance`. They have a `weight` only if you say which of the two
     it is, because igraph reads that name as a length in some functions and as a strength in others.
     """

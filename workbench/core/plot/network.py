@@ -1,5 +1,6 @@
 """The signed network of a graph estimate."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PatchCollection
-from matplotlib.colors import to_hex, to_rgba_array
+from matplotlib.colors import to_hex, to_rgba, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyBboxPatch, Patch
@@ -24,11 +25,13 @@ from workbench.core.plot.canvas import (
     NEUTRAL,
     POSITIVE,
     figure_of,
+    label,
     new_figure,
     plain_legend,
     plain_text,
     wrapped,
 )
+from workbench.core.plot.module_layout import CAPTION, MOST_WITHOUT_MODULES, module_layout
 from workbench.core.plot.network_layout import edge_paths, positions, separated
 from workbench.core.plot.node_labels import (
     LINE_SPACING,
@@ -36,6 +39,7 @@ from workbench.core.plot.node_labels import (
     font_size,
     node_sizes,
     node_texts,
+    relabelled,
     text_boxes,
 )
 from workbench.runtime.settings import require_flag, require_number
@@ -55,7 +59,10 @@ def plot_network(
     source: Graph | HasGraph,
     *,
     groups: object = None,
+    labels: object = None,
     layout: object = None,
+    minimum: float = 0.0,
+    modules: bool | None = None,
     strongest: float | None = None,
     title: str | None = None,
     legend: bool = True,
@@ -66,18 +73,26 @@ def plot_network(
     `groups` colours the nodes: a mapping, a Series, or one label for each variable. `layout` is
     from `wb.network_layout`, a mapping from names to (x, y), or "circle". `strongest` is the
     strength that gets the widest line. With the same `layout` and `strongest`, two fits can be
-    compared by eye. Above 600 nodes, only the best connected are named.
+    compared by eye. `labels` replace the names, and take the forms of `groups`. Edges weaker than
+    `minimum` are hidden, but still place the nodes. Above 600 nodes, only the best connected are
+    named. Above 1,000, or if `modules` is set, the network is drawn by its modules.
     """
     require_flag("legend", legend)
     names = (network := graph_of(source)).names
-    membership, sizes = group_of_each(names, groups), node_sizes(names)
-    ends, strength = network.ends, network.strengths
+    membership, words = group_of_each(names, groups), relabelled(names, labels)
+    shown = np.abs(network.strengths) >= require_number("minimum", minimum, at_least=0)
+    ends, strength = network.ends[shown], network.strengths[shown]
+    if modules is None:
+        modules = layout is None and len(names) > MOST_WITHOUT_MODULES
+    if require_flag("modules", modules) and network.edge_count:
+        return _plot_modules(source, words, membership, title, legend, ax)
+    sizes = node_sizes(words)
     if strongest is None:
         strongest = float(np.abs(strength).max(initial=0.0)) or 1.0
     strongest = require_number("strongest", strongest, above=0)
     points = positions(network, layout, groups, sizes).copy()
     named, size = np.arange(len(names)), font_size(len(names))
-    texts = node_texts(names)
+    texts = node_texts(words)
     if len(names) > MOST_LABELLED:
         degree = np.bincount(ends.ravel(), minlength=len(names))
         named = np.argsort(-degree, kind="stable")[: min(_NAMED_HUBS, np.count_nonzero(degree))]
@@ -90,20 +105,81 @@ def plot_network(
     drawn = np.concatenate([points - sizes / 2, points + sizes / 2, paths.reshape(-1, 2)])
     low, high = drawn.min(axis=0) - 8, drawn.max(axis=0) + 8
     fills = _fills(membership)
-    keys = _edge_keys(network, strength) + _group_keys(fills) if legend else []
+    keys = legend_keys(network, strength, groups) if legend else []
     ax = ax or _new_axes(high - low, len(keys), crowded=len(names) > MOST_LABELLED)
     lines = _draw_edges(ax, paths, strength / strongest, len(names))
     _draw_nodes(ax, points, sizes, [fills.get(group, "white") for group in membership], named)
     style = {"ha": "center", "va": "center", "linespacing": LINE_SPACING, **plain_text()}
-    labels = [
+    written = [
         ax.text(x, y, texts[node], size=size, in_layout=False, clip_on=True, **style)
         for node, (x, y) in zip(named, points[named], strict=True)
     ]
-    ax.add_artist(_Zoom(labels, size, lines))
+    ax.add_artist(_Zoom(written, size, lines))
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     ax.set_axis_off()
-    _caption(ax, _title(source, network) if title is None else wrapped(title), keys)
+    hubs = "; the best connected are named" * (len(names) > MOST_LABELLED and len(ends) > 0)
+    _caption(ax, _title(source, minimum) + hubs if title is None else wrapped(title), keys)
     return figure_of(ax)
+
+
+def _plot_modules(
+    source: Graph | HasGraph,
+    words: tuple[str, ...],
+    membership: list[str | None],
+    title: str | None,
+    legend: bool,
+    ax: Axes | None,
+) -> Figure:
+    """A disc of dots for each large module, and one grey band for all the edges between two."""
+    found, fills = module_layout(graph_of(source)), _fills(membership)
+    centres, radii, between = found.centres, found.radii, found.between
+    reach = np.column_stack([np.maximum(radii, CAPTION[0] / 2), radii])
+    low = (centres - reach).min(axis=0) - (8, CAPTION[1])
+    high = (centres + reach).max(axis=0) + 8
+    widest = between.strengths.max(initial=0.0)
+    band = f"edges between modules,\nsummed up to {widest:.3g}"
+    keys = [Line2D([], [], color=NEUTRAL, alpha=0.5, lw=4, label=band)] * bool(widest)
+    keys = keys + _group_keys(fills) if legend else []
+    ax = ax or _new_axes(high - low, len(keys), crowded=True)
+    share = between.strengths / (widest or 1)
+    lines = LineCollection(list(centres[between.ends]), linewidths=0.3 + 9 * share, zorder=1)
+    lines.set_color([to_rgba(NEUTRAL, 0.06 + 0.5 * each) for each in share])
+    ax.add_collection(lines, autolim=False)
+    shapes, colours, written = [], [], []
+    style = {"ha": "center", "va": "top", "in_layout": False, "zorder": 4, **plain_text()}
+    style["bbox"] = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
+    for at, (nodes, (x, y), radius) in enumerate(zip(found.members, centres, radii, strict=True)):
+        dot = min(0.72 * radius / len(nodes) ** 0.5, 4)
+        ax.add_patch(Circle((x, y), radius + dot, fc="white", ec=NEUTRAL, lw=0.7, zorder=2))
+        shapes += [Circle(found.points[node], dot) for node in nodes]
+        plain = "#dddddd" if fills else _FILLS[at % len(_FILLS)]
+        colours += [fills.get(membership[node], plain) for node in nodes]
+        hubs = textwrap.fill(", ".join(label(words[node]) for node in nodes[:3]), 20, max_lines=2)
+        text = f"{at + 1}: {len(nodes):,} nodes\n{hubs}"
+        written.append(ax.text(x, y - radius - dot - 2, text, size=7, **style))
+    ax.add_collection(PatchCollection(shapes, facecolors=colours, zorder=3), autolim=False)
+    ax.add_artist(_Zoom(written, 7, lines))
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+    ax.set_axis_off()
+    total, left = found.numbers.max(), len(words) - sum(map(len, found.members))
+    which = f"The {len(radii)} largest of {total:,}" if total > len(radii) else f"All {total}"
+    about = f"\n{which} modules, with their hubs named" + f"; {left:,} nodes are in none" * bool(
+        left
+    )
+    _caption(ax, _title(source, 0) + about if title is None else wrapped(title), keys)
+    return figure_of(ax)
+
+
+def legend_keys(network: Graph, strengths: Vector, groups: object) -> list[Line2D]:
+    fills = _fills(group_of_each(network.names, groups))
+    return _edge_keys(network, strengths) + _group_keys(fills)
+
+
+def edge_words(network: Graph, minimum: float) -> str:
+    count, hidden = network.edge_count, int((np.abs(network.strengths) < minimum).sum())
+    return f"{count:,} edge{'s' * (count != 1)}" + f" ({hidden:,} under {minimum:g} hidden)" * bool(
+        hidden
+    )
 
 
 class _Zoom(Artist):
@@ -121,8 +197,8 @@ class _Zoom(Artist):
         assert self.axes is not None
         origin, unit = self.axes.transData.transform([(0, 0), (1, 0)])
         zoom = (unit[0] - origin[0]) / renderer.points_to_pixels(1.0)
-        for label in self._labels:
-            label.set_fontsize(max(1.0, self._size * zoom))
+        for text in self._labels:
+            text.set_fontsize(max(1.0, self._size * zoom))
         self._lines.set_linewidth((self._widths * zoom).tolist())
 
 
@@ -204,11 +280,10 @@ def _group_keys(fills: dict[str | None, str]) -> list[Line2D]:
     ]
 
 
-def _title(owner: Graph | HasGraph, network: Graph) -> str:
+def _title(owner: Graph | HasGraph, minimum: float) -> str:
     source = vars(owner).get("model") or vars(owner).get("design")
-    count, edges = len(network.names), network.edge_count
-    size = f"{count:,} variable{'s' * (count != 1)}, {edges:,} edge{'s' * (edges != 1)}"
-    size += "; the best connected are named" * (count > MOST_LABELLED and edges > 0)
+    count = len((network := graph_of(owner)).names)
+    size = f"{count:,} variable{'s' * (count != 1)}, {edge_words(network, minimum)}"
     return size if source is None else f"{wrapped(repr(source), 60)}\n{size}"
 
 

@@ -61,7 +61,11 @@ def positions(network: Graph, layout: object, groups: object, sizes: Matrix) -> 
     """The points for any `layout=`. They depend on the edges only if it is None."""
     names = network.names
     if layout is None:
-        return network_layout(network, groups=groups).to_numpy()
+        found = network_layout(network, groups=groups)
+        # Labels can need other room than the names do.
+        if np.array_equal(sizes, node_sizes(names)):
+            return found.to_numpy()
+        layout = found
     if isinstance(layout, str) and layout == "circle":
         circle = _circle(_by_group(names, groups))
         return _spaced(circle, sizes, side=len(names) * (np.hypot(*sizes.T).max() + 2) / np.pi)

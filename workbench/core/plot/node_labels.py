@@ -8,6 +8,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from workbench.arrays import Matrix
+from workbench.core.node_groups import group_of_each
 from workbench.core.plot.canvas import plain_text
 from workbench.core.summary import shown
 
@@ -20,6 +21,12 @@ _LINE = 14
 
 def font_size(count: int) -> float:
     return float(np.interp(count, [10, 30, 100, 450], [11, 9.5, 8, 6.5]))
+
+
+def relabelled(names: tuple[str, ...], labels: object) -> tuple[str, ...]:
+    """A variable that `labels` leaves out keeps its name."""
+    given = group_of_each(names, labels, "labels")
+    return tuple(name if text is None else text for name, text in zip(names, given, strict=True))
 
 
 def node_texts(names: tuple[str, ...]) -> list[str]:

@@ -1,0 +1,190 @@
+# Centrality by qgraph and igraph, and the summaries of resampled networks.
+
+# `networks` lists edges: the number of each one's network, its two ends and its strength.
+matrices <- function(networks) {
+  members <- split(seq_along(networks$network), factor(networks$network, seq_len(networks$count)))
+  lapply(unname(members), function(at) {
+    weights <- matrix(0, networks$p, networks$p)
+    weights[cbind(networks$first[at], networks$second[at])] <- networks$strength[at]
+    weights + t(weights)
+  })
+}
+
+bridges <- function(weights, groups) {
+  across <- outer(groups, groups, "!=")
+  across[is.na(across)] <- FALSE
+  lengths <- ifelse(weights > 0, 1 / weights, 0)
+  graph <- igraph::graph_from_adjacency_matrix(lengths, "undirected", weighted = TRUE)
+  distance <- igraph::distances(graph)
+  reached <- across & is.finite(distance)
+  passed <- igraph::with_igraph_opt(list(return.vs.es = FALSE), lapply(seq_along(groups), function(from) {
+    to <- which(reached[from, ] & seq_along(groups) > from)
+    paths <- if (length(to)) igraph::all_shortest_paths(graph, from, to)$res
+    lapply(paths, function(path) path[-c(1, length(path))])
+  }))
+  found <- cbind(
+    bridge_strength = rowSums(abs(weights) * across),
+    bridge_expected_influence = rowSums(weights * across),
+    bridge_closeness = rowSums(reached) / pmax(rowSums(ifelse(reached, distance, 0)), 1e-300),
+    bridge_betweenness = tabulate(as.integer(unlist(passed)), length(groups))
+  )
+  found[is.na(groups), ] <- NA
+  found
+}
+
+measured <- function(weights, measures, groups) {
+  measures <- unlist(measures)
+  found <- cbind(
+    degree = rowSums(weights != 0), strength = 0, expected_influence = 0, closeness = 0,
+    betweenness = 0, predictability = 0
+  )
+  if (any(weights != 0)) {
+    own <- qgraph::centrality(weights)
+    # It counts each pair of nodes twice.
+    found[, 2:5] <- with(own, c(OutDegree, OutExpectedInfluence, Closeness, Betweenness / 2))
+    if ("closeness" %in% measures && any(is.infinite(own$ShortestPathLengths))) {
+      found[, "closeness"] <- qgraph::centrality_auto(weights)$node.centrality$Closeness
+    }
+    if ("predictability" %in% measures) {
+      definite <- min(eigen(diag(nrow(weights)) - weights, TRUE, TRUE)$values) > 0
+      found[, "predictability"] <- if (definite) qgraph::centrality(weights, R2 = TRUE)$R2 else NA
+    }
+  }
+  if (any(startsWith(measures, "bridge"))) found <- cbind(found, bridges(weights, groups))
+  unname(found[, measures, drop = FALSE])
+}
+
+centrality <- function(estimate, draws, measures, groups, level) {
+  answer <- list(centrality = measured(matrices(estimate)[[1]], measures, groups))
+  if (is.null(draws)) return(answer)
+  each <- lapply(matrices(draws), function(weights) {
+    found <- measured(weights, measures, groups)
+    found[is.na(found) & (unlist(measures) == "closeness")[col(found)]] <- 0
+    found
+  })
+  each <- aperm(array(unlist(each), c(dim(answer$centrality), length(each))), c(3, 1, 2))
+  bound <- function(chance) {
+    apply(each, 2:3, function(x) if (anyNA(x)) NA_real_ else quantile(x, chance, names = FALSE))
+  }
+  c(answer, list(resampled = each, lower = bound((1 - level) / 2), upper = bound((1 + level) / 2)))
+}
+
+subsamples <- function(n, replicates, seed) {
+  set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
+  sizes <- round((1 - seq(0.05, 0.75, length.out = 10)) * n)
+  drawn <- sizes[sample(10, replicates, replace = TRUE)]
+  lapply(drawn, function(size) sort(order(runif(n))[seq_len(size)]))
+}
+
+stability <- function(estimate, draws, sizes, n, measures, groups, threshold, level) {
+  statistics <- function(weights) {
+    nodes <- setNames(asplit(measured(weights, measures, groups), 2), measures)
+    if (anyNA(nodes$closeness)) nodes$closeness[] <- 0
+    c(list(weights[upper.tri(weights)]), lapply(unname(nodes), function(x) x[!is.na(x)]))
+  }
+  varies <- function(x) length(x) > 1 && sd(x) > 1e-9 * max(abs(x))
+  alike <- function(x, y) if (varies(x) && varies(y)) cor(x, y) else 0
+  whole <- statistics(matrices(estimate)[[1]])
+  correlations <- t(sapply(matrices(draws), function(w) mapply(alike, whole, statistics(w))))
+  dropped <- 1 - sizes / n
+  largest <- apply(correlations, 2, function(x) {
+    max(0, dropped[ave(x > threshold, sizes, FUN = function(ok) mean(ok) > level)])
+  })
+  list(correlations = correlations, dropped = dropped, largest_drop = largest)
+}
+
+# Latent values are drawn given their levels and the rest of their rows, and cut at the thresholds
+# of `everyone`. `scaled` holds the columns that are not ordinal.
+recut <- function(own, scaled, everyone, ordinal, correlation) {
+  share <- function(ties, less, otherwise) {
+    found <- apply(own, 2, function(x) (rank(x, "keep", ties) - less) / sum(!is.na(x)))
+    replace(found, is.na(found), otherwise)
+  }
+  below <- share("min", 1, 0)
+  up_to <- share("max", 0, 1)
+  unknown <- is.na(own) | ordinal[col(own)]
+  low <- ifelse(unknown, qnorm(below), scaled)
+  high <- ifelse(unknown, qnorm(up_to), scaled)
+  latent <- ifelse(unknown, qnorm((below + up_to) / 2), scaled)
+  for (j in rep(seq_along(ordinal), 10)) {
+    slopes <- solve(correlation[-j, -j, drop = FALSE], correlation[-j, j])
+    centre <- c(latent[, -j, drop = FALSE] %*% slopes)
+    spread <- sqrt(1 - sum(slopes * correlation[-j, j]))
+    first <- pnorm(low[, j], centre, spread)
+    chance <- first + runif(nrow(own)) * (pnorm(high[, j], centre, spread) - first)
+    drawn <- qnorm(pmin(pmax(chance, 1e-10), 1 - 1e-10), centre, spread)
+    latent[, j] <- pmin(pmax(drawn, low[, j]), high[, j])
+  }
+  for (j in which(ordinal)) {
+    counts <- table(everyone[, j][!is.na(everyone[, j])])
+    cuts <- qnorm(head(cumsum(counts), -1) / sum(counts))
+    scaled[, j] <- sort(unique(everyone[, j]))[findInterval(latent[, j], cuts, left.open = TRUE) + 1]
+  }
+  replace(scaled, is.na(own), NA)
+}
+
+permutations <- function(rows, second, count, paired, seed, by_ranks, rescale, known_mean, ordinal,
+                         correlations) {
+  set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
+  members <- list(which(!second), which(second))
+  splits <- lapply(seq_len(count), function(number) {
+    if (paired) {
+      swap <- runif(sum(second)) < 0.5
+      list(ifelse(swap, members[[2]], members[[1]]), ifelse(swap, members[[1]], members[[2]]))
+    } else {
+      first <- sort(order(runif(nrow(rows)))[seq_along(members[[1]])])
+      list(first, setdiff(seq_len(nrow(rows)), first))
+    }
+  })
+  pooled <- rows
+  for (group in 1:2) {
+    own <- rows[members[[group]], , drop = FALSE]
+    if (by_ranks) {
+      moved <- apply(own, 2, function(x) (rank(x, "keep") - 0.5) / sum(!is.na(x)))
+    } else {
+      moved <- sweep(own, 2, if (is.null(known_mean)) colMeans(own, na.rm = TRUE) else known_mean)
+      if (rescale) moved <- sweep(moved, 2, sqrt(colMeans(moved^2, na.rm = TRUE)), "/")
+      if (!is.null(known_mean)) moved <- sweep(moved, 2, known_mean, "+")
+    }
+    if (any(ordinal)) moved <- recut(own, moved, rows, ordinal, correlations[[group]])
+    pooled[members[[group]], ] <- moved
+  }
+  list(pooled = pooled, splits = unlist(splits, recursive = FALSE))
+}
+
+comparison <- function(observed, draws, fitted, measures, groups, adjust) {
+  contrast <- function(first, second) {
+    nodes <- lapply(list(first, second), function(weights) {
+      found <- measured(weights, measures, groups)
+      replace(found, is.na(found), 0)
+    })
+    totals <- c(sum(abs(first)), sum(abs(second))) / 2
+    list(edges = first - second, nodes = nodes[[1]] - nodes[[2]], totals = totals)
+  }
+  seen <- contrast(matrices(observed[[1]])[[1]], matrices(observed[[2]])[[1]])
+  networks <- matrices(draws)
+  usable <- which(colSums(matrix(fitted, 2)) == 2)
+  null <- lapply(usable, function(k) contrast(networks[[2 * k - 1]], networks[[2 * k]]))
+  p_value <- function(observed, statistic) {
+    as_large <- lapply(null, function(each) abs(statistic(each)) >= abs(observed) - 1e-9)
+    (1 + Reduce("+", as_large)) / (1 + length(null))
+  }
+  adjusted <- function(values) {
+    if (adjust == "max") return(p_value(values(seen), function(each) max(abs(values(each)))))
+    p.adjust(p_value(values(seen), values), sub("^(bh|by)$", "\\U\\1", adjust, perl = TRUE))
+  }
+  largest <- function(each) max(abs(each$edges))
+  strength <- function(each) abs(diff(each$totals))
+  lower <- lower.tri(seen$edges)
+  by_edge <- replace(0 * seen$edges, lower, adjusted(function(each) each$edges[lower]))
+  by_node <- sapply(seq_along(measures), function(at) adjusted(function(each) each$nodes[, at]))
+  list(
+    difference = seen$edges, structure = largest(seen), null_structure = sapply(null, largest),
+    structure_p_value = p_value(largest(seen), largest), global_strengths = seen$totals,
+    null_strength = sapply(null, strength), strength_p_value = p_value(strength(seen), strength),
+    edge_p_value = p_value(seen$edges, function(each) each$edges),
+    adjusted_edge_p_value = by_edge + t(by_edge) + diag(nrow(by_edge)),
+    node_difference = seen$nodes, node_p_value = p_value(seen$nodes, function(each) each$nodes),
+    adjusted_node_p_value = by_node
+  )
+}

@@ -1,0 +1,1 @@
+"""The centrality of the nodes of a graph."""

@@ -1,0 +1,1 @@
+"""The permutation test of the networks of two groups."""

@@ -1,0 +1,65 @@
+"""Giving two groups the same margins, so that only their networks can tell them apart.
+
+Rows from groups with different means are correlated once they are mixed, although neither group's
+are. Permuting them as they stand would give the null law of another network.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from workbench.arrays import Matrix
+from workbench.data.grouped import Grouped
+from workbench.data.observations import Observations
+from workbench.runtime.r_random import RRandom
+
+_SWEEPS = 10
+_FARTHEST_TAIL = 1e-10
+
+
+def is_read_by_ranks(data: Observations) -> bool:
+    return data.transform is not None or data.correlation_kind in ("kendall", "spearman")
+
+
+def pooled_rows(data: Grouped, stream: RRandom, *, rescale: bool) -> Matrix:
+    pooled = np.empty_like(data.pooled.raw)
+    for code, sample in enumerate(data.samples.values()):
+        if is_read_by_ranks(sample):
+            table = pd.DataFrame(sample.raw)
+            rows = ((table.rank() - 0.5) / table.count()).to_numpy()
+        else:
+            known = sample.known_mean
+            rows = sample.raw - (np.nanmean(sample.raw, axis=0) if known is None else known)
+            if rescale or sample.is_latent:
+                rows /= np.sqrt(np.nanmean(rows**2, axis=0))
+            rows += 0 if known is None else known
+        if sample.ordinal.any():
+            _recut(rows, sample, data.pooled.raw, stream)
+        pooled[data.codes == code] = rows
+    return pooled
+
+
+def _recut(rows: Matrix, sample: Observations, everyone: Matrix, stream: RRandom) -> None:
+    """Levels cannot be centred, so their latent values are drawn, and cut at common thresholds.
+
+    Each is drawn given its level and the rest of its row, which keeps the group's correlations.
+    """
+    table, gaps, ordinal = pd.DataFrame(sample.raw), np.isnan(sample.raw), sample.ordinal
+    below = ((table.rank(method="min") - 1) / table.count()).fillna(0).to_numpy()
+    up_to = (table.rank(method="max") / table.count()).fillna(1).to_numpy()
+    low, high = (np.where(ordinal | gaps, ndtri(share), rows) for share in (below, up_to))
+    latent = np.where(ordinal | gaps, ndtri((below + up_to) / 2), rows)
+    precision = np.linalg.inv(sample.correlation)
+    for column in np.tile(np.arange(sample.p), _SWEEPS):
+        spread, ends = precision[column, column] ** -0.5, (low[:, column], high[:, column])
+        centre = latent[:, column] - latent @ precision[column] * spread**2
+        first, last = ndtr((np.array(ends) - centre) / spread)
+        chance = first + stream.runif(sample.n) * (last - first)
+        drawn = ndtri(np.clip(chance, _FARTHEST_TAIL, 1 - _FARTHEST_TAIL))
+        latent[:, column] = np.clip(centre + spread * drawn, *ends)
+    for column in np.flatnonzero(ordinal):
+        seen = everyone[~np.isnan(everyone[:, column]), column]
+        levels, counts = np.unique(seen, return_counts=True)
+        cuts = ndtri(np.cumsum(counts)[:-1] / len(seen))
+        rows[:, column] = levels[np.searchsorted(cuts, latent[:, column])]
+    rows[gaps] = np.nan

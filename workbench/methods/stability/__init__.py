@@ -1,0 +1,1 @@
+"""The stability of a network when cases are dropped."""

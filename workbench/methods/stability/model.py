@@ -1,0 +1,168 @@
+"""The case-dropping bootstrap."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from workbench.arrays import Indices, Matrix, Sparse, Vector
+from workbench.core.estimator import Estimator, InnerEstimator, backend
+from workbench.core.graph_fit import NetworkFit
+from workbench.core.node_groups import OptionalNodeGroups, group_codes
+from workbench.core.result import NATIVE
+from workbench.data.base import Data
+from workbench.data.inputs import require_rows
+from workbench.data.observations import Observations
+from workbench.methods.centrality.in_r import SCRIPT, groups_for_r, networks_for_r
+from workbench.methods.centrality.measures import BRIDGES, USUAL, measured_each
+from workbench.methods.graphical_lasso.model import GraphicalLasso
+from workbench.methods.stability.result import StabilityFit
+from workbench.methods.uncertainty.refits import (
+    Refits,
+    as_row,
+    network_by,
+    refitted,
+    require_repeatable_in_r,
+    seeded,
+)
+from workbench.runtime.memory import require_memory
+from workbench.runtime.r_random import RRandom
+from workbench.runtime.settings import CountFromTwo, Share
+
+_SHARES = np.linspace(0.05, 0.75, 10)
+# With fewer subsamples of a size, one that is stable only 85% of the time often passes.
+_FEW_OF_A_SIZE = 20
+
+
+@dataclass(frozen=True, repr=False)
+class Stability(Estimator[StabilityFit]):
+    """How many cases can be dropped before a network's edges and centralities change.
+
+    Each replicate drops one of ten shares from 5% to 75% of the rows, fits again, tuning included,
+    and correlates each statistic with that of all the rows. A statistic's coefficient is the
+    largest share at which more than `level` of the correlations are above `threshold` (Epskamp,
+    Borsboom and Fried 2018), as in bootnet. A subsample that cannot be fitted counts as unstable.
+    `groups` of variables add the bridge measures.
+    """
+
+    estimator: InnerEstimator = GraphicalLasso()
+    _: KW_ONLY
+    replicates: CountFromTwo = 1000
+    threshold: Share = 0.7
+    level: Share = 0.95
+    groups: OptionalNodeGroups = None
+
+    @property
+    def is_random(self) -> bool:
+        return True
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return USUAL[1:] + BRIDGES * (self.groups is not None)
+
+    def subsamples(self, n: int, seed: int) -> list[Indices]:
+        stream, sizes = RRandom(seed), np.round((1 - _SHARES) * n).astype(int)
+        drawn = sizes[stream.sample(len(sizes), self.replicates, replace=True) - 1]
+        return [np.sort(np.argsort(stream.runif(n), kind="stable")[:size]) for size in drawn]
+
+    @backend(NATIVE)
+    def _native(self, data: Data, seed: int) -> StabilityFit:
+        rows, codes = self._rows(data), group_codes(data.names, self.groups)
+        estimate = network_by(self.estimator, rows, seed, in_r=False)
+        tasks = seeded(self.subsamples(rows.n, seed), seed)
+        refits = refitted(self.estimator, rows, tasks, "subsamples", in_r=False)
+        dropped = 1 - np.array([len(kept) for kept, _ in tasks]) / rows.n
+        found = _correlations(rows.p, as_row(estimate.graph), refits.draws, self.measures, codes)
+        shares, stable = np.unique(dropped), found > self.threshold
+        passes = [stable[dropped == share].mean(axis=0) > self.level for share in shares]
+        largest = np.max(shares[:, None] * passes, axis=0)
+        return self._result(estimate, refits, dropped, correlations=found, largest_drop=largest)
+
+    @backend("qgraph")
+    def _qgraph(self, data: Data, seed: int) -> StabilityFit:
+        rows, codes = self._rows(data), group_codes(data.names, self.groups)
+        require_repeatable_in_r(self.estimator)
+        estimate = network_by(self.estimator, rows, seed, in_r=True)
+        drawn = SCRIPT.call("subsamples", n=rows.n, replicates=self.replicates, seed=seed)
+        tasks = seeded([kept - 1 for kept in drawn], seed)
+        refits = refitted(self.estimator, rows, tasks, "subsamples", in_r=True)
+        answer = SCRIPT.call(
+            "stability",
+            estimate=networks_for_r(rows.p, as_row(estimate.graph)),
+            draws=networks_for_r(rows.p, refits.draws),
+            sizes=[len(kept) for kept in drawn],
+            n=rows.n,
+            measures=self.measures,
+            groups=groups_for_r(codes),
+            threshold=self.threshold,
+            level=self.level,
+        )
+        return self._result(estimate, refits, **answer)
+
+    def _rows(self, data: Data) -> Observations:
+        rows = require_rows(data, "dropping cases", "pass the table itself", gaps=True)
+        require_memory(
+            5 * rows.p**2 + self.replicates * (rows.n + 10 * rows.p),
+            f"{self.replicates:,} subsamples of {rows.p:,} variables",
+        )
+        return rows
+
+    def _result(
+        self, estimate: NetworkFit, refits: Refits, dropped: Vector, **found: Any
+    ) -> StabilityFit:
+        notes = [*estimate.notes]
+        if failed := int((~refits.fitted).sum()):
+            notes.append(
+                f"{failed} of {self.replicates} subsamples could not be fitted, and count as "
+                f"unstable. In the first: {refits.first_failure}."
+            )
+        if not estimate.edge_count:
+            notes.append("The network has no edges, so there is nothing that could be stable.")
+        elif not estimate.graph.is_connected:
+            notes.append("The network is not connected, so its closeness is zero at every node.")
+        if self.replicates < _FEW_OF_A_SIZE * len(_SHARES):
+            notes.append(
+                "With under 200 replicates the coefficients are noisy, and tend to be high."
+            )
+        return StabilityFit(
+            data=estimate.data,
+            estimate=estimate,
+            statistics=("edge", *self.measures),
+            draws=refits.draws,
+            fitted=refits.fitted,
+            dropped=dropped,
+            notes=tuple(notes),
+            **found,
+        )
+
+
+def _correlations(
+    p: int, whole: Sparse, draws: Sparse, measures: tuple[str, ...], codes: Indices | None
+) -> Matrix:
+    """A row for each subsample. The first column is for the strengths of all pairs."""
+    pairs, sums = max(p * (p - 1) / 2, 1), draws.sum(axis=1)
+    columns = [
+        _pearson(
+            (draws @ whole.T).toarray().ravel() - sums * whole.sum() / pairs,
+            (draws * draws).sum(axis=1) - sums**2 / pairs,
+            (whole * whole).sum() - whole.sum() ** 2 / pairs,
+        )
+    ]
+    full, each = (measured_each(p, graphs, measures, codes) for graphs in (whole, draws))
+    for at, name in enumerate(measures):
+        values = np.vstack([full[..., at], each[..., at]])
+        if name == "closeness":
+            values[np.isnan(values).any(axis=1)] = 0
+        # A node that has no group has no bridge measure.
+        values = values[:, ~np.isnan(values[0])]
+        values = values / np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-300)
+        values -= values.mean(axis=1, keepdims=True)
+        squares = (values**2).sum(axis=1)
+        columns.append(_pearson(values[1:] @ values[0], squares[1:], squares[0]))
+    return np.column_stack(columns)
+
+
+def _pearson(products: Vector, squares: Vector, own_squares: float) -> Vector:
+    """Zero if either side is constant but for rounding."""
+    varies = (squares > 1e-15) & (own_squares > 1e-15)
+    return np.where(varies, products / np.sqrt(np.where(varies, squares * own_squares, 1)), 0.0)

@@ -1,0 +1,1 @@
+"""The stepwise search for a graph, without a penalty."""

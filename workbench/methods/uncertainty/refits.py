@@ -1,0 +1,98 @@
+"""Fitting one graph estimator to many sets of rows."""
+
+import contextlib
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from workbench.arrays import Indices, Mask, Sparse
+from workbench.core.estimator import Estimator, Fit
+from workbench.core.graph import Graph
+from workbench.core.graph_fit import NetworkFit
+from workbench.core.tuning.tunable import Tunable
+from workbench.data.base import Data
+from workbench.data.observations import Observations
+from workbench.errors import ConvergenceError, InputError, UnsupportedError
+from workbench.methods.uncertainty.inner import fit_in_r
+from workbench.runtime.progress import track
+from workbench.runtime.replicates import run_replicates
+
+
+class Refits(NamedTuple):
+    """`draws` has a row for each set of rows, which is empty if that was not `fitted`."""
+
+    draws: Sparse
+    fitted: Mask
+    first_failure: str
+
+
+def network_by(estimator: Estimator[Fit], data: Data, seed: int, *, in_r: bool) -> NetworkFit:
+    """In R, by qgraph if it can, since that searches a whole grid in one call."""
+    fit = None if in_r else estimator.fit(data, seed=seed)
+    if fit is None and "qgraph" in estimator.backends():
+        with contextlib.suppress(UnsupportedError):
+            fit = estimator.fit(data, backend="qgraph", seed=seed)
+    fit = fit or fit_in_r(estimator, data, seed)
+    if not isinstance(fit, NetworkFit):
+        raise InputError(f"estimator must give a graph, and {estimator!r} gives none")
+    return fit
+
+
+def require_repeatable_in_r(estimator: Estimator[Fit]) -> None:
+    if (estimator.at(1.0) if isinstance(estimator, Tunable) else estimator).is_random:
+        raise UnsupportedError(
+            f"R cannot repeat the draws of {type(estimator).__name__}; cross-check it alone"
+        )
+
+
+def as_row(graph: Graph) -> Sparse:
+    """The strength of the edge i < j at i * p + j."""
+    order = np.argsort(graph.positions)
+    parts = graph.strengths[order], graph.positions[order], [0, graph.edge_count]
+    return scipy.sparse.csr_array(parts, (1, len(graph.names) ** 2))
+
+
+def seeded(resamples: Sequence[Indices], seed: int) -> list[tuple[Indices, int]]:
+    """Each resample with a seed of its own, for an estimator that needs one."""
+    return [(rows, seed ^ step) for step, rows in enumerate(resamples, 1)]
+
+
+def refitted(
+    estimator: Estimator[Fit],
+    data: Observations,
+    tasks: Sequence[tuple[Indices, int]],
+    label: str,
+    *,
+    in_r: bool,
+) -> Refits:
+    work = functools.partial(_refit, estimator, data, in_r=in_r)
+    # Calls to R take turns anyway.
+    running = track(map(work, tasks), label, len(tasks)) if in_r else None
+    outcomes = list(running or run_replicates(work, tasks, label))
+    failures = [outcome for outcome in outcomes if isinstance(outcome, str)]
+    if len(failures) > len(tasks) / 2:
+        raise InputError(
+            f"only {len(tasks) - len(failures)} of {len(tasks)} {label} could be fitted: "
+            f"{failures[0]}"
+        )
+    fitted, empty = (
+        [not isinstance(x, str) for x in outcomes],
+        scipy.sparse.csr_array((1, data.p**2)),
+    )
+    rows = [outcome if ok else empty for outcome, ok in zip(outcomes, fitted, strict=True)]
+    return Refits(scipy.sparse.vstack(rows, format="csr"), np.array(fitted), [*failures, ""][0])
+
+
+def _refit(
+    estimator: Estimator[Fit], data: Observations, task: tuple[Indices, int], *, in_r: bool
+) -> Sparse | str:
+    rows, seed = task
+    try:
+        return as_row(network_by(estimator, data.take(rows), seed, in_r=in_r).graph)
+    except UnsupportedError:
+        raise
+    except (InputError, ConvergenceError) as error:
+        return str(error)

@@ -1,0 +1,160 @@
+"""Whether the tests of two networks follow from the permuted groups' networks."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.arrays import Array, Mask, Matrix
+from workbench.referee.audit import Audit, audits
+from workbench.referee.centrality import (
+    REDONE,
+    centralities,
+    expect_all,
+    expect_refit,
+    groups_of,
+    weights_of,
+)
+from workbench.referee.defaults import declare_defaults
+from workbench.referee.draws import Stream
+from workbench.referee.independence import adjusted_list
+from workbench.referee.sample import misgrouped
+
+declare_defaults(
+    "NetworkComparison",
+    estimator="GraphicalLasso()",
+    permutations=999,
+    paired=False,
+    adjust="max",
+    measures=("strength", "expected_influence"),
+)
+
+
+def due_comparison(fit: Any, model: Any) -> dict[str, Array]:
+    p, groups = fit.data.p, groups_of(model, fit.names)
+    upper = np.triu_indices(p, 1)
+
+    def contrasts(first: Matrix, second: Matrix) -> tuple[Array, Array, Array]:
+        nodes = [np.nan_to_num(centralities(w, model.measures, groups)) for w in (first, second)]
+        totals = np.abs([first[upper], second[upper]]).sum(axis=1)
+        return (first - second)[upper], nodes[0] - nodes[1], totals
+
+    observed = fit.first.graph.matrix(), fit.second.graph.matrix()
+    edges, nodes, totals = contrasts(*observed)
+    edge_count, node_count, largest = np.ones(len(edges)), np.ones(nodes.shape), []
+    drawn = weights_of(fit.draws, p)
+    for both, pair in zip(fit.fitted.reshape(-1, 2), zip(drawn, drawn, strict=True), strict=True):
+        if both.all():
+            own_edges, own_nodes, own_totals = map(np.abs, contrasts(*pair))
+            edge_count += own_edges > np.abs(edges) - 1e-9
+            node_count += own_nodes > np.abs(nodes) - 1e-9
+            largest.append([abs(np.diff(own_totals)[0]), own_edges.max(), *own_nodes.max(axis=0)])
+    strength, structure, *by_measure = np.transpose(largest)
+    splits = len(largest) + 1
+
+    def tail(null: Array, values: Array) -> Array:
+        return np.asarray((1 + sum(value > np.abs(values) - 1e-9 for value in null)) / splits)
+
+    def adjusted(counts: Array, null: Array, values: Array) -> Array:
+        by_max = model.adjust == "max"
+        return tail(null, values) if by_max else adjusted_list(counts / splits, model.adjust)
+
+    def square(values: Array) -> Matrix:
+        matrix = np.ones((p, p))
+        matrix[upper] = matrix.T[upper] = values
+        return matrix
+
+    return {
+        "difference": observed[0] - observed[1],
+        "structure": np.abs(edges).max(),
+        "null_structure": structure,
+        "structure_p_value": tail(structure, np.abs(edges).max()),
+        "global_strengths": totals,
+        "null_strength": strength,
+        "strength_p_value": tail(strength, totals[0] - totals[1]),
+        "edge_p_value": square(edge_count / splits),
+        "adjusted_edge_p_value": square(adjusted(edge_count, structure, edges)),
+        "node_difference": nodes,
+        "node_p_value": node_count / splits,
+        "adjusted_node_p_value": np.transpose([*map(adjusted, node_count.T, by_measure, nodes.T)]),
+    }
+
+
+@audits("NetworkComparison")
+def _comparison(audit: Audit) -> None:
+    sample, model, fit = audit.sample, audit.model, audit.fit
+    audit.require("data", not misgrouped(fit.data), "has rows in the wrong group")
+    labels = audit.expect("labels", sorted(fit.data.samples))
+    if audit.flaws:
+        return
+    in_first = np.array([fit.data.labels[code] == labels[0] for code in fit.data.codes])
+    for name, label, rows in zip(("first", "second"), labels, (in_first, ~in_first), strict=True):
+        own = getattr(fit, name)
+        audit.within(name, own, sample.take(np.flatnonzero(rows), own.data), model.estimator)
+        audit.require(name, fit[label] is own, "is not the fit of its label")
+        _audit_pooled(audit, rows)
+    audit.expect("measures", model.measures)
+    audit.expect("fitted", 2 * model.permutations, found=len(fit.fitted))
+    if audit.flaws:
+        return
+    expect_all(audit, due_comparison(fit, model))
+    audit.expect("facts", len(fit.null_structure), found=fit.facts()["permutations"])
+    audit.labels |= {name: (sample.names, model.measures) for name in audit.due if "node" in name}
+    audit.labels |= {name: (None, None) for name in audit.due if "null" in name}
+    audit.labels["global_strengths"] = labels, None
+    _audit_tables(audit)
+
+    stream, members = Stream(fit.provenance.seed), np.flatnonzero(in_first)
+    options = sample.options | {"ordinal": sample.ordinal}
+    pooled = dataclasses.replace(sample, raw=fit.pooled, options=options)
+    for number in range(min(REDONE // 2, model.permutations)):
+        chances = stream.uniforms(len(members) if model.paired else len(in_first))
+        if model.paired:
+            pairs = np.column_stack([members, np.flatnonzero(~in_first)])
+            pairs[chances < 0.5] = pairs[chances < 0.5, ::-1]
+            split = [*pairs.T]
+        else:
+            chosen = chances <= np.sort(chances)[len(members) - 1]
+            split = [np.flatnonzero(chosen), np.flatnonzero(~chosen)]
+        for place, rows in enumerate(split, 2 * number):
+            expect_refit(audit, pooled, rows, place, data=fit.data.pooled.like(fit.pooled))
+
+
+def _audit_pooled(audit: Audit, rows: Mask) -> None:
+    """A group's rows must have been given the common margins. R draws recut levels again."""
+    sample, ordinal = audit.sample, audit.sample.ordinal
+    assert sample.raw is not None
+    given, found = pd.DataFrame(sample.raw[rows]), pd.DataFrame(audit.fit.pooled[rows])
+    if sample.kind in ("kendall", "spearman") or sample.options["transform"]:
+        due = (2 * given.rank() - 1) / (2 * given.count())
+    else:
+        known = 0.0 if sample.known_mean is None else sample.known_mean
+        due = given - (given.mean() if sample.known_mean is None else known)
+        if getattr(audit.model.estimator, "standardize", True) or ordinal.any():
+            due /= (due**2).mean() ** 0.5
+        due += known
+    size = due.std().to_numpy()[~ordinal]
+    audit.expect("pooled", due.to_numpy()[:, ~ordinal], 1e-7, size, found.to_numpy()[:, ~ordinal])
+    audit.expect("pooled", given.isna().to_numpy(), found=found.isna().to_numpy())
+    for column in np.flatnonzero(ordinal):
+        spans = found[column].groupby(given[column]).agg(["min", "max"]).to_numpy()
+        audit.require("pooled", (np.diff(spans.ravel()) >= 0).all(), "reverse the order of levels")
+
+
+def _audit_tables(audit: Audit) -> None:
+    fit, place = audit.fit, pd.Index(audit.sample.names).get_indexer
+    edges, nodes = fit.edges(), fit.nodes()
+    at = place(edges["source"]), place(edges["target"])
+    either = np.flatnonzero(np.triu(fit.first.adjacency | fit.second.adjacency))
+    audit.expect("edges", either, found=np.sort(at[0] * audit.sample.p + at[1]))
+    columns = [fit.first.graph.matrix(), fit.second.graph.matrix(), fit.difference]
+    columns += [fit.edge_p_value, fit.adjusted_edge_p_value]
+    audit.expect("edges", [each[at] for each in columns], 0, found=edges.iloc[:, 2:].to_numpy().T)
+    audit.require("edges", edges["difference"].abs()[::-1].is_monotonic_increasing, "are unordered")
+    at = place(nodes["node"]), pd.Index(fit.measures).get_indexer(nodes["measure"])
+    audit.expect("nodes", fit.node_difference.size, found=len(set(zip(*at, strict=True))))
+    columns = [fit.node_difference, fit.node_p_value, fit.adjusted_node_p_value]
+    audit.expect("nodes", [each[at] for each in columns], 0, found=nodes.iloc[:, 2:].to_numpy().T)
+    shown = fit.tables()
+    audit.require("tables", shown["edges"].equals(edges) and shown["nodes"].equals(nodes), "differ")

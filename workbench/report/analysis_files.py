@@ -1,0 +1,55 @@
+"""What `--out` writes about a network beyond its matrices: pictures, centralities and GraphML."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from workbench.core.drawing import Picture
+from workbench.core.estimator import Fit
+from workbench.core.graph_fit import GraphFit
+from workbench.methods.centrality.measures import BRIDGES, USUAL
+from workbench.methods.centrality.model import Centrality
+from workbench.methods.centrality.result import CentralityFit
+from workbench.methods.comparison.result import ComparisonFit
+from workbench.methods.stability.result import StabilityFit
+from workbench.methods.uncertainty.result import BootstrapFit
+from workbench.report.graphml import MOST_FOR_PATHS, graphml_bytes
+
+Files = dict[str, Picture | pd.DataFrame | bytes]
+
+
+def analysis_files(fit: Fit, drawing: Mapping[str, Any]) -> Files:
+    """By file name; empty if `fit` is not about a network. `drawing` holds the plot's options."""
+    if isinstance(fit, ComparisonFit):
+        return {"networks.png": fit.plot(**drawing), "permutations.png": fit.plot_permutations()}
+    if isinstance(fit, StabilityFit):
+        return {"stability.png": fit.plot()}
+    if isinstance(fit, GraphFit):
+        nodes = _centrality_of(fit, drawing.get("groups"))
+        return _of_network(nodes, drawing) | {"centrality.csv": nodes.table()}
+    if not isinstance(fit, CentralityFit):
+        return {}
+    files = _of_network(fit, drawing)
+    if fit.draws is not None:
+        files["differences_edge.png"] = fit.plot_differences("edge")
+        files["differences_node.png"] = fit.plot_differences()
+    return files
+
+
+def _centrality_of(fit: GraphFit, groups: object) -> CentralityFit:
+    """Only what is quick: `--method centrality` gives the rest."""
+    sums = USUAL[:3] + BRIDGES[:2] * (groups is not None)
+    model = Centrality(
+        fit.model, groups=groups, measures=sums if fit.data.p > MOST_FOR_PATHS else None
+    )
+    return model.answer_for(fit, intervals=isinstance(fit, BootstrapFit))
+
+
+def _of_network(nodes: CentralityFit, drawing: Mapping[str, Any]) -> Files:
+    fit, groups = nodes.estimate, drawing.get("groups")
+    return {
+        "network.png": (fit.plot if isinstance(fit, GraphFit) else fit.graph.plot)(**drawing),
+        "centrality.png": nodes.plot(labels=drawing.get("labels")),
+        "network.graphml": graphml_bytes(fit, groups=groups, nodes=nodes.table()),
+    }
