@@ -1,7 +1,8 @@
 """The options that say which data to read, and how."""
 
 import functools
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -54,7 +55,10 @@ _OPTIONS = {
     ),
     "mean": click.option("--mean", type=float, help="The known mean of every column."),
     "groups": click.option(
-        "--groups", metavar="COLUMN", help="It holds the rows' classes, and is no variable."
+        "--groups", metavar="COLUMN", help="It holds the rows' groups, and is no variable."
+    ),
+    "node_groups": click.option(
+        "--node-groups", type=FILE, help="Two columns: a variable's name, and its group."
     ),
 }
 _OF_OBSERVATIONS = ("missing", "transform", "correlation", "mean", "sample_size")
@@ -136,6 +140,8 @@ def load_input(file: Path | None, options: dict[str, Any]) -> tuple["Data", "pd.
     column = functools.partial(_column_named, list(table.columns), table.attrs.get(LEFT_OUT, ()))
     click.get_current_context().meta["column"] = column
     floor = chosen["eigenvalue_floor"]
+    if chosen["node_groups"] is not None:
+        table.attrs["groups"] = read_by_variable(chosen["node_groups"], map(str, table))
     if chosen["covariance"]:
         if "drop" in reading and set(table.columns) < set(table.index):
             table = table.loc[table.index.isin(table.columns)]
@@ -150,9 +156,33 @@ def load_input(file: Path | None, options: dict[str, Any]) -> tuple["Data", "pd.
     settings = {name: chosen[name] for name in _OF_OBSERVATIONS if chosen[name] is not None}
     data = wb.Observations(table, eigenvalue_floor=floor, **settings)
     if classes is not None:
+        settings["eigenvalue_floor"] = floor
+        grouped = functools.partial(_grouped, table, classes, settings)
+        click.get_current_context().meta["grouped"] = grouped
         classes = classes.iloc[data.source_rows].astype(object)
         table.attrs["classes"] = tuple(classes.where(classes.notna(), None))
     return data, table
+
+
+def _grouped(table: "pd.DataFrame", labels: "pd.Series[Any]", how: dict[str, Any]) -> "wb.Grouped":
+    if unlabelled := int(labels.isna().sum()):
+        message = f"rows left out of the groups, because --groups gives them none: {unlabelled}"
+        warnings.warn(message, wb.WorkbenchWarning, stacklevel=1)
+    known = labels.notna().to_numpy()
+    # Codes are read as numbers, and group 1 should not be called 1.0.
+    return wb.Grouped(table[known], labels[known].convert_dtypes().to_numpy(object), **how)
+
+
+def read_by_variable(path: Path, names: Iterable[str]) -> dict[str, str]:
+    """What a file of two columns says about each of these variables."""
+    from workbench.data.reading.pairs import read_pairs
+
+    context = click.get_current_context()
+    encoding = context.meta.get("matrix encoding") or context.params.get("encoding") or "utf-8"
+    pairs = read_pairs(path, encoding)
+    if not (found := {name: pairs[name] for name in names if name in pairs}):
+        raise wb.InputError(f"the first column of {path} names none of the variables")
+    return found
 
 
 def column_named(text: str) -> str:

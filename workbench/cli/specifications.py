@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 DEFAULT_METHOD = "graphical-lasso"
 
 _PREFIX = "setting_"
-_CLASSES = "classes"
+_CLASSES, _NODE_GROUPS = "classes", "groups"
 _WORDS = {"none": None, "true": True, "false": False}
 
 
@@ -52,9 +52,12 @@ class MethodCommand(click.Command):
 
 
 def build_model(
-    options: dict[str, Any], classes: tuple[object, ...] | None = None
+    options: dict[str, Any], classes: tuple[object, ...] | None = None, groups: object = None
 ) -> "Estimator[wb.Fit]":
-    """Removes the method's options from `options`. `classes` fills the field of that name."""
+    """Removes the method's options from `options`.
+
+    The rows' `classes` and the variables' `groups` fill the fields of those names.
+    """
     from workbench.core.catalogue import estimator_named
 
     estimator = estimator_named(options.pop("method"))
@@ -63,6 +66,8 @@ def build_model(
         if classes is not None and None in classes:
             raise wb.InputError(f"--groups gives no class for row {classes.index(None) + 1}")
         given[_CLASSES] = classes
+    if any(field.name == _NODE_GROUPS for field in dataclasses.fields(estimator)):
+        given[_NODE_GROUPS] = groups
     model: Estimator[wb.Fit] = _build(
         estimator,
         {name.removeprefix(_PREFIX): text for name, text in given.items() if text is not None},
@@ -73,7 +78,7 @@ def build_model(
 def _options_of(estimator: Any, taken: set[str]) -> list[click.Option]:
     hints, options = typing.get_type_hints(estimator), []
     for field in dataclasses.fields(estimator):
-        if field.name == _CLASSES:
+        if field.name in (_CLASSES, _NODE_GROUPS):
             continue
         flag = "--" + field.name.replace("_", "-")
         flag = flag.replace("--", "--method-") if flag in taken else flag

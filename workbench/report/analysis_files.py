@@ -48,8 +48,13 @@ def _centrality_of(fit: GraphFit, groups: object) -> CentralityFit:
 
 def _of_network(nodes: CentralityFit, drawing: Mapping[str, Any]) -> Files:
     fit, groups = nodes.estimate, drawing.get("groups")
+    table = nodes.table()
     return {
         "network.png": (fit.plot if isinstance(fit, GraphFit) else fit.graph.plot)(**drawing),
         "centrality.png": nodes.plot(labels=drawing.get("labels")),
-        "network.graphml": graphml_bytes(fit, groups=groups, nodes=nodes.table()),
+        "network.graphml": graphml_bytes(
+            fit,
+            groups=groups,
+            nodes=table.join(drawing["layout"]) if "layout" in drawing else table,
+        ),
     }

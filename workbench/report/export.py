@@ -3,7 +3,8 @@
 import csv
 import json
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Hashable, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -11,15 +12,18 @@ import numpy as np
 import pandas as pd
 
 from workbench.checking.report import Report
-from workbench.core.estimator import Fit
-from workbench.core.graph_fit import GraphFit, NetworkFit
+from workbench.core.estimator import Fit, GroupedFit
+from workbench.core.graph_fit import NetworkFit
 from workbench.core.tuned_fit import PenalizedFit
 from workbench.data.reading.cells import guarded
-from workbench.report.graphml import graphml_bytes
+from workbench.methods.comparison.result import ComparisonFit
+from workbench.report.analysis_files import Files, analysis_files
+from workbench.report.paragraph import methods_paragraph
 
 
 def fit_as_dict(fit: Fit) -> dict[str, Any]:
     facts = {name: value for name, value in fit.facts().items() if isinstance(value, int | float)}
+    groups = {label: fit_as_dict(each) for label, each in _groups(fit).items()}
     return {
         "method": repr(fit.model),
         "names": list(fit.names),
@@ -27,6 +31,8 @@ def fit_as_dict(fit: Fit) -> dict[str, Any]:
         "effective_n": fit.data.effective_n,
         **{name.replace(" ", "_"): value for name, value in facts.items()},
         **fit.quantities(),
+        **{name: getattr(fit, name) for name in ("measures", "statistics") if hasattr(fit, name)},
+        **({"groups": groups} if groups else {}),
         "provenance": asdict(fit.provenance),
         "notes": list(fit.all_notes),
     }
@@ -69,20 +75,50 @@ def _as_text(value: Any) -> Any:
     return guarded(value) if isinstance(value, str) else value
 
 
-def fit_files(fit: Fit, groups: Mapping[str, str] | None = None) -> dict[str, bytes]:
-    """What `fit --out` writes, by file name. `groups` colours a network's nodes."""
+def fit_files(
+    fit: Fit, drawing: Mapping[str, Any] | None = None, by_group: Fit | None = None
+) -> dict[str, bytes]:
+    """What `fit --out` writes, by file name. `drawing` holds the options of a network's plot."""
     from workbench.core.plot.canvas import png
 
-    files = {f"{stem}.csv": to_csv(table) for stem, table in fit.tables().items()}
-    if isinstance(fit, PenalizedFit) and fit.tuning and fit.has_curve:
-        files["tuning.png"] = png(fit.tuning.plot())
-    if not isinstance(fit, GraphFit):
-        return {**files, "plot.png": png(fit.plot())}
+    fits = [fit] if by_group is None else [fit, by_group]
+    files = {name: part for each in fits for name, part in _parts(each, drawing or {}).items()}
+    files["methods.txt"] = f"{methods_paragraph(*fits)}\n".encode()
     return {
-        **files,
-        "network.png": png(fit.plot(groups=groups)),
-        "network.graphml": graphml_bytes(fit, groups=groups),
+        name: part
+        if isinstance(part, bytes)
+        else to_csv(part)
+        if isinstance(part, pd.DataFrame)
+        else png(part)
+        for name, part in files.items()
     }
+
+
+def _parts(fit: Fit, drawing: Mapping[str, Any]) -> Files:
+    files: Files = {f"{stem}.csv": table for stem, table in fit.tables().items()}
+    if isinstance(fit, PenalizedFit) and fit.tuning and fit.has_curve:
+        files["tuning.png"] = fit.tuning.plot()
+    if not (groups := _groups(fit)):
+        return files | (analysis_files(fit, drawing) or {"plot.png": fit.plot()})
+    # A label may be anything, so files go by its number.
+    numbers = pd.RangeIndex(1, len(groups) + 1, name="group")
+    files["groups.csv"] = pd.DataFrame({"label": [*map(str, groups)]}, numbers)
+    networks = [each.graph for each in groups.values() if isinstance(each, NetworkFit)]
+    if networks:
+        from workbench.core.plot.network_layout import network_layout
+
+        drawing = {**drawing, "layout": network_layout(*networks, groups=drawing.get("groups"))}
+        files |= analysis_files(fit, drawing) or {"networks.png": fit.plot(**drawing)}
+    for number, each in zip(numbers, groups.values(), strict=True):
+        own = _parts(each, drawing).items()
+        files |= {f"group{number}_{name}": part for name, part in own if name != "network.png"}
+    return files
+
+
+def _groups(fit: Fit) -> Mapping[Hashable, Fit]:
+    if isinstance(fit, ComparisonFit):
+        return {label: fit[label] for label in fit.labels}
+    return fit.fits if isinstance(fit, GroupedFit) else {}
 
 
 def report_files(report: Report) -> dict[str, bytes]:
@@ -92,7 +128,10 @@ def report_files(report: Report) -> dict[str, bytes]:
     files = {"check.txt": f"{report}\n".encode()}
     for backend, comparison in report.comparisons.items():
         if isinstance(comparison.theirs.fit, NetworkFit):
-            files[f"differing_edges_{backend}.csv"] = to_csv(comparison.differing_edges())
+            # A group's label may be anything.
+            name = re.sub(r"\W+", "_", backend)[:80]
+            name += f"_{len(files)}" * (f"differing_edges_{name}.csv" in files)
+            files[f"differing_edges_{name}.csv"] = to_csv(comparison.differing_edges())
     if any(comparison.theirs.fit for comparison in report.comparisons.values()):
         files["differences.png"] = png(report.plot())
     return files

@@ -84,6 +84,8 @@ def _about_nodes(graph: Graph, groups: object, nodes: pd.DataFrame | None) -> pd
         sums = USUAL[:3] + BRIDGES[:2] * (groups is not None)
         few = len(graph.names) <= MOST_FOR_PATHS
         nodes = centrality(graph, groups=groups, measures=None if few else sums)
+    if "x" in nodes:
+        return nodes
     if len(graph.names) <= MOST_WITHOUT_MODULES:
         return nodes.join(network_layout(graph, groups=groups))
     found = module_layout(graph)

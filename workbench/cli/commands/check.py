@@ -1,11 +1,13 @@
 """`rworkbench check`."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
 import click
 
 import workbench as wb
+from workbench.cli.groups import by_group, input_for
 from workbench.cli.inputs import FILE, input_options, load_input, workers_option
 from workbench.cli.outputs import Output, output_options, r_options
 from workbench.cli.specifications import MethodCommand, build_model
@@ -28,7 +30,11 @@ def command(
     from workbench.report.export import report_files
 
     data, table = load_input(file, options)
-    model = build_model(options, table.attrs.get("classes"))
-    report = wb.crosscheck(model, data, backends=backends or None, seed=seed)
+    model = build_model(options, table.attrs.get("classes"), table.attrs.get("groups"))
+    check = functools.partial(wb.crosscheck, model, backends=backends or None, seed=seed)
+    report = check(input_for(model, data))
+    fit = next((found.ours.fit for found in report.comparisons.values() if found.ours.fit), None)
+    if each := by_group(fit, check):
+        report = report.replaced(comparisons={**report.comparisons, **each.comparisons})
     output.emit("check", report, report.to_dict, lambda: report_files(report))
     return report.verdict.exit_status

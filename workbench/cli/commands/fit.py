@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from workbench.cli.inputs import FILE, input_options, load_input, workers_option
+from workbench.cli.groups import by_group, input_for
+from workbench.cli.inputs import FILE, input_options, load_input, read_by_variable, workers_option
 from workbench.cli.outputs import Output, output_options, r_options
 from workbench.cli.specifications import MethodCommand, build_model
 
@@ -14,18 +15,34 @@ from workbench.cli.specifications import MethodCommand, build_model
 @click.argument("file", type=FILE, required=False)
 @click.option("--backend", default="native", metavar="NAME", help="Who computes it (native).")
 @click.option("--seed", type=int, help="For random methods.")
+@click.option("--minimum", type=click.FloatRange(0), default=0.0, help="Draw no weaker edge.")
+@click.option("--labels", type=FILE, help="Two columns: a variable's name, and its label in plots.")
 @input_options
 @r_options
 @workers_option
 @output_options
 def command(
-    file: Path | None, backend: str, seed: int | None, output: Output, **options: Any
+    file: Path | None,
+    backend: str,
+    seed: int | None,
+    minimum: float,
+    labels: Path | None,
+    output: Output,
+    **options: Any,
 ) -> None:
     """Fit one method to FILE."""
     from workbench.report.export import fit_as_dict, fit_files
 
     data, table = load_input(file, options)
-    model = build_model(options, table.attrs.get("classes"))
-    fit = model.fit(data, backend=backend, seed=seed)
-    groups = table.attrs.get("groups")
-    output.emit("fit", fit, lambda: fit_as_dict(fit), lambda: fit_files(fit, groups))
+    groups, words = table.attrs.get("groups"), labels and read_by_variable(labels, data.names)
+    drawing = {"groups": groups, "labels": words, "minimum": minimum}
+    model = build_model(options, table.attrs.get("classes"), groups)
+    fit = model.fit(input_for(model, data), backend=backend, seed=seed)
+    each = by_group(fit, lambda rows: model.fit(rows, backend=backend, seed=fit.provenance.seed))
+    fits = [fit] if each is None else [fit, each]
+    output.emit(
+        "fit",
+        "\n\n".join(map(str, fits)),
+        lambda: fit_as_dict(fit) | ({"groups": fit_as_dict(each)["groups"]} if each else {}),
+        lambda: fit_files(fit, drawing, each),
+    )

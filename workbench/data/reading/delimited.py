@@ -50,7 +50,7 @@ def read_delimited(content: bytes, options: Options) -> pd.DataFrame:
         with contextlib.suppress(pyarrow.ArrowInvalid):
             if (table := _of_numbers(content, options, separator, head)) is not None:
                 return table
-    return table_from_rows(_rows(content, options, separator, backslashes), options, separator)
+    return table_from_rows(split_rows(content, options, separator, backslashes), options, separator)
 
 
 def _of_numbers(
@@ -89,7 +89,7 @@ def _dialect(content: bytes, options: Options) -> tuple[str, bool, list[Row]]:
         for backslashes in (False, True):
             head: list[Row] = []
             try:
-                head.extend(islice(_rows(content, options, separator, backslashes), HEAD_ROWS))
+                head.extend(islice(split_rows(content, options, separator, backslashes), HEAD_ROWS))
             except _QuotingError as failure:
                 failures.append((_merit(head), failure))
             else:
@@ -118,7 +118,7 @@ def _may_be_one_column(head: list[Row]) -> bool:
     )
 
 
-def _rows(content: bytes, options: Options, separator: str, backslashes: bool) -> Iterator[Row]:
+def split_rows(content: bytes, options: Options, separator: str, backslashes: bool) -> Iterator[Row]:
     lines = _lines(content, options)
     if backslashes:
         lines = (line.replace('\\"', '""') for line in lines)

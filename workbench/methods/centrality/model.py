@@ -15,6 +15,8 @@ from workbench.core.node_groups import OptionalNodeGroups, group_codes
 from workbench.core.result import NATIVE
 from workbench.core.sampling.sampler import PosteriorFit, Sampler
 from workbench.data.base import Data
+from workbench.data.square import as_symmetric_table
+from workbench.data.tables import listed
 from workbench.errors import InputError
 from workbench.methods.centrality.in_r import SCRIPT, groups_for_r, networks_for_r
 from workbench.methods.centrality.measures import (
@@ -116,7 +118,10 @@ class Centrality(Estimator[CentralityFit]):
     def _result(
         self, estimate: NetworkFit, measures: tuple[str, ...], draws: Sparse | None, **found: Any
     ) -> CentralityFit:
-        notes = estimate.notes
+        notes, codes = estimate.notes, group_codes(estimate.names, self.groups)
+        if codes is not None and (codes < 0).any() and set(measures) & set(BRIDGES):
+            alone = listed(np.array(estimate.names)[codes < 0])
+            notes += (f"Bridge measures leave out the variables that have no group: {alone}.",)
         if "closeness" in measures:
             outside = np.isnan(found["centrality"][:, measures.index("closeness")]).sum()
             notes += (
@@ -135,7 +140,7 @@ class Centrality(Estimator[CentralityFit]):
 
 
 def centrality(
-    source: Graph | HasGraph,
+    source: object,
     *,
     groups: object = None,
     measures: object = None,
@@ -143,11 +148,12 @@ def centrality(
 ) -> pd.DataFrame:
     """A row for each variable: degree, strength, expected influence, closeness and betweenness.
 
+    `source` is a fit, a graph, or a symmetric matrix of weights, whose diagonal is ignored.
     `groups` of variables add the bridge measures. `measures` names others, such as
     "predictability". With `level`, a bootstrap or a posterior adds each measure's interval.
     `wb.Centrality.of(fit)` has the same numbers, with plots, difference tests and a cross-check.
     """
-    graph = graph_of(source)
+    graph = graph_of(source) if isinstance(source, Graph | HasGraph | Fit) else _of_weights(source)
     codes = group_codes(graph.names, groups)
     asked = USUAL + BRIDGES * (codes is not None)
     asked = asked if measures is None else as_measures("measures", measures)
@@ -159,6 +165,12 @@ def centrality(
     values = measured(len(graph.names), graph.ends, graph.strengths, asked, codes)
     table = pd.DataFrame(values, list(graph.names), list(asked))
     return table.astype({"degree": int}) if "degree" in asked else table
+
+
+def _of_weights(weights: object) -> Graph:
+    """As in qgraph, predictability takes them for partial correlations."""
+    table, name = as_symmetric_table(weights, "the matrix of weights"), "partial_correlation"
+    return Graph.of_matrices(table.names, "conditional", table.values, name, **{name: table.values})
 
 
 def _draws(estimate: NetworkFit) -> Sparse | None:

@@ -24,7 +24,7 @@ WATCHED = {
         "rgwish", "rmvnorm", "gnorm", "select", "plinks", "pgraph", "precision", "covariance", "bf",
         "bdw.reg", "posterior.predict",
     ],
-    "qgraph": ["EBICglasso"],
+    "qgraph": ["EBICglasso", "ggmModSelect", "centrality", "centrality_auto"],
 }  # fmt: skip
 
 
