@@ -9,6 +9,7 @@ OTHERS = (
     "neighborhood_path",
     "neighborhood_size",
     "stars",
+    "resampling",
     "ledoit_wolf",
     "graph_posterior",
 )

@@ -12,7 +12,19 @@ _NOT_ANSWERS = {
     "convergence", "data", "model", "notes", "all_notes", "provenance", "run", "title", "home",
     "mixed", "algorithm", "quantity_names", "selects_graph", "diagnostics", "has_curve",
 }  # fmt: skip
-_CALLS = ("edges", "tables", "to_frame", "pairs", "confusion", "interval", "top_graphs")
+_CALLS = (
+    "edges",
+    "tables",
+    "to_frame",
+    "pairs",
+    "confusion",
+    "interval",
+    "top_graphs",
+    "table",
+    "hubs",
+    "nodes",
+    "differences",
+)
 _MEANS = ("covariance", "precision", "edge_probability")
 _ON_ROWS = ("predict", "predict_probabilities", "transform")
 # The widest tolerance of a deterministic fit, and the least that a sampler's check must detect.
@@ -37,7 +49,7 @@ def readings(fit):
 def _flatten(name, value, found):
     if isinstance(value, wb.Fit):
         value = readings(value)
-    elif isinstance(value, wb.Tuning):
+    elif isinstance(value, wb.Tuning) or isinstance(value, pd.Series):
         value = value.to_frame()
     elif isinstance(value, pd.DataFrame):
         found[f"{name} labels"] = np.array([*map(str, value.index), *map(str, value.columns)])

@@ -12,6 +12,7 @@ import workbench as wb
 NAMES = ["e", "b", "f", "a", "d", "c"]
 CHAIN = [("e", "b"), ("b", "f"), ("f", "a"), ("a", "d"), ("d", "c"), ("e", "a")]
 SHORT_CHAIN = CHAIN[:2]
+NODE_GROUPS = {"a": "x", "b": "y", "c": "x", "e": "y", "f": "z"}
 
 
 class Scenario(NamedTuple):
@@ -83,8 +84,10 @@ INPUTS = {
         levels().assign(d=gappy()["e"]), correlation="auto", missing="pairwise"
     ),
     "groups": lambda: wb.Grouped(table().assign(g=classes()), "g"),
+    "two groups": lambda: wb.Grouped(table(), table()["c"] < table()["c"].median()),
+    "two surveys": lambda: wb.Grouped(levels(), np.arange(150) % 3 > 0, correlation="polychoric"),
 }
-READINGS = [name for name in INPUTS if name not in ("three", "groups")]
+READINGS = [name for name in INPUTS if name not in ("three", "groups") and name[:4] != "two "]
 
 QUESTIONS = {
     "wb.GraphicalLasso(0.1)": [*READINGS, "groups"],
@@ -158,6 +161,16 @@ QUESTIONS = {
     "wb.GraphFitTest(CHAIN)": ["plain", "few rows"],
     "wb.GraphFitTest(SHORT_CHAIN)": ["heavy"],
     "wb.Bootstrap(wb.GraphicalLasso(wb.EBIC(grid_size=4)), replicates=12, level=0.8)": ["plain"],
+    "wb.StepwiseGraph()": ["plain"],
+    "wb.StepwiseGraph(0.25, start='empty')": ["pairwise"],
+    "wb.Centrality(groups=NODE_GROUPS)": ["plain"],
+    "wb.Centrality(wb.Bootstrap(wb.GraphicalLasso(0.2), replicates=12), level=0.8)": ["plain"],
+    "wb.Centrality(wb.GWishartPosterior(SHORT_CHAIN, draws=30))": ["three"],
+    "wb.Stability(wb.GraphicalLasso(0.1), replicates=14, level=0.5, groups=NODE_GROUPS)": ["plain"],
+    "wb.NetworkComparison(wb.GraphicalLasso(0.1), permutations=7)": ["two groups", "two surveys"],
+    "wb.NetworkComparison(wb.GraphicalLasso(0.2), permutations=7, paired=True, adjust='bh')": [
+        "two groups"
+    ],
     "wb.EdgeTests()": ["plain", "heavy"],
     "wb.EdgeTests(wb.GraphicalLasso(0.1), adjust='by', alpha=0.2)": ["plain"],
     "wb.Jeffreys()": ["three"],

@@ -18,6 +18,7 @@ DETERMINISTIC = {name: kind for name, kind in estimators().items() if not issubc
 ROUTES = [
     (name, backend) for name, kind in DETERMINISTIC.items() for backend in kind.backends()[1:]
 ]
+ON_GRAPHS = (wb.Bootstrap, wb.Centrality, wb.Stability, wb.NetworkComparison)
 RULES = (
     wb.EBIC(grid_size=6),
     wb.CrossValidation(3, grid_size=4),
@@ -128,8 +129,12 @@ def required_settings(estimator, data):
 
 def plain_model(estimator, data, /, **settings):
     """The defaults, but for a fixed penalty and few replicates."""
-    quick = {"penalty": 0.15, "replicates": 20}
-    if estimator is wb.Bootstrap:
+    quick = {
+        "penalty": 0.15,
+        "replicates": 4 if estimator is wb.Stability else 20,
+        "permutations": 3,
+    }
+    if estimator in ON_GRAPHS:
         quick["estimator"] = wb.GraphicalLasso(0.15)
     fields = {field.name for field in dataclasses.fields(estimator)}
     quick = {name: value for name, value in quick.items() if name in fields}
@@ -151,7 +156,7 @@ def varied_model(estimator, data, rng):
         "adjust": pick(rng, "none", "bonferroni", "holm"),
         "kind": "kendall" if estimator is wb.RankCorrelation else "truncation",
     }
-    if estimator is wb.Bootstrap:
+    if estimator in ON_GRAPHS:
         drawn["estimator"] = pick(rng, wb.GraphicalLasso(0.3), wb.NeighborhoodSelection(0.2))
     elif hasattr(estimator, "is_plain"):
         drawn["estimator"] = pick(rng, wb.SampleCovariance(), wb.LedoitWolf())
@@ -170,11 +175,21 @@ def varied_model(estimator, data, rng):
             settings.pop(next(doubtful), None)
 
 
+def suited(estimator, data):
+    """A method that joins groups gets alternate rows as two."""
+    if not estimator.joins_groups or not isinstance(data, wb.Observations):
+        return data
+    table, options = data.as_typed()
+    reading = {name: options[name] for name in ("mean", "missing", "transform", "correlation")}
+    return wb.Grouped(table, np.arange(len(table)) % 2, **reading)
+
+
 def case(method, number):
     """Problem `number` of a method: its kind, data and model. The kinds come round in turn."""
     rng = np.random.default_rng([zlib.crc32(method.encode()), number])
     kind = list(KINDS)[number % len(KINDS)]
     data = problem(kind, rng)
+    data = suited(DETERMINISTIC[method], data)
     return kind, data, varied_model(DETERMINISTIC[method], data, rng)
 
 
@@ -210,4 +225,4 @@ def answered_case(method, backend, kind="ordinary"):
     settings = {"penalty": 0.0} if (method, backend) == ("penalized-covariance", "ggm") else {}
     if method == "banded-cholesky" and backend == "ggm":
         settings = {"bandwidth": 1}
-    return plain_model(estimator, data, **settings), data
+    return plain_model(estimator, data, **settings), suited(estimator, data)

@@ -23,11 +23,12 @@ REQUIRED = {
     "block-independence-test": {"first": range(5)},
     "cca": {"first": range(5)},
     "bootstrap": {"replicates": 10},
+    "stability": {"replicates": 2},
 }
 TESTS = ["known-graph", "graph-fit-test", "block-independence-test", "mutual-independence-test"]
 PAIR_TESTS = ["independence-test", "conditional-independence-test", "edge-tests"]
 GRAPH_IS_GIVEN = ["g-wishart-posterior", "g-inverse-wishart"]
-NEED_CLASSES = ["linear-discriminant", "quadratic-discriminant"]
+NEED_CLASSES = ["linear-discriminant", "quadratic-discriminant", "network-comparison"]
 OTHERS = [name for name in estimators() if name not in TESTS + GRAPH_IS_GIVEN + NEED_CLASSES]
 
 

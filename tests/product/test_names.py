@@ -36,7 +36,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::workbench.errors.WorkbenchWarni
 def arguments(method, tmp_path):
     """The data file and the options that `method` needs, with samplers kept short."""
     fields = {field.name for field in dataclasses.fields(estimators()[method])}
-    table = TABLE.assign(kind=CLASSES * 20) if "classes" in fields else TABLE
+    grouped = "classes" in fields or estimators()[method].joins_groups
+    table = TABLE.assign(kind=CLASSES * 20) if grouped else TABLE
     table.to_csv(tmp_path / "data.csv", index=False)
     edges = pd.DataFrame(itertools.pairwise(NAMES), columns=["source", "target"])
     edges.to_csv(tmp_path / "graph.csv", index=False)
@@ -48,12 +49,15 @@ def arguments(method, tmp_path):
         "bandwidth": 1,
         "threshold": 0.1,
         "replicates": 20,
+        "permutations": 5,
         "draws": 20,
         "chains": 2,
     }
     options = [f"--{name}={value}" for name, value in settings.items() if name in fields]
-    options += ["--groups=kind"] * ("classes" in fields)
-    options += ["--estimator=graphical-lasso:penalty=0.1"] * (method == "bootstrap")
+    options += ["--groups=kind"] * grouped
+    options += ["--estimator=graphical-lasso:penalty=0.1"] * (
+        method in ("bootstrap", "stability", "network-comparison")
+    )
     return [tmp_path / "data.csv", "--method", method, *options, "--seed=1", "--json"]
 
 
@@ -110,10 +114,10 @@ def test_fit_keeps_names_as_text(method, arguments, written, cli, tmp_path):
     # A test of the whole matrix has no table of variables, and a response is no predictor.
     listed = fit.predictors if method == "penalized-regression" else NAMES
     assert csv_labels(out) >= set(listed) or list(fit.tables()) == ["test"]
-    for path in out.glob("*.graphml"):
-        graph = nx.read_graphml(path)
+    for path in out.glob("network.graphml"):
+        graph, network = nx.read_graphml(path), fit.estimate if method == "centrality" else fit
         assert list(graph) == NAMES
-        np.testing.assert_array_equal(nx.to_numpy_array(graph, weight=None), fit.adjacency)
+        np.testing.assert_array_equal(nx.to_numpy_array(graph, weight=None), network.adjacency)
 
 
 @pytest.mark.needs_r(*MAIN_PACKAGES, *REFERENCE_PACKAGES)

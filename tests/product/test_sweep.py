@@ -9,6 +9,7 @@ import tomllib
 from collections import Counter
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 from product.alterations import alterations
@@ -46,6 +47,10 @@ def is_finite(fit):
     arrays = [np.asarray(value) for value in fit.quantities().values()]
     # Normal scores keep the table's gaps.
     gaps = np.isnan(fit.data.raw).sum() if isinstance(fit.model, wb.NormalScores) else 0
+    if isinstance(fit, wb.CentralityFit):
+        # Closeness is that within the largest component.
+        gaps = fit.data.p - max(map(len, nx.connected_components(wb.to_networkx(fit.estimate))))
+        gaps *= fit.estimate.edge_count > 0
     return sum((~np.isfinite(array)).sum() for array in arrays if array.dtype.kind == "f") == gaps
 
 

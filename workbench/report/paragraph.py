@@ -63,7 +63,9 @@ def methods_paragraph(*results: Fit | Report) -> str:
 def _passages(result: Fit | Report) -> Iterator[str]:
     if isinstance(result, Report):
         used = (c.theirs.provenance.versions for c in result.comparisons.values())
-        versions = dict.fromkeys(" ".join(item) for each in used for item in each.items())
+        versions = dict.fromkeys(
+            " ".join(item) for each in used for item in each.items() if item[0] != "workbench"
+        )
         against = f" against {_and(versions)}" * bool(versions)
         yield f'A cross-check of {result.question}{against} gave the verdict "{result.verdict}".'
         return
@@ -158,8 +160,8 @@ def _estimator(model: Any) -> str:
         if (value := getattr(model, field.name)) is not None
         and field.name not in model.accuracy_settings
     ]
-    described = f", with {_and(settings)}" * bool(settings)
-    return f"The method was {type(model).__name__}{described}. {words}{cited}."
+    described = f" Its settings were {_and(settings)}." * bool(settings)
+    return f"The method was {type(model).__name__}: {words}{cited}.{described}"
 
 
 def _chosen(fit: Fit, label: object = None) -> str:
@@ -170,7 +172,7 @@ def _chosen(fit: Fit, label: object = None) -> str:
         details += [_CRITERIA[name] for name in _CRITERIA if name in tuning.criterion]
         among = f" among {len(tuning.penalties)} {plural(tuning.setting)}" * tuning.has_grid
         parts.append(
-            f"Its {tuning.setting} of {tuning.penalty:.3g} was chosen{among} by {tuning.criterion}"
+            f"The {tuning.setting} of {tuning.penalty:.3g} was chosen{among} by {tuning.criterion}"
             + f" ({'; '.join(details)})" * bool(details)
             + "."
         )

@@ -184,3 +184,42 @@ def test_igraph_finds_qgraphs_betweenness_from_the_distances(tmp_path):
     np.testing.assert_allclose(
         2 * wb.run_r(f"{read}igraph::betweenness(g)", f=str(weighted)), theirs
     )
+
+
+def test_weak_edges_are_hidden_and_labels_replace_names(fit):
+    cut = np.median(np.abs(fit.graph.strengths))
+
+    ax = fit.plot(minimum=cut, labels={fit.names[1]: "Worry"}).axes[0]
+
+    assert len(ax.collections[0].get_paths()) == (np.abs(fit.graph.strengths) >= cut).sum()
+    assert [text.get_text() for text in ax.texts] == [fit.names[0], "Worry", *fit.names[2:]]
+    assert "hidden" in ax.get_title()
+
+
+def test_groups_share_a_layout_and_nothing_is_clipped():
+    grouped = wb.Grouped(chain_table(120), np.repeat(["a long name of a group " * 3, "b"], 60))
+
+    figure = wb.GraphicalLasso(0.1).fit(grouped).plot(groups=list("aabbcc"))
+
+    figure.draw_without_rendering()
+    left, right = figure.axes
+    assert [text.get_position() for text in left.texts] == [t.get_position() for t in right.texts]
+    assert (left.get_xlim(), left.get_ylim()) == (right.get_xlim(), right.get_ylim())
+    for part in (*figure.legends, *figure.texts, left.title, right.title, *left.texts):
+        assert figure.bbox.count_contains(part.get_window_extent().corners()) == 4
+    assert not left.title.get_window_extent().overlaps(right.title.get_window_extent())
+
+
+def test_thousands_of_nodes_are_drawn_by_modules_and_hubs():
+    hubs = range(0, 1500, 300)
+    stars = [(hub, hub + leaf) for hub in hubs for leaf in range(1, 300)]
+    graph = network(numbered(1600), [*stars, (1, 301)])
+
+    ax = plot_network(graph).axes[0]
+
+    assert wb.modules(graph).tolist() == [*np.repeat([1, 2, 3, 4, 5], 300), *[0] * 100]
+    assert [text.get_text().split(",")[0] for text in ax.texts] == [
+        f"{k + 1}: 300 nodes\ngene {hub}" for k, hub in enumerate(hubs)
+    ]
+    assert len(ax.collections[0].get_paths()) == 1
+    assert "100 nodes" in ax.get_title()

@@ -24,7 +24,8 @@ def plot_centrality(
     fit: CentralityFit, measures: object = None, *, most: int = 40, labels: object = None
 ) -> Figure:
     """The `most` central nodes, in the order of the first panel. Values are raw, not z-scores."""
-    usual = [name for name in fit.measures if name != "degree"] or fit.measures
+    usual = [name for name in fit.measures if name != "degree"] or [*fit.measures]
+    usual = sorted(usual, key=lambda name: name.startswith("bridge"))
     shown = usual if measures is None else as_measures("measures", measures)
     for name in shown:
         require_choice("measures", name, fit.measures)
@@ -40,7 +41,7 @@ def plot_centrality(
         ax.scatter(table[name], rows, s=15, color=POSITIVE, zorder=3)
         ax.axvline(0, color="black", linewidth=0.6)
         ax.set_xlabel(name.replace("_", " ").capitalize(), size=9)
-        ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5]))
+        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5]))
         ax.tick_params(labelsize=8, left=False)
         ax.grid(axis="y", color="#eeeeee")
         ax.set_axisbelow(True)
@@ -62,6 +63,8 @@ def plot_differences(fit: CentralityFit, measure: str, labels: Array, values: Ar
     figure = new_figure(side := 3.6 + 0.13 * count, side + 0.4)
     ax = figure.subplots()
     what = "edges" if measure == "edge" else measure.replace("_", " ")
+    total = fit.estimate.edge_count if measure == "edge" else fit.data.p
+    what += f" ({count} of {total:,})" * (count < total)
     ax.set_title(f"Differences in {what}" if count else "There is nothing to compare", size=10)
     if not count:
         ax.set_axis_off()

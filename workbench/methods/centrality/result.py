@@ -97,8 +97,14 @@ class CentralityFit(Fit):
 
     def highlights(self) -> dict[str, pd.DataFrame]:
         main = self.measures[self._column(None)]
-        shown = [name for name in self.table() if name in self.measures or name.startswith(main)]
-        return {f"Nodes, by {main.replace('_', ' ')}": self.hubs(self.data.p)[shown]}
+        table = self.hubs(self.data.p)
+        bridges = [name for name in self.measures if name.startswith("bridge")]
+        others = [name for name in self.measures if name not in bridges]
+        return {
+            f"Nodes, by {main.replace('_', ' ')}": table[others],
+            "Bridges": table[bridges],
+            "Intervals": table[[name for name in table if name.startswith(f"{main}_")]],
+        }
 
     def _labelled(self, quantity: str, value: Any) -> pd.DataFrame:
         return pd.DataFrame(value, list(self.names), list(self.measures), copy=True)

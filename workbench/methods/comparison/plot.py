@@ -32,5 +32,6 @@ def plot_permutations(fit: ComparisonFit) -> Figure:
         ax.axvline(observed, color=NEGATIVE)
         ax.set_title(f"Observed (line): {observed:.3g}, p = {p_value:.3g}", size=10)
         ax.set_xlabel(name)
+        ax.locator_params(nbins=5)
     left.set_ylabel("Permutations")
     return figure

@@ -35,6 +35,9 @@ class StabilityFit(Fit):
         """The correlation stability coefficient of each statistic: `largest_drop`, by name."""
         return pd.Series(self.largest_drop, list(self.statistics), name="coefficient", copy=True)
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return super().tables() | {"edges": self.estimate.edges()}
+
     def facts(self) -> dict[str, object]:
         return super().facts() | self.estimate.graph.facts() | {"subsamples": len(self.dropped)}
 

@@ -1,0 +1,116 @@
+"""The permutation test of two networks: against qgraph's refits, enumeration and simulation."""
+
+import itertools
+
+import numpy as np
+import pytest
+from samples import ar_rows, with_gaps
+
+import workbench as wb
+from workbench.checking.coverage import coverage_of
+from workbench.methods.comparison import model as comparison
+
+LASSO = wb.GraphicalLasso(0.1)
+
+
+def two_groups(seed=1, n=60, p=4, shift=1.0, rho=0.5):
+    rng = np.random.default_rng(seed)
+    rows = np.vstack([ar_rows(rng, n, p, 0.5), shift + ar_rows(rng, n, p, rho)])
+    return rows, np.repeat(["men", "women"], n)
+
+
+ROWS, LABELS = two_groups()
+GAPPY = with_gaps(np.random.default_rng(1), ROWS, 0.05)
+MIXED = np.column_stack([np.digitize(ROWS[:, :2], [0, 1]), GAPPY[:, 2:]])
+
+
+@pytest.mark.needs_r("qgraph", "glasso")
+@pytest.mark.parametrize(
+    ("rows", "reading", "settings"),
+    [
+        (ROWS, {}, {"estimator": wb.GraphicalLasso()}),
+        (ROWS, {"mean": 0.5}, {"paired": True, "adjust": "bh", "measures": "closeness"}),
+        (GAPPY, {"missing": "pairwise", "correlation": "spearman"}, {"adjust": "holm"}),
+        (MIXED, {"missing": "pairwise", "correlation": "auto"}, {}),
+    ],
+)
+def test_r_agrees_on_every_permutation(rows, reading, settings):
+    model = wb.NetworkComparison(**{"estimator": LASSO, "permutations": 5, **settings})
+
+    assert wb.crosscheck(model, wb.Grouped(rows, LABELS, **reading), seed=1).agrees
+
+
+def test_the_p_value_is_that_of_all_the_splits_of_a_tiny_sample():
+    rows, labels = two_groups(n=4, p=2)
+    pooled = np.vstack([(part - part.mean(0)) / part.std(0) for part in np.split(rows, 2)])
+
+    def gap(first):
+        halves = pooled[list(first)], np.delete(pooled, first, axis=0)
+        return abs(np.subtract(*(np.corrcoef(half.T)[0, 1] for half in halves)))
+
+    gaps = np.array([gap(first) for first in itertools.combinations(range(8), 4)])
+    exact = np.mean(gaps >= gaps[0] - 1e-9)
+    model = wb.NetworkComparison(wb.CorrelationThreshold(0.0), permutations=500)
+
+    test = model.fit(wb.Grouped(rows, labels), seed=1)
+
+    assert 0.1 < exact < 0.9
+    assert test.structure_p_value == pytest.approx(
+        exact, abs=4 * (exact * (1 - exact) / 500) ** 0.5
+    )
+    assert np.abs(test.null_structure[:, None] - gaps).min(axis=1).max() < 1e-9
+
+
+@pytest.mark.parametrize("reading", [{}, {"correlation": "spearman"}], ids=str)
+def test_a_groups_means_and_spreads_change_nothing(reading):
+    moved = np.where((LABELS == "men")[:, None], ROWS * [1, 2, 3, 4] + 10, ROWS)
+    model = wb.NetworkComparison(LASSO, permutations=10)
+
+    plain, other = (model.fit(wb.Grouped(x, LABELS, **reading), seed=1) for x in (ROWS, moved))
+
+    np.testing.assert_allclose(plain.null_structure, other.null_structure, atol=1e-5)
+
+
+def test_recut_levels_keep_the_latent_correlations():
+    rows, labels = two_groups(n=3000, p=3, shift=1.5)
+    grouped = wb.Grouped(np.digitize(rows, [0.3, 1.2]), labels, correlation="polychoric")
+
+    pooled = wb.NetworkComparison(LASSO, permutations=2).fit(grouped, seed=1).pooled
+
+    truth = 0.5 ** np.abs(np.subtract.outer(range(3), range(3)))
+    assert np.abs(grouped.pooled.like(pooled).correlation - truth).max() < 0.05
+    assert np.abs(grouped.pooled.correlation - truth).max() > 0.2
+
+
+def test_it_finds_a_difference_and_keeps_its_size():
+    model = wb.NetworkComparison(wb.CorrelationThreshold(0.0), permutations=4)
+
+    def rejected(count, rho):
+        samples = (wb.Grouped(*two_groups(seed, 40, 3, 2.0, rho)) for seed in range(count))
+        tests = (model.fit(sample, seed=seed) for seed, sample in enumerate(samples))
+        return np.mean([test.structure_p_value <= 0.2 for test in tests])
+
+    assert rejected(200, 0.5) == pytest.approx(0.2, abs=3 * (0.16 / 200) ** 0.5)
+    assert rejected(10, -0.5) == 1
+
+
+def test_the_referee_notices_rows_that_were_not_centred(monkeypatch):
+    monkeypatch.setattr(comparison, "pooled_rows", lambda data, *_, **__: data.pooled.raw.copy())
+
+    test = wb.NetworkComparison(LASSO, permutations=3).fit(wb.Grouped(ROWS, LABELS), seed=1)
+
+    assert "its pooled is" in coverage_of(test).flaw
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (ROWS, "needs groups"),
+        (wb.Grouped(ROWS, np.arange(120) % 3), "takes two groups"),
+        (wb.Grouped(ROWS[1:], LABELS[1:]), "equally large"),
+        (wb.Grouped(GAPPY, LABELS, missing="complete"), "matched by their order"),
+    ],
+)
+def test_unsuitable_groups_are_refused(data, message):
+    with pytest.raises(wb.InputError, match=message):
+        wb.NetworkComparison(paired=True).fit(data)
