@@ -47,7 +47,7 @@ def test_the_coefficient_needs_more_than_the_level_above_the_threshold():
 
     due = [max(above.index[above[name] > 0.5], default=0) for name in above]
     assert fit.coefficients.tolist() == due
-    assert len(set(due)) > 2
+    assert 0 < min(due) < max(due) < 0.75
 
 
 def test_a_subsample_that_cannot_be_fitted_is_unstable():

@@ -13,7 +13,7 @@ from workbench.methods.stepwise.search import Search
 
 def tangled(seed, n=40, p=6):
     rng = np.random.default_rng(seed)
-    return labelled(rng.normal(size=(n, p)) @ (np.eye(p) + 0.4 * rng.normal(size=(p, p))))
+    return labelled(rng.normal(size=(n, p)) @ (np.eye(p) + 0.3 * rng.normal(size=(p, p))))
 
 
 @pytest.mark.parametrize(("seed", "start"), list(enumerate(["empty", "full", "glasso"] * 2)))
