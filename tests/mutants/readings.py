@@ -49,7 +49,7 @@ def readings(fit):
 def _flatten(name, value, found):
     if isinstance(value, wb.Fit):
         value = readings(value)
-    elif isinstance(value, wb.Tuning) or isinstance(value, pd.Series):
+    elif isinstance(value, wb.Tuning | pd.Series):
         value = value.to_frame()
     elif isinstance(value, pd.DataFrame):
         found[f"{name} labels"] = np.array([*map(str, value.index), *map(str, value.columns)])

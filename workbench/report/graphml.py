@@ -4,6 +4,7 @@ import io
 import math
 import os
 import re
+import warnings
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -87,7 +88,10 @@ def _about_nodes(graph: Graph, groups: object, nodes: pd.DataFrame | None) -> pd
     if "x" in nodes:
         return nodes
     if len(graph.names) <= MOST_WITHOUT_MODULES:
-        return nodes.join(network_layout(graph, groups=groups))
+        # The layout measures the names, but none is drawn here.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")
+            return nodes.join(network_layout(graph, groups=groups))
     found = module_layout(graph)
     return nodes.assign(module=found.numbers, x=found.points[:, 0], y=found.points[:, 1])
 

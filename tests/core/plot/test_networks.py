@@ -192,7 +192,7 @@ def test_weak_edges_are_hidden_and_labels_replace_names(fit):
     ax = fit.plot(minimum=cut, labels={fit.names[1]: "Worry"}).axes[0]
 
     assert len(ax.collections[0].get_paths()) == (np.abs(fit.graph.strengths) >= cut).sum()
-    assert [text.get_text() for text in ax.texts] [:3] == [fit.names[0], "Worry", fit.names[2]]
+    assert [text.get_text() for text in ax.texts][:3] == [fit.names[0], "Worry", fit.names[2]]
     assert "hidden" in ax.get_title()
 
 
@@ -222,4 +222,4 @@ def test_thousands_of_nodes_are_drawn_by_modules_and_hubs():
         f"{k + 1}: 300 nodes\ngene {hub}" for k, hub in enumerate(hubs)
     ]
     assert len(ax.collections[0].get_paths()) == 1
-    assert "100 nodes" in ax.get_title()
+    assert "100 other nodes" in ax.get_title()

@@ -50,7 +50,7 @@ def test_the_marks_give_the_butterfly():
 
 @pytest.mark.needs_r("qgraph")
 def test_another_local_minimum_is_explained():
-    found = wb.crosscheck(wb.StepwiseGraph(start="empty"), tangled(1))["qgraph"]
+    found = wb.crosscheck(wb.StepwiseGraph(start="empty"), tangled(1, p=7))["qgraph"]
 
     assert found.verdict == "explained"
     assert found.cause.defects == ("qgraph-other-minimum",)

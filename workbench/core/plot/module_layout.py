@@ -67,7 +67,11 @@ def _centres(between: Graph, boxes: Matrix) -> Matrix:
     if not between.edge_count:
         across = int(np.ceil(np.sqrt(len(boxes)))) or 1
         row, column = np.divmod(np.arange(len(boxes)), across)
-        return np.column_stack([column, -row]) * (boxes.max(axis=0, initial=0) + 10)
+        heights = boxes[::across, 1] + 10
+        widths = boxes[:across, 0] + 10
+        return np.column_stack(
+            [(widths.cumsum() - widths / 2)[column], (heights / 2 - heights.cumsum())[row]]
+        )
     points = network_layout(between).to_numpy()
     side = np.sqrt(boxes.prod(axis=1).sum() / 0.35)
     return separated(points / np.maximum(np.ptp(points, axis=0), np.ptp(points) / 2) * side, boxes)

@@ -140,7 +140,7 @@ def _plot_modules(
     band = f"edges between modules,\nsummed up to {widest:.3g}"
     keys = [Line2D([], [], color=NEUTRAL, alpha=0.5, lw=4, label=band)] * bool(widest)
     keys = keys + _group_keys(fills) if legend else []
-    ax = ax or _new_axes(high - low, len(keys), crowded=True)
+    ax = ax or _new_axes(high - low + (0, 30), len(keys), crowded=True)
     share = between.strengths / (widest or 1)
     lines = LineCollection(list(centres[between.ends]), linewidths=0.3 + 9 * share, zorder=1)
     lines.set_color([to_rgba(NEUTRAL, 0.06 + 0.5 * each) for each in share])
@@ -152,7 +152,7 @@ def _plot_modules(
         dot = min(0.72 * radius / len(nodes) ** 0.5, 4)
         ax.add_patch(Circle((x, y), radius + dot, fc="white", ec=NEUTRAL, lw=0.7, zorder=2))
         shapes += [Circle(found.points[node], dot) for node in nodes]
-        plain = "#dddddd" if fills else _FILLS[at % len(_FILLS)]
+        plain = "#dddddd" if fills else "#6fa3d2"
         colours += [fills.get(membership[node], plain) for node in nodes]
         hubs = textwrap.fill(", ".join(label(words[node]) for node in nodes[:3]), 20, max_lines=2)
         text = f"{at + 1}: {len(nodes):,} nodes\n{hubs}"
@@ -163,8 +163,9 @@ def _plot_modules(
     ax.set_axis_off()
     total, left = found.numbers.max(), len(words) - sum(map(len, found.members))
     which = f"The {len(radii)} largest of {total:,}" if total > len(radii) else f"All {total}"
-    about = f"\n{which} modules, with their hubs named" + f"; {left:,} nodes are in none" * bool(
-        left
+    about = (
+        f"\n{which} modules, with their hubs named"
+        + f"; {left:,} other nodes are not drawn" * bool(left)
     )
     _caption(ax, _title(source, 0) + about if title is None else wrapped(title), keys)
     return figure_of(ax)

@@ -10,7 +10,7 @@ from workbench.errors import InputError
 
 
 def read_pairs(path: Path, encoding: str) -> dict[str, str]:
-    """Each line's second cell, by its first. A heading counts as a line, and an empty cell as none."""
+    """Each line's second cell, by its first. A heading is one more line."""
     try:
         content = unpacked_content(path.expanduser())
         for separator in "\t;,":

@@ -131,10 +131,9 @@ def ggm_mod_select(call: SavedCall, python: Equivalent) -> Comparison:
     starts = [each for each in ("glasso", "empty", "full") if each.startswith(str(start))]
     if not starts or call.get("criterion", "ebic") != "ebic" or n != int(n):
         raise UnsupportedError("the native search takes a named start, EBIC and a whole n")
+    gamma, stepwise = float(call.get("gamma", 0)), bool(call.get("stepwise", True))
     code = f"""
-        search = wb.StepwiseGraph(
-            {float(call.get("gamma", 0))!r}, start={starts[0]!r}, stepwise={bool(call.get("stepwise", True))}
-        )
+        search = wb.StepwiseGraph({gamma!r}, start={starts[0]!r}, stepwise={stepwise})
         fit = search.fit(wb.Covariance(R, n={int(n)}))"""
     ours = python.run(code, R=Covariance(as_matrix(call.get("S"))).correlation)
     network, graphs = as_matrix(call.result["graph"]), Graphs.of(ours.model, sample_of(ours.data))
