@@ -53,7 +53,7 @@ def centralities(weights: Matrix, measures: Sequence[str], groups: Array | None)
         across = (groups[:, None] != groups) & placed & placed[:, None]
         distance, ways = _geodesics(np.maximum(weights, 0))
         reached = across & np.isfinite(distance)
-        bridges = (
+        bridges: Any = (
             np.abs(weights * across).sum(axis=1),
             (weights * across).sum(axis=1),
             [

@@ -37,7 +37,7 @@ class ModuleLayout(NamedTuple):
 
 @functools.lru_cache(maxsize=1)
 def module_layout(graph: Graph) -> ModuleLayout:
-    p, numbers, sizes = len(graph.names), modules(graph).to_numpy(), np.abs(graph.strengths)
+    p, numbers, sizes = len(graph.names), modules(graph).to_numpy(np.int64), np.abs(graph.strengths)
     strength = np.bincount(graph.ends.ravel(), np.repeat(sizes, 2), p)
     order, count = np.argsort(-strength, kind="stable"), min(numbers.max(), _MOST_DISCS)
     members = [order[numbers[order] == number] for number in range(1, count + 1)]
@@ -53,7 +53,7 @@ def module_layout(graph: Graph) -> ModuleLayout:
     points = np.zeros((p, 2))
     for nodes, centre, radius in zip(members, centres, radii, strict=True):
         turn = np.arange(len(nodes))
-        spiral = np.sqrt(turn / len(nodes)) * np.exp(1j * _GOLDEN_ANGLE * turn)
+        spiral = np.sqrt((turn + 0.5) / len(nodes)) * np.exp(1j * _GOLDEN_ANGLE * turn)
         points[nodes] = centre + 0.92 * radius * np.column_stack([spiral.real, spiral.imag])
     rest = np.argsort(-numbers, kind="stable")
     rest = rest[(numbers[rest] > count) | (numbers[rest] == 0)]

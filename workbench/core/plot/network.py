@@ -142,8 +142,8 @@ def _plot_modules(
     keys = keys + _group_keys(fills) if legend else []
     ax = ax or _new_axes(high - low + (0, 30), len(keys), crowded=True)
     share = between.strengths / (widest or 1)
-    lines = LineCollection(list(centres[between.ends]), linewidths=0.3 + 9 * share, zorder=1)
-    lines.set_color([to_rgba(NEUTRAL, 0.06 + 0.5 * each) for each in share])
+    lines = LineCollection(list(centres[between.ends]), linewidths=0.5 + 9 * share, zorder=1)
+    lines.set_color([to_rgba(NEUTRAL, 0.2 + 0.4 * each) for each in share])
     ax.add_collection(lines, autolim=False)
     shapes, colours, written = [], [], []
     style = {"ha": "center", "va": "top", "in_layout": False, "zorder": 4, **plain_text()}
@@ -163,10 +163,7 @@ def _plot_modules(
     ax.set_axis_off()
     total, left = found.numbers.max(), len(words) - sum(map(len, found.members))
     which = f"The {len(radii)} largest of {total:,}" if total > len(radii) else f"All {total}"
-    about = (
-        f"\n{which} modules, with their hubs named"
-        + f"; {left:,} other nodes are not drawn" * bool(left)
-    )
+    about = f"\n{which} modules and their hubs" + f"; {left:,} other nodes are hidden" * bool(left)
     _caption(ax, _title(source, 0) + about if title is None else wrapped(title), keys)
     return figure_of(ax)
 

@@ -103,7 +103,7 @@ class CentralityFit(Fit):
         return {
             f"Nodes, by {main.replace('_', ' ')}": table[others],
             "Bridges": table[bridges],
-            "Intervals": table[[name for name in table if name.startswith(f"{main}_")]],
+            "Intervals": table[[name for name in table if str(name).startswith(f"{main}_")]],
         }
 
     def _labelled(self, quantity: str, value: Any) -> pd.DataFrame:

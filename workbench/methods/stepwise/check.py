@@ -49,6 +49,6 @@ def other_minimum(ours: StepwiseFit, theirs: Mask) -> Cause | None:
     gap = graphs.fitted(theirs)[0] - graphs.fitted(ours.adjacency)[0]
     return OTHER_MINIMUM.confirmed(
         "no one edge improves either graph, and started at the native one qgraph stays there. "
-        f"The native criterion is {'lower' if gap > 0 else 'higher'} by {abs(gap):.3g}, and lower is "
-        "better."
+        f"The native criterion is {'lower' if gap > 0 else 'higher'} by {abs(gap):.3g}, and "
+        "lower is better."
     )

@@ -14,8 +14,6 @@ class StepwiseFit(PrecisionFit):
     removed, in order; qgraph does not report them.
     """
 
-    quantity_names = (*PrecisionFit.quantity_names, "criterion")
-
     criterion: float
     start: Mask
     steps: Indices | None = None

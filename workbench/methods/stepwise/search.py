@@ -49,7 +49,8 @@ class Search(NamedTuple):
 
     def descend(self, current: Candidate) -> tuple[Candidate, Indices]:
         """A graph that no added or removed edge improves, and the pairs flipped on the way."""
-        pairs, steps = np.argwhere(np.triu(np.ones_like(current.graph), 1)), []
+        pairs = np.argwhere(np.triu(np.ones_like(current.graph), 1))
+        steps: list[Indices] = []
         while True:
             bounds, best, step = self._bounds(current)[*pairs.T], current, None
             for at in np.argsort(bounds, kind="stable"):
@@ -71,4 +72,4 @@ class Search(NamedTuple):
         with np.errstate(divide="ignore", invalid="ignore"):
             removed = -self.n * np.log(1 - precision**2 / diagonals) - self.price
             added = self.n * np.log(np.maximum(1 - misfit**2 * diagonals, 0)) + self.price
-        return current.score + np.where(current.graph, removed, added)
+        return np.asarray(current.score + np.where(current.graph, removed, added))

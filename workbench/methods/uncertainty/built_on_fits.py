@@ -84,7 +84,7 @@ class BuiltOnFitsCheck(Check[Any, Any]):
         if self._flaw(theirs) or ours.provenance.seed != theirs.provenance.seed:
             return None
         pairs = zip(self.estimates(ours).values(), self.estimates(theirs).values(), strict=True)
-        comparisons, apart = [compare_fits(*pair, fresh=False) for pair in pairs], []
+        comparisons, apart = [compare_fits(*pair, fresh=False) for pair in pairs], np.empty(0, int)
         if (resamples := self.resamples(ours)) is not None:
             if not np.array_equal(ours.fitted, theirs.fitted):
                 return None
