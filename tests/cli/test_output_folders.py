@@ -38,6 +38,7 @@ def test_a_second_run_is_refused_or_takes_the_firsts_place_whole(fit, tmp_path):
         "fit.json",
         "notes.txt",
         "plot.png",
+        "methods.txt",
     }
 
     (out / "covariance.csv").write_text("edited")
