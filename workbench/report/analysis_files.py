@@ -8,7 +8,7 @@ import pandas as pd
 from workbench.core.drawing import Picture
 from workbench.core.estimator import Fit
 from workbench.core.graph_fit import GraphFit
-from workbench.methods.centrality.measures import BRIDGES, USUAL
+from workbench.methods.centrality.measures import sums_of_edges
 from workbench.methods.centrality.model import Centrality
 from workbench.methods.centrality.result import CentralityFit
 from workbench.methods.comparison.result import ComparisonFit
@@ -17,6 +17,8 @@ from workbench.methods.uncertainty.result import BootstrapFit
 from workbench.report.graphml import MOST_FOR_PATHS, graphml_bytes
 
 Files = dict[str, Picture | pd.DataFrame | bytes]
+
+_MOST_FOR_RESAMPLED_PATHS = 200
 
 
 def analysis_files(fit: Fit, drawing: Mapping[str, Any]) -> Files:
@@ -39,11 +41,10 @@ def analysis_files(fit: Fit, drawing: Mapping[str, Any]) -> Files:
 
 def _centrality_of(fit: GraphFit, groups: object) -> CentralityFit:
     """Only what is quick: `--method centrality` gives the rest."""
-    sums = USUAL[:3] + BRIDGES[:2] * (groups is not None)
-    model = Centrality(
-        fit.model, groups=groups, measures=sums if fit.data.p > MOST_FOR_PATHS else None
-    )
-    return model.answer_for(fit, intervals=isinstance(fit, BootstrapFit))
+    resampled = isinstance(fit, BootstrapFit)
+    few = fit.data.p <= (_MOST_FOR_RESAMPLED_PATHS if resampled else MOST_FOR_PATHS)
+    model = Centrality(fit.model, groups=groups, measures=None if few else sums_of_edges(groups))
+    return model.answer_for(fit, intervals=resampled)
 
 
 def _of_network(nodes: CentralityFit, drawing: Mapping[str, Any]) -> Files:

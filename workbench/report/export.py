@@ -111,7 +111,11 @@ def _parts(fit: Fit, drawing: Mapping[str, Any]) -> Files:
         files |= analysis_files(fit, drawing) or {"networks.png": fit.plot(**drawing)}
     for number, each in zip(numbers, groups.values(), strict=True):
         own = _parts(each, drawing).items()
-        files |= {f"group{number}_{name}": part for name, part in own if name != "network.png"}
+        files |= {
+            f"group{number}_{name}": part
+            for name, part in own
+            if not (networks and name == "network.png")
+        }
     return files
 
 

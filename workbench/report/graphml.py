@@ -13,7 +13,7 @@ import pandas as pd
 from workbench.core.graph import Graph, HasGraph, graph_of
 from workbench.core.node_groups import group_of_each
 from workbench.errors import InputError
-from workbench.methods.centrality.measures import BRIDGES, USUAL
+from workbench.methods.centrality.measures import sums_of_edges
 from workbench.methods.centrality.model import centrality
 from workbench.runtime.files import write_atomically
 from workbench.runtime.settings import require_choice
@@ -82,9 +82,8 @@ def _about_nodes(graph: Graph, groups: object, nodes: pd.DataFrame | None) -> pd
     from workbench.core.plot.network_layout import network_layout
 
     if nodes is None:
-        sums = USUAL[:3] + BRIDGES[:2] * (groups is not None)
         few = len(graph.names) <= MOST_FOR_PATHS
-        nodes = centrality(graph, groups=groups, measures=None if few else sums)
+        nodes = centrality(graph, groups=groups, measures=None if few else sums_of_edges(groups))
     if "x" in nodes:
         return nodes
     if len(graph.names) <= MOST_WITHOUT_MODULES:

@@ -118,7 +118,9 @@ def _may_be_one_column(head: list[Row]) -> bool:
     )
 
 
-def split_rows(content: bytes, options: Options, separator: str, backslashes: bool) -> Iterator[Row]:
+def split_rows(
+    content: bytes, options: Options, separator: str, backslashes: bool
+) -> Iterator[Row]:
     lines = _lines(content, options)
     if backslashes:
         lines = (line.replace('\\"', '""') for line in lines)

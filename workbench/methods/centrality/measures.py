@@ -40,6 +40,11 @@ def require_defined(measures: tuple[str, ...], graph: Graph, codes: Indices | No
         )
 
 
+def sums_of_edges(groups: object) -> tuple[str, ...]:
+    """The measures that cost next to nothing at any size."""
+    return USUAL[:3] + BRIDGES[:2] * (groups is not None)
+
+
 def has_predictability(graph: Graph) -> bool:
     return graph.strength_name == "partial_correlation"
 

@@ -30,7 +30,7 @@ from workbench.methods.centrality.measures import (
 )
 from workbench.methods.centrality.result import CentralityFit
 from workbench.methods.graphical_lasso.model import GraphicalLasso
-from workbench.methods.uncertainty.refits import as_row, network_by
+from workbench.methods.uncertainty.refits import as_row, network_by, notes_on
 from workbench.methods.uncertainty.result import BootstrapFit
 from workbench.runtime.settings import Share
 
@@ -118,7 +118,7 @@ class Centrality(Estimator[CentralityFit]):
     def _result(
         self, estimate: NetworkFit, measures: tuple[str, ...], draws: Sparse | None, **found: Any
     ) -> CentralityFit:
-        notes, codes = estimate.notes, group_codes(estimate.names, self.groups)
+        notes, codes = notes_on(estimate), group_codes(estimate.names, self.groups)
         if codes is not None and (codes < 0).any() and set(measures) & set(BRIDGES):
             alone = listed(np.array(estimate.names)[codes < 0])
             notes += (f"Bridge measures leave out the variables that have no group: {alone}.",)

@@ -21,6 +21,7 @@ from workbench.methods.uncertainty.refits import (
     Refits,
     as_row,
     network_by,
+    notes_on,
     refitted,
     require_repeatable_in_r,
     seeded,
@@ -110,7 +111,7 @@ class Stability(Estimator[StabilityFit]):
     def _result(
         self, estimate: NetworkFit, refits: Refits, dropped: Vector, **found: Any
     ) -> StabilityFit:
-        notes = [*estimate.notes]
+        notes = [*notes_on(estimate)]
         if failed := int((~refits.fitted).sum()):
             notes.append(
                 f"{failed} of {self.replicates} subsamples could not be fitted, and count as "

@@ -41,6 +41,11 @@ def network_by(estimator: Estimator[Fit], data: Data, seed: int, *, in_r: bool) 
     return fit
 
 
+def notes_on(estimate: NetworkFit) -> tuple[str, ...]:
+    """Its warnings, for a result that shares its input and so has the notes on that already."""
+    return estimate.all_notes[len(estimate.data.notes) :]
+
+
 def require_repeatable_in_r(estimator: Estimator[Fit]) -> None:
     if (estimator.at(1.0) if isinstance(estimator, Tunable) else estimator).is_random:
         raise UnsupportedError(
