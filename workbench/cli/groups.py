@@ -27,10 +27,8 @@ def by_group(fit: "wb.Fit | None", answer: Callable[["wb.Grouped"], Answer]) -> 
     from workbench.core.graph_fit import NetworkFit
 
     grouped = click.get_current_context().meta.get("grouped")
-    if (
-        not (grouped and fit and isinstance(getattr(fit, "estimate", fit), NetworkFit))
-        or fit.model.joins_groups
-    ):
+    is_network = isinstance(getattr(fit, "estimate", fit), NetworkFit)
+    if not (grouped and is_network and fit) or fit.model.joins_groups:
         return None
     try:
         if len((data := grouped()).labels) <= _MOST_GROUPS:

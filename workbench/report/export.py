@@ -84,14 +84,13 @@ def fit_files(
     fits = [fit] if by_group is None else [fit, by_group]
     files = {name: part for each in fits for name, part in _parts(each, drawing or {}).items()}
     files["methods.txt"] = f"{methods_paragraph(*fits)}\n".encode()
-    return {
-        name: part
-        if isinstance(part, bytes)
-        else to_csv(part)
-        if isinstance(part, pd.DataFrame)
-        else png(part)
-        for name, part in files.items()
-    }
+
+    def encoded(part: Any) -> bytes:
+        if isinstance(part, pd.DataFrame):
+            return to_csv(part)
+        return part if isinstance(part, bytes) else png(part)
+
+    return {name: encoded(part) for name, part in files.items()}
 
 
 def _parts(fit: Fit, drawing: Mapping[str, Any]) -> Files:
@@ -110,12 +109,10 @@ def _parts(fit: Fit, drawing: Mapping[str, Any]) -> Files:
         drawing = {**drawing, "layout": network_layout(*networks, groups=drawing.get("groups"))}
         files |= analysis_files(fit, drawing) or {"networks.png": fit.plot(**drawing)}
     for number, each in zip(numbers, groups.values(), strict=True):
-        own = _parts(each, drawing).items()
-        files |= {
-            f"group{number}_{name}": part
-            for name, part in own
-            if not (networks and name == "network.png")
-        }
+        own = _parts(each, drawing)
+        if networks:
+            own.pop("network.png", None)
+        files |= {f"group{number}_{name}": part for name, part in own.items()}
     return files
 
 

@@ -144,6 +144,7 @@ def _methods(fit: Fit) -> Iterator[str]:
         )
     elif isinstance(fit, GroupedFit):
         yield _estimator(model)
+        yield _chosen(fit)
         yield from (_chosen(each, label) for label, each in fit.fits.items())
     else:
         yield _estimator(model)
@@ -167,8 +168,8 @@ def _estimator(model: Any) -> str:
 def _chosen(fit: Fit, label: object = None) -> str:
     parts = [] if label is None else [f"Group {shown(label)} had {fit.data.n:,} observations."]
     if isinstance(fit, PenalizedFit) and (tuning := fit.tuning):
-        rule = getattr(fit.model, tuning.setting, None)
-        details = [f"γ = {rule.gamma:g}"] if tuning.criterion == "EBIC" and rule else []
+        gamma = getattr(getattr(fit.model, tuning.setting, None), "gamma", None)
+        details = [f"γ = {gamma:g}"] if tuning.criterion == "EBIC" and gamma is not None else []
         details += [_CRITERIA[name] for name in _CRITERIA if name in tuning.criterion]
         among = f" among {len(tuning.penalties)} {plural(tuning.setting)}" * tuning.has_grid
         parts.append(
