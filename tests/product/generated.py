@@ -208,6 +208,7 @@ def real_case(method, number):
     table = _real_tables()[source].dropna()
     table = table.sample(min(table.shape[1], rng.integers(4, 11)), axis=1, random_state=rng)
     data = wb.Observations(table.sample(min(len(table), 90), random_state=rng), names=table.columns)
+    data = suited(DETERMINISTIC[method], data)
     return source, data, varied_model(DETERMINISTIC[method], data, rng)
 
 

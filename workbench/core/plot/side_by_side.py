@@ -59,7 +59,8 @@ def plot_side_by_side(
     for ax, (name, fit), graph in zip(axes, fits.items(), graphs, strict=True):
         plot_network(graph, minimum=minimum, strongest=strongest, legend=False, ax=ax, **shared)
         facts = f"n = {fit.data.n:,}; {edge_words(graph, minimum)}"
-        ax.set_title(f"{wrapped(str(name), 40)}\n{facts}", size=10, **plain_text())
+        heading = name if isinstance(name, str) else f"Group {name}"
+        ax.set_title(f"{wrapped(heading, 40)}\n{facts}", size=10, **plain_text())
     # Bent edges reach unequally far, and every panel must keep the same scale.
     limits = np.array([[ax.get_xlim(), ax.get_ylim()] for ax in axes])
     (left, bottom), (right, top) = limits.min(axis=(0, 2)), limits.max(axis=(0, 2))
