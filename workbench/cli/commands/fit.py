@@ -15,7 +15,7 @@ from workbench.cli.specifications import MethodCommand, build_model
 @click.argument("file", type=FILE, required=False)
 @click.option("--backend", default="native", metavar="NAME", help="Who computes it (native).")
 @click.option("--seed", type=int, help="For random methods.")
-@click.option("--minimum", type=click.FloatRange(0), default=0.0, help="Draw no weaker edge.")
+@click.option("--minimum", type=click.FloatRange(0), help="Draw no weaker edge.")
 @click.option("--labels", type=FILE, help="Two columns: a variable's name, and its label in plots.")
 @input_options
 @r_options
@@ -25,17 +25,18 @@ def command(
     file: Path | None,
     backend: str,
     seed: int | None,
-    minimum: float,
+    minimum: float | None,
     labels: Path | None,
     output: Output,
     **options: Any,
 ) -> None:
     """Fit one method to FILE."""
+    from workbench.core.summary import known
     from workbench.report.export import fit_as_dict, fit_files
 
     data, table = load_input(file, options)
     groups, words = table.attrs.get("groups"), labels and read_by_variable(labels, data.names)
-    drawing = {"groups": groups, "labels": words, "minimum": minimum}
+    drawing = known({"groups": groups, "labels": words, "minimum": minimum})
     model = build_model(options, table.attrs.get("classes"), groups)
     fit = model.fit(input_for(model, data), backend=backend, seed=seed)
     each = by_group(fit, lambda rows: model.fit(rows, backend=backend, seed=fit.provenance.seed))
