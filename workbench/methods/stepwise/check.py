@@ -9,7 +9,7 @@ from workbench.checking.difference import Difference
 from workbench.methods.graphical_lasso.check import PrecisionCheck
 from workbench.methods.stepwise.model import StepwiseGraph
 from workbench.methods.stepwise.result import StepwiseFit
-from workbench.r.packages.qgraph.defects import OTHER_MINIMUM
+from workbench.r.packages.qgraph.search_defects import OTHER_MINIMUM
 from workbench.referee.ruling import Ruling
 from workbench.referee.sample import sample_of
 from workbench.referee.stepwise import Graphs, judge_stepwise

@@ -1,4 +1,4 @@
-"""Where qgraph differs."""
+"""Where ggmModSelect differs."""
 
 from workbench.checking.causes import Defect
 
