@@ -22,4 +22,4 @@ def modules(source: Graph | HasGraph) -> "pd.Series[int]":
     numbers = np.zeros(len(graph.names), int)
     for number, members in enumerate(sorted(found, key=lambda m: (-len(m), min(m))), 1):
         numbers[list(members)] = number
-    return pd.Series(numbers, list(graph.names), dtype=int, name="module")
+    return pd.Series(numbers, list(graph.names), name="module").astype(int)
