@@ -263,7 +263,7 @@ def admit_violators(
     count = 0
     for i in range(p):
         count += abs(target[i] - fitted[i]) - weights[i] > tol
-    for a in range(-(skip >= 0), size):
+    for a in range(-1 if skip >= 0 else 0, size):
         i = members[a] if a >= 0 else skip
         count -= abs(target[i] - fitted[i]) - weights[i] > tol
     if count == 0:
