@@ -43,6 +43,10 @@ class Check(Generic[M, F]):
     def __init__(self, model: M) -> None:
         self.model = model
 
+    def ask(self, ours: F, backend: str, seed: int | None) -> F:
+        """R's answer for a cross-check. A family may give R a run length of its own."""
+        return cast(F, ours.model.fit(ours.data, backend=backend, seed=seed))
+
     def differences(self, ours: F, theirs: F) -> list[Difference]:
         """Compare whole quantities, within the solvers' accuracy or their Monte Carlo error."""
         others = theirs.quantities()

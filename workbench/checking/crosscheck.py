@@ -106,7 +106,7 @@ def _audited(ours: Fit, given: Data, backends: list[str] | None, seed: int | Non
             return []
 
     def against(name: str) -> Comparison:
-        theirs = model.fit(ours.data, backend=name, seed=seed)
+        theirs = check_of(model).ask(ours, name, seed)
         if failed:
             return failed.replaced(theirs=Side(theirs.provenance, None, theirs))
         found = compare_fits(ours, theirs, fresh=True, of_input=of_input())

@@ -69,8 +69,8 @@ def test_recovers_a_chain_from_mixed_and_missing_data_by_order_alone():
 
 
 @pytest.mark.needs_r("BDgraph")
-def test_bdgraph_is_close_and_no_referee_explains_a_difference():
-    report = wb.crosscheck(wb.CopulaGraphPosterior(draws=300), mixed_table(80), seed=1)
+def test_bdgraph_is_close_but_fails_the_exact_tests():
+    report = wb.crosscheck(wb.CopulaGraphPosterior(tol=0.02), mixed_table(80), seed=1)
     found = report["bdgraph"]
     assert found.theirs.fit.edge_probability == pytest.approx(
         found.ours.fit.edge_probability, abs=0.15
@@ -78,12 +78,27 @@ def test_bdgraph_is_close_and_no_referee_explains_a_difference():
     assert found.theirs.fit.partial_correlation == pytest.approx(
         found.ours.fit.partial_correlation, abs=0.1
     )
-    assert report.verdict != "explained"
-    assert "No referee" in str(report)
+    assert (report.verdict, report.closest) == ("explained", "native")
 
 
-def test_what_bdgraph_or_the_model_cannot_take_is_refused(chain):
-    with pytest.raises(wb.UnsupportedError, match="hardly any ties"):
-        wb.CopulaGraphPosterior().fit(chain, backend="bdgraph")
+@pytest.mark.needs_r("BDgraph")
+def test_bdgraph_takes_a_table_without_ties():
+    model = wb.CopulaGraphPosterior(draws=800)
+    ours = model.fit(chain_table(25, 3), seed=1)
+    theirs = model.ask_bdgraph(ours.data, 1, "rjmcmc")
+    assert theirs.edge_probability == pytest.approx(ours.edge_probability, abs=0.1)
+
+
+def test_with_every_column_continuous_it_is_the_gaussian_model_of_the_scores():
+    table = chain_table(15, 3) ** 3
+    fit = wb.CopulaGraphPosterior(0.5, continuous=list(table)).fit(table, seed=1)
+    scores = wb.Observations(wb.NormalScores().fit(table).scores, mean=0)
+    exact = wb.GraphPosterior(0.5, standardize=False).fit(scores)
+    assert fit.edge_probability == pytest.approx(exact.edge_probability, abs=0.015)
+    with pytest.raises(wb.InputError, match="continuous names 'y'"):
+        wb.CopulaGraphPosterior(continuous="y").fit(table)
+
+
+def test_cells_filled_in_by_em_are_refused(chain):
     with pytest.raises(wb.InputError, match='missing="pairwise"'):
         wb.CopulaGraphPosterior().fit(wb.Observations(chain.mask(chain > 2), missing="em"))

@@ -11,7 +11,7 @@ import workbench as wb
 from workbench.checking.check import check_of
 from workbench.core.result import Provenance
 from workbench.methods.graph_posterior import chain as structure
-from workbench.methods.graph_posterior.check import compare_search
+from workbench.methods.graph_posterior.given_run import compare_search
 from workbench.testing import assert_agrees
 
 

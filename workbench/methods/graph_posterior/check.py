@@ -1,38 +1,51 @@
-"""Judging posteriors over graphs by enumeration, and the ways in which `bdgraph` misses them."""
+"""Judging posteriors over graphs by enumeration or exact tests, and why BDgraph misses them."""
 
+import contextlib
 import dataclasses
 import functools
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.special import gammaln
 
-from workbench.arrays import Array
 from workbench.checking.causes import STOPPED_EARLY, Cause
-from workbench.checking.check import checks_for
-from workbench.checking.compare import compare_fits
-from workbench.checking.comparison import Comparison, Side
+from workbench.checking.check import Inconclusive, checks_for
 from workbench.checking.difference import Difference
 from workbench.checking.report import Report
 from workbench.checking.side_by_side import SideBySide
 from workbench.checking.stochastic import StochasticCheck, monte_carlo_differences
-from workbench.checking.verdict import Verdict
 from workbench.core.graph import Graph
-from workbench.core.result import Provenance
+from workbench.core.result import NATIVE
 from workbench.core.sampling.run import Run, entry_sizes
 from workbench.data.base import Data
+from workbench.errors import RecordError
 from workbench.methods.graph_posterior.copula import CopulaGraphPosterior
+from workbench.methods.graph_posterior.exact_tests import (
+    Moves,
+    Outcome,
+    bdgraph_outcomes,
+    control,
+    native_outcomes,
+    rounded_log_ratio,
+    search,
+)
 from workbench.methods.graph_posterior.model import GraphPosterior, StructureSampler
 from workbench.methods.graph_posterior.pseudo_likelihood import PseudoLikelihoodGraph
 from workbench.methods.graph_posterior.result import StructureFit
-from workbench.r.packages.bdgraph import adapter as bdgraph
-from workbench.r.packages.bdgraph.adapter import BDGRAPH
-from workbench.r.packages.bdgraph.defects import BIASED_PSEUDO_LIKELIHOOD, WRONG_POSTERIOR
+from workbench.r.packages.bdgraph.adapter import BDGRAPH, require_supported
+from workbench.r.packages.bdgraph.defects import (
+    BIASED_PSEUDO_LIKELIHOOD,
+    FAILS_EXACT_TESTS,
+    JUMPS,
+    WRONG_POSTERIOR,
+)
 from workbench.referee import graph_enumeration as referee
+from workbench.referee.graph_tests import Question, question_of
 from workbench.referee.posterior_means import in_units
 from workbench.referee.priors import edge_priors, scatter_of
+from workbench.referee.ruling import Ruling
 from workbench.referee.sample import sample_of
 
 M = TypeVar("M", bound=StructureSampler[Any])
@@ -41,12 +54,137 @@ M = TypeVar("M", bound=StructureSampler[Any])
 # own error bears on the graphs.
 _PREDICTION_ERROR = 0.005
 _LONGER = 8
-_RJMCMC_SWEEPS = 1000
+_RJMCMC_SWEEPS, _MOST_FOR_RJMCMC = 1000, 30
+# BDgraph's runs: how many, and the most variables at which `bdgraph` can afford as many.
+RUNS, _MOST_FOR_RUNS = 16, 30
+_STUCK = 0.2
+_VOUCHED_ERROR = 0.025
+_CRITERION = "share of Monte Carlo allowance"
+LIMITS = (
+    "The exact tests show which sampler aims at the right posterior. They do not show that an "
+    "unrestricted chain has mixed, nor how much of a difference is BDgraph's bias."
+)
 
 
 @checks_for(StructureSampler)
 class StructureCheck(StochasticCheck[M, StructureFit]):
-    """With no referee, a difference has no confirmed cause."""
+    """Where the referee cannot enumerate the graphs, it gives each sampler its exact tests."""
+
+    # Whether BDgraph takes every test, or stops at its first failure.
+    every_test = True
+
+    def __init__(self, model: M) -> None:
+        super().__init__(model)
+        self._native: dict[StructureFit, list[Outcome]] = {}
+        self._in_r: dict[Moves, list[Outcome]] = {}
+
+    def ask(self, ours: StructureFit, backend: str, seed: int | None) -> StructureFit:
+        """A native sweep visits every pair, and an iteration of BDgraph only one or a few."""
+        if backend == BDGRAPH:
+            # A record may hold only the run that the user's own settings ask for.
+            with contextlib.suppress(RecordError):
+                fit: StructureFit = self._for_bdgraph(ours).fit(
+                    ours.data, backend=backend, seed=seed
+                )
+                return fit
+        return super().ask(ours, backend, seed)
+
+    def _for_bdgraph(self, ours: StructureFit) -> M:
+        model, data = self.model, ours.data
+        if (model.draws or 0) <= (draws := model.default_r_draws(data)):
+            model = dataclasses.replace(model, draws=None, burn_in=None)
+        pseudo = isinstance(model, PseudoLikelihoodGraph)
+        if not (pseudo or self.is_enumerated(ours)) and data.p >= 3:
+            require_supported((question := self.question(ours)).b)
+            if not next(bdgraph_outcomes(question, Moves("bdmcmc", 1), 0)).passed:
+                # More runs of a sampler that is wrong would change no verdict.
+                return dataclasses.replace(model, draws=model.draws or draws)
+        many = pseudo or data.p <= _MOST_FOR_RUNS
+        return dataclasses.replace(model, chains=max(model.chains, RUNS * many))
+
+    def is_enumerated(self, ours: StructureFit) -> bool:
+        copula = isinstance(self.model, CopulaGraphPosterior)
+        return ours.data.p <= referee.MOST_VARIABLES and not copula
+
+    def judge(self, fit: StructureFit, ours: StructureFit) -> Ruling | None:
+        if self.is_enumerated(ours):
+            return super().judge(fit, ours)
+        if ours.provenance.backend != NATIVE or ours.data.p < 3:
+            return None
+        if fit is ours:
+            return self._judge_native(ours)
+        if fit.provenance.backend != BDGRAPH or not self._judge_native(ours).passed:
+            return None
+        try:
+            return self.judge_bdgraph(ours, self._moves_of(fit))
+        except RecordError:
+            # Runs that match need no tests, so a record without them will do.
+            if all(found.within for found in self._differences(ours, fit)):
+                return None
+            raise
+
+    def judge_bdgraph(self, ours: StructureFit, moves: Moves) -> Ruling:
+        if moves not in self._in_r:
+            outcomes = []
+            for found in bdgraph_outcomes(self.question(ours), moves, ours.provenance.seed or 0):
+                outcomes.append(found)
+                if not (found.passed or self.every_test):
+                    break
+            self._in_r[moves] = outcomes
+        return _ruling(self._in_r[moves])
+
+    def differences(self, ours: StructureFit, theirs: StructureFit) -> list[Difference]:
+        """Once a sampler has failed an exact test, the verdict no longer needs precise runs."""
+        in_r = self._in_r.get(self._moves_of(theirs), [])
+        if not all(outcome.passed for outcome in [*self._native.get(ours, []), *in_r]):
+            return monte_carlo_differences(ours.run, self._compared(theirs).run)[0]
+        try:
+            return self._differences(ours, theirs)
+        except Inconclusive as reason:
+            if not in_r:
+                raise
+            raise Inconclusive(f"{reason} Neither sampler fails the exact tests.") from None
+
+    def explain(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
+        if theirs.provenance.backend != BDGRAPH:
+            return None
+        if not (self.is_enumerated(ours) or self._hands_over_rightly(ours)):
+            return None
+        if (cause := self.cause(ours, theirs)) is None:
+            _require_mixed_in_r(theirs)
+        elif not self.is_enumerated(ours):
+            gap = np.abs(ours.edge_probability - theirs.edge_probability).max()
+            size = f"On the question as asked, the edge probabilities are up to {gap:.2g} apart."
+            return dataclasses.replace(cause, evidence=f"{cause.evidence} {size}")
+        return cause
+
+    def cause(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
+        return self.cause_by_tests(ours, self._moves_of(theirs))
+
+    def cause_by_tests(self, ours: StructureFit, moves: Moves) -> Cause | None:
+        """BDgraph fails an exact test, and the failure is its own, since a control passes."""
+        if (ruling := self.judge_bdgraph(ours, moves)).passed:
+            return None
+        if doubts := ours.run.doubts(_VOUCHED_ERROR):
+            raise Inconclusive(
+                f"The native chains have not mixed ({'; '.join(doubts)}). Raise draws. The native "
+                f"sampler passes the exact tests, and BDgraph's {ruling.remark}."
+            )
+        question = self.question(ours)
+        if not (found := control(question, ours.provenance.seed or 0)).passed:
+            return None
+        tests = " and with ".join(outcome.test for outcome in self._native[ours])
+        evidence = f"on all {ours.data.p} variables the native sampler passes with {tests}."
+        if question.model == "pseudo_likelihood":
+            defect = JUMPS if moves.jump > 1 else BIASED_PSEUDO_LIKELIHOOD
+            return defect.confirmed(f"{evidence} On one block, rjmcmc passes too. {LIMITS}")
+        return FAILS_EXACT_TESTS.confirmed(
+            f"{evidence} With {found.test}, bdgraph's other moves (rjmcmc) pass too, if the prior "
+            f"makes up for any rounding of b/2 in its ratio of constants. {LIMITS}"
+        )
+
+    def question(self, ours: StructureFit) -> Question:
+        return question_of(self.model, sample_of(ours.data))
 
     def extended(self, report: Report, ours: StructureFit) -> Report:
         """List each pair's probabilities side by side, those that differ most first."""
@@ -59,34 +197,87 @@ class StructureCheck(StochasticCheck[M, StructureFit]):
             columns = {"exact": exact.means["edge_probability"], **columns}
         else:
             notes.append(
-                "No referee can say which side is right here: enumeration covers the Gaussian "
-                f"likelihood and pseudo-likelihood up to {referee.MOST_VARIABLES} variables. There "
-                "bdgraph's edge probabilities are often too high, and bdgraph.mpl's are close. The "
-                f"native answer is from {ours.algorithm}."
+                "These graphs cannot be enumerated, so the referee judges the samplers on smaller "
+                f"questions with exact answers. The native answer is from {ours.algorithm}."
+            )
+        if (run := theirs.run).chains > 1:
+            notes.append(
+                f"BDgraph made {run.chains} runs of {run.draws + run.burn_in:,} iterations. From "
+                f"run to run its edge probabilities vary by up to {run_to_run(run):.2g} (sd)."
             )
         gap, every = ours.edge_probability - theirs.edge_probability, np.ones((ours.data.p,) * 2)
         pairs = Graph.of_matrices(ours.names, "conditional", every, "gap", gap=gap, **columns)
         return SideBySide.of(report, pairs.edges().drop(columns="gap"), *notes)
 
+    def _compared(self, theirs: StructureFit) -> StructureFit:
+        return theirs
+
+    def _differences(self, ours: StructureFit, theirs: StructureFit) -> list[Difference]:
+        return super().differences(ours, self._compared(theirs))
+
+    def _moves_of(self, fit: StructureFit) -> Moves:
+        if fit.algorithm.endswith("rjmcmc"):
+            return Moves("rjmcmc", 1)
+        if stated := re.search(r"jump (\d+)", fit.algorithm):
+            return Moves("bdmcmc", int(stated[1]))
+        several = not isinstance(self.model, PseudoLikelihoodGraph)
+        return Moves("bdmcmc", max(several * fit.data.p // 10, 1))
+
+    def _judge_native(self, ours: StructureFit) -> Ruling:
+        if ours not in self._native:
+            seed = ours.provenance.seed or 0
+            self._native[ours] = native_outcomes(self.model, ours.data, seed)
+            # The tests vouch for the sampler, and so only for a result that it gives again.
+            if _ruling(self._native[ours]).passed:
+                self._native[ours] += self._unless_repeated(ours, seed)
+        return _ruling(self._native[ours])
+
+    def _unless_repeated(self, ours: StructureFit, seed: int) -> list[Outcome]:
+        # The audit has usually repeated the run already, for its draws.
+        repeat = vars(ours).get("_with_states", ours.run)
+        if repeat is not ours.run and _same_means(repeat, ours.run):
+            return []
+        again = self.model.fit(ours.data, seed=seed)
+        if _same_means(again.run, ours.run):
+            return []
+        worst = max(super().differences(ours, again), key=lambda found: found.used)
+        if worst.within:
+            raise Inconclusive(
+                "The native result is not quite what its settings and seed give here, as when it "
+                "was made on another machine, so the exact tests do not speak for it. Fit it again."
+            )
+        finding = f"a new fit's {worst.quantity} is {worst.largest:.2g} away"
+        return [Outcome("the same settings and seed", worst.used, finding, 0.0)]
+
+    def _hands_over_rightly(self, ours: StructureFit) -> bool:
+        """Whether the backend's short runs are the very runs of the referee's question."""
+        short = dataclasses.replace(self.model, draws=10, burn_in=0, chains=RUNS)
+        handed = short.ask_bdgraph(ours.data, 0, "bdmcmc").run
+        stated = search(
+            self.question(ours), draws=10, burn_in=0, chains=RUNS, seed=0, algorithm="bdmcmc"
+        )
+        chances = (run.means["edge_probability"] for run in (handed, stated))
+        return Difference.between("", next(chances), next(chances), 1e-5).within
+
 
 @checks_for(GraphPosterior)
 class GraphPosteriorCheck(StructureCheck[GraphPosterior]):
     def reference(self, ours: StructureFit) -> Run | None:
-        if ours.data.p > referee.MOST_VARIABLES:
+        if not self.is_enumerated(ours):
             return None
         units = scatter_of(sample_of(ours.data), self.model.standardize)[1]
         return in_units(_enumerated(self.model, ours.data).run, precision=1 / units)
 
-    def explain(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
+    def cause(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
         """Predict what R's rounded ratio of prior constants gives, and hold `rjmcmc` to that."""
         model, data, exact = self.model, ours.data, self.reference(ours)
-        if exact is None or theirs.provenance.backend != BDGRAPH:
-            return None
+        if exact is None:
+            return super().cause(ours, theirs)
         self.require_vouched_for(ours)
         truth = exact.means["edge_probability"]
         _, constants, b, scale = _enumerated(model, data)
         law = referee.law_under_ratio(
-            model.edge_priors(data), constants, lambda common: _bdgraph_log_ratio(model.b, common)
+            model.edge_priors(data), constants, lambda common: rounded_log_ratio(model.b, common)
         )
         expected = referee.means_under_direct_sampler(law, b, scale).in_units(model.units(data))
         means, predicted = expected.means, expected.means["edge_probability"]
@@ -121,16 +312,28 @@ class GraphPosteriorCheck(StructureCheck[GraphPosterior]):
 class PseudoLikelihoodCheck(StructureCheck[PseudoLikelihoodGraph]):
     def reference(self, ours: StructureFit) -> Run | None:
         model, data = self.model, ours.data
-        if data.p > referee.MOST_VARIABLES:
+        if not self.is_enumerated(ours):
             return None
         sample = sample_of(data)
         return referee.pseudo_posterior(
             edge_priors(model, sample), sample.correlation, sample.freedom
         )
 
-    def explain(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
-        if theirs.provenance.backend != BDGRAPH:
-            return None
+    def cause(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
+        """Its bias is slight, so a difference that shows must vanish in a better run of its own."""
+        moves = self._moves_of(theirs)
+        if not self.is_enumerated(ours):
+            if all(found.within for found in self.differences(ours, theirs)):
+                return super().cause(ours, theirs)
+            if ours.data.p > _MOST_FOR_RJMCMC:
+                raise Inconclusive(
+                    "The answers differ, and the native sampler passes the exact tests. At this "
+                    "size bdgraph.mpl cannot be run long enough to see whether it has mixed."
+                )
+        if moves.jump > 1:
+            single = self.ask(ours, BDGRAPH, theirs.provenance.seed)
+            close = all(found.within for found in self._differences(ours, single))
+            return JUMPS.confirmed("with jump=1, it matches.") if close else None
         longer = dataclasses.replace(self.model, draws=_LONGER * theirs.run.draws, burn_in=None)
         if self.matches(ours, longer.fit(ours.data, backend=BDGRAPH, seed=theirs.provenance.seed)):
             evidence = f"run {_LONGER} times as long, it matches and passes."
@@ -149,51 +352,12 @@ class PseudoLikelihoodCheck(StructureCheck[PseudoLikelihoodGraph]):
 
 @checks_for(CopulaGraphPosterior)
 class CopulaCheck(StructureCheck[CopulaGraphPosterior]):
-    def differences(self, ours: StructureFit, theirs: StructureFit) -> list[Difference]:
+    def _compared(self, theirs: StructureFit) -> StructureFit:
         """BDgraph averages precisions whose scale is not identified, which is another quantity."""
         if theirs.provenance.backend == BDGRAPH:
             means = {"edge_probability": theirs.run.means["edge_probability"]}
             theirs = dataclasses.replace(theirs, run=dataclasses.replace(theirs.run, means=means))
-        return super().differences(ours, theirs)
-
-
-def compare_search(
-    ours: StructureFit,
-    answer: Mapping[str, Any],
-    origin: Provenance,
-    *,
-    iterations: int,
-    burn_in: int,
-    algorithm: bdgraph.Algorithm = "bdmcmc",
-) -> Comparison:
-    """Judge the `p_links` of one `bdgraph` or `bdgraph.mpl` object against a native fit.
-
-    R's own convention is `Observations(table, mean=0)` with `standardize=False`. One run reports no
-    error, so the call is repeated in R: the given run must be like those, and shares their cause.
-    """
-    model, data, seed = ours.model, ours.data, origin.seed or 0
-    assert isinstance(model, StructureSampler)
-    alike = dataclasses.replace(model, draws=iterations - burn_in, burn_in=burn_in)
-    reruns = alike.answered(lambda: alike.ask_bdgraph(data, seed, algorithm), BDGRAPH, seed)
-    given = bdgraph.run_of([{"p_links": answer["p_links"]}], iterations - burn_in, burn_in)
-    spread = reruns.run.errors["edge_probability"] * math.sqrt(reruns.run.chains)
-    run = dataclasses.replace(
-        given, errors={"edge_probability": spread}, freedom=reruns.run.freedom
-    )
-    theirs = StructureFit(data=data, run=run, algorithm=algorithm, model=alike, provenance=origin)
-    apart, _ = monte_carlo_differences(run, reruns.run)
-    if not all(difference.within for difference in apart):
-        reason = "The given run is unlike R's own answers to this question."
-        sides = Side(ours.provenance, None, ours), Side(origin, None, theirs)
-        return Comparison(Verdict.DISAGREE, reason, *sides, tuple(apart))
-    pooled = compare_fits(ours, reruns, fresh=True)
-    note = f"The verdict is that of {reruns.run.chains} reruns, among which the given run falls."
-    if pooled.verdict is Verdict.AGREE:
-        _, blind = monte_carlo_differences(ours.run, run)
-        if not blind <= StructureCheck.detectable:
-            reason = f"Reruns agree, but in this one run a difference of {blind:.2g} would pass."
-            return dataclasses.replace(pooled, verdict=Verdict.UNCHECKED, reason=reason)
-    return dataclasses.replace(pooled, notes=(*pooled.notes, note))
+        return theirs
 
 
 @functools.lru_cache(maxsize=4)
@@ -202,7 +366,27 @@ def _enumerated(model: GraphPosterior, data: Data) -> referee.Enumerated:
     return referee.gaussian_posterior(edge_priors(model, sample), model.b, scatter, sample.freedom)
 
 
-def _bdgraph_log_ratio(b: float, common: Array) -> Array:
-    half = (b + common) // 2
-    logs: Array = math.log(2 * math.sqrt(math.pi)) + gammaln(half + 0.5) - gammaln(half)
-    return logs
+def _ruling(outcomes: Sequence[Outcome]) -> Ruling:
+    failures = [str(outcome) for outcome in outcomes if not outcome.passed]
+    remark = f"misses an exact answer ({'; '.join(failures)})" if failures else ""
+    return Ruling(_CRITERION, max(outcome.used for outcome in outcomes), 1.0, remark=remark)
+
+
+def _same_means(first: Run, second: Run, tol: float = 1e-9) -> bool:
+    return all(
+        Difference.between(name, mean, second.means[name], tol * entry_sizes(name, mean)).within
+        for name, mean in first.means.items()
+    )
+
+
+def _require_mixed_in_r(theirs: StructureFit) -> None:
+    if (spread := run_to_run(theirs.run)) > _STUCK:
+        raise Inconclusive(
+            "The answers differ, but BDgraph's chains have not mixed: from run to run an edge "
+            f"probability varies by {spread:.2f} (sd). Raise draws."
+        )
+
+
+def run_to_run(run: Run) -> float:
+    """The largest standard deviation of an edge probability among BDgraph's pooled runs."""
+    return float(run.errors["edge_probability"].max() * math.sqrt(run.chains))

@@ -1,6 +1,6 @@
 """The Gaussian copula graphical model."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -11,14 +11,12 @@ from workbench.core.sampling.runner import Target
 from workbench.data.base import Data
 from workbench.data.inputs import refuse_disguised_covariance, require_rows
 from workbench.data.observations import Observations
+from workbench.data.selection import Columns, positions
 from workbench.errors import InputError, UnsupportedError
 from workbench.methods.graph_posterior.copula_chain import CopulaChain
 from workbench.methods.graph_posterior.model import GWishartStructureSampler
 from workbench.methods.graph_posterior.result import CopulaFit
 from workbench.r.packages.bdgraph import adapter as bdgraph
-
-# With over this share of distinct values in every column, bdgraph leaves the copula model.
-_CONTINUOUS = 0.95
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,8 +26,12 @@ class CopulaGraphPosterior(GWishartStructureSampler[CopulaFit]):
     Each column is an unknown non-decreasing function of a latent normal variable, so only the order
     of its values is used (Hoff 2007). The latent graph has `GraphPosterior`'s prior. Missing cells
     are integrated out, as missing at random: a table may hold them as it is, and `Observations`
-    keeps them under missing="pairwise".
+    keeps them under missing="pairwise". Columns listed as `continuous` are held at their normal
+    scores instead, as `bdgraph` holds those with few ties.
     """
+
+    _: KW_ONLY
+    continuous: Columns | None = None
 
     def as_input(self, data: object) -> Data:
         if isinstance(data, Data):
@@ -39,9 +41,9 @@ class CopulaGraphPosterior(GWishartStructureSampler[CopulaFit]):
 
     def target(self, data: Data) -> Target:
         values, priors = self._values(data), self.edge_priors(data)
-        constants = self.constants_for(data)
+        constants, fixed = self.constants_for(data), self._continuous(data)
         return Target(
-            start=lambda rng: CopulaChain(values, priors, self.b, constants, rng),
+            start=lambda rng: CopulaChain(values, priors, self.b, constants, rng, fixed),
             shapes=dict.fromkeys(("edge_probability", "precision", "correlation"), priors.shape),
             traces=CopulaChain.TRACES,
             cost=self.sweep_cost(data) + values.size * (100 + data.p),
@@ -58,15 +60,13 @@ class CopulaGraphPosterior(GWishartStructureSampler[CopulaFit]):
             raise UnsupportedError("BDgraph takes a symmetric table for a scatter matrix")
         codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in values.T])
         ranks = np.where(np.isnan(values), np.nan, codes + 1)
-        if (ranks.max(axis=0) > _CONTINUOUS * len(values)).all():
-            raise UnsupportedError(
-                "bdgraph's copula sampler stops with an error on complete data with hardly any "
-                'ties; it runs GraphPosterior on wb.Observations(table, transform="shrinkage")'
-            )
-        run = self.search_in_r(
-            "copula", ranks, data, seed, n=len(values), b=self.b, algorithm=algorithm
-        )
+        fixed = np.isin(np.arange(data.p), self._continuous(data))
+        own = {"n": len(values), "b": self.b} | ({"fixed": fixed} if fixed.any() else {})
+        run = self.search_in_r("copula", ranks, data, seed, algorithm=algorithm, **own)
         return CopulaFit(data=data, run=run, algorithm=f"bdgraph's {algorithm}")
+
+    def _continuous(self, data: Data) -> list[int]:
+        return [int(j) for j in positions(self.continuous or (), data.names, "continuous")]
 
     def _values(self, data: Data) -> Matrix:
         rows = require_rows(data, "the copula model", "GraphPosterior takes one", gaps=True)

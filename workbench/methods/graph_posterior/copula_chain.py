@@ -5,11 +5,12 @@ precision have the Gaussian model's posterior.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from workbench.arrays import Array, Indices, Mask, Matrix, Vector, to_correlation
+from workbench.data.ranks import normal_scores
 from workbench.kernels.compiled import kernel
 from workbench.methods.graph_posterior.chain import Constants, StructureChain
 
@@ -24,6 +25,7 @@ class CopulaChain:
         b: float,
         constants: Constants,
         rng: np.random.Generator,
+        continuous: Sequence[int] = (),
     ) -> None:
         n, p = values.shape
         # Rows in order of value, the missing last, and where each run of equal values begins.
@@ -32,9 +34,14 @@ class CopulaChain:
         self._latent = rng.standard_normal((p, n))
         for j, column in enumerate(values.T):
             counts = np.unique(column[~np.isnan(column)], return_counts=True)[1]
+            observed = self._order[j, : counts.sum()]
+            if j in continuous and len(counts) > 1:
+                # With no levels, only the rows from `starts[j, 0]` on are drawn: the missing ones.
+                self._starts[j, 0] = len(observed)
+                self._latent[j, observed] = normal_scores(column[observed, None], "shrinkage")[:, 0]
+                continue
             self._levels[j] = len(counts)
             self._starts[j, 1 : len(counts) + 1] = np.cumsum(counts)
-            observed = self._order[j, : counts.sum()]
             within = np.lexsort((rng.random(len(observed)), column[observed]))
             self._latent[j, observed[within]] = np.sort(self._latent[j, observed])
         self._identity = np.eye(p)
@@ -118,6 +125,8 @@ def _redraw_latent(
                     mean[row] += slope * latent[m, row]
         spread = 1 / math.sqrt(precision[j, j])
         _redraw_column(rng, column, mean, spread, order[j], starts[j], levels[j])
+        if starts[j, 0]:
+            continue
         # A shift and a change of scale keep the ranks, and single values would take long over them.
         shift = rng.standard_normal() * spread / math.sqrt(n)
         for row in range(n):

@@ -72,6 +72,9 @@ def search(
     off_diagonal = edge_prior[np.triu_indices(len(edge_prior), 1)]
     if not ((off_diagonal > 0) & (off_diagonal < 1)).all():
         raise UnsupportedError("BDgraph cannot force or forbid an edge; backend 'native' can")
+    if model == "copula" and "fixed" not in settings and _has_few_ties(data):
+        # bdgraph would stop with an error. A row of missing cells prevents that, and adds nothing.
+        data, settings["n"] = np.vstack([data, np.full(len(edge_prior), np.nan)]), len(data) + 1
     answers = _SCRIPT.call(
         f"search_{model}",
         data=data,
@@ -113,6 +116,11 @@ def simulate(
         "simulate", p=p, n=n, graph=graph, probability=probability, b=b, seed=seed
     )
     return answer
+
+
+def _has_few_ties(table: Matrix) -> bool:
+    distinct = min(len(np.unique(column)) for column in table.T)
+    return distinct > 0.95 * len(table) and not np.isnan(table).any()
 
 
 def _with_unit_variances(precision: Matrix) -> Matrix:

@@ -40,9 +40,22 @@ WRONG_POSTERIOR = Defect(
     "It misses the enumerated posterior, by as much as its rounding of a prior constant predicts.",
     _SEEN,
 )
+FAILS_EXACT_TESTS = Defect(
+    "bdgraph-exact-tests",
+    "bdgraph does not sample the posterior",
+    "Where enumeration is out of reach, it fails a test with an exact answer, and the native "
+    "sampler passes. Its `rjmcmc` passes on one pair once the prior makes up for its rounding.",
+    _SEEN,
+)
+JUMPS = Defect(
+    "bdgraph-mpl-jump",
+    "bdgraph.mpl changes several edges at once, and so misses its own target",
+    "With one change at a time, it matches the native answer, or the exact one on small blocks.",
+    _SEEN,
+)
 BIASED_PSEUDO_LIKELIHOOD = Defect(
     "bdgraph-mpl-bias",
     "bdgraph.mpl's birth-death chain misses its own target",
-    "Enumeration gives its target, and its `rjmcmc` matches that.",
+    "Enumeration, of small blocks if need be, gives its target, and its `rjmcmc` matches that.",
     _SEEN,
 )

@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 
 from workbench.arrays import Matrix
+from workbench.checking.compare import flawed
 from workbench.checking.comparison import Comparison
-from workbench.checking.stochastic import monte_carlo_differences
+from workbench.checking.coverage import coverage_of
+from workbench.checking.difference import Difference
 from workbench.checking.verdict import Verdict
 from workbench.errors import UnsupportedError
-from workbench.methods.graph_posterior.check import compare_search
-from workbench.r.packages.bdgraph.adapter import require_supported, run_of
+from workbench.methods.graph_posterior.given_run import compare_search
+from workbench.r.packages.bdgraph.adapter import require_supported
 from workbench.r.values import RList
-from workbench.referee.graph_enumeration import MOST_VARIABLES
-from workbench.scripts.replay.assessment import Assessment, as_matrix, by_definition, exactly, noted
+from workbench.referee.graph_tests import question_of
+from workbench.referee.sample import sample_of
+from workbench.scripts.replay.assessment import as_matrix, by_definition, exactly, noted
 from workbench.scripts.replay.saved_call import SavedCall
 from workbench.scripts.replay.translation import Equivalent, translates, unless_altered
 from workbench.scripts.replay.translators.bdgraph_summaries import edge_probabilities
 
-_RERUNS, _MOST_RERUNS = 16, 256
-# In iterations times the cube of the variables.
-_CHEAP_RUN = 2.5e6
 # A column's mean is called out once it is this many standard errors from zero.
 _OFF_CENTRE = 5
-_NOISY = 0.05
+_SHORT_RUN = {"iter": 20, "burnin": 0, "cores": 1, "save": False, "verbose": False}
 
 
 @translates("BDgraph::bdgraph", "BDgraph::bdgraph.mpl")
@@ -36,7 +36,7 @@ def search(call: SavedCall, python: Equivalent) -> Comparison:
     )  # fmt: skip
     if (algorithm := call.get("algorithm", "bdmcmc")) not in ("bdmcmc", "rjmcmc"):
         raise UnsupportedError("replay follows only the algorithms bdmcmc and rjmcmc")
-    iterations = call.get("iter", 5000)
+    iterations = int(call.get("iter", 5000))
     burn_in = math.floor(call.get("burnin", iterations / 2))
     ours = _native_fit(call, python)
     answer = {"p_links": edge_probabilities(call.result)}
@@ -44,26 +44,42 @@ def search(call: SavedCall, python: Equivalent) -> Comparison:
         found = by_definition(call, exactly("p_links", ours.edge_probability, answer["p_links"]))
         found = dataclasses.replace(found, reason="R's edge probabilities are NaN.")
         return noted(found, _off_centre(call))
+    if call.result["method"] == "ggm" and "K_hat" in call.result:
+        answer["K_hat"] = as_matrix(call.result["K_hat"])
+    if failed := flawed(ours, coverage_of(ours)):
+        return failed
+    if not (asked := _same_question(call, ours)).within:
+        found = by_definition(call, asked)
+        return dataclasses.replace(found, reason="R was asked another question than Python.")
 
-    def against(reruns: int) -> Comparison:
-        # The comparison reruns R once for each chain of the model.
-        fit = dataclasses.replace(ours, model=dataclasses.replace(ours.model, chains=reruns))
-        return compare_search(
-            fit, answer, call.provenance, iterations=int(iterations), burn_in=burn_in,
-            algorithm=algorithm,
-        )  # fmt: skip
+    p, start = ours.data.p, call.get("g.start", "empty")
+    found = compare_search(
+        ours, answer, call.provenance, iterations=iterations, burn_in=burn_in, algorithm=algorithm,
+        jump=int(call.get("jump", p // 10 if p > 10 and iterations > 5000 / p else 1)),
+        start=start if isinstance(start, str) else _starting_graph(start),
+        repeatable=call.is_repeatable,
+    )  # fmt: skip
+    return noted(unless_altered(call, found), _off_centre(call), _other_scores(ours, found))
 
-    found = against(_RERUNS)
-    if call.was_altered:
-        return unless_altered(call, found)
-    too_noisy = found.verdict is Verdict.UNCHECKED and not found.differences
-    if too_noisy and iterations * ours.data.p**3 <= _CHEAP_RUN:
-        found = against(_MOST_RERUNS)
-    if not call.is_repeatable:
-        found = _with_precision(call, found)
-    elif found.verdict is Verdict.UNCHECKED and found.differences:
-        found = _as_one_of_the_reruns(found)
-    return noted(found, *_remarks(call, ours.data.p, found))
+
+def _starting_graph(start: object) -> Matrix:
+    if isinstance(start, RList):
+        start = start.get("last_graph", start.get("G"))
+    return as_matrix(start)
+
+
+def _same_question(call: SavedCall, ours: Any) -> Difference:
+    """From one random state, a few steps on the script's arguments and on ours must be the same."""
+    question = question_of(ours.model, sample_of(ours.data))
+    stated = {"data": question.table, "n": question.n, "g.prior": question.edge_prior}
+    if call.name == "bdgraph":
+        stated |= {"df.prior": question.b, "method": call.result["method"]}
+    if question.model == "copula":
+        stated["not.cont"] = 1.0 * ~question.fixed
+    # Only birth-death weights change with every number in the question.
+    short = _SHORT_RUN | {"algorithm": "bdmcmc", "jump": 1}
+    given, own = (edge_probabilities(call.repeated(**short, **more)) for more in ({}, stated))
+    return Difference.between("p_links", np.nan_to_num(own), np.nan_to_num(given), 1e-5)
 
 
 def _native_fit(call: SavedCall, python: Equivalent) -> Any:
@@ -77,9 +93,9 @@ def _native_fit(call: SavedCall, python: Equivalent) -> Any:
     settings = f"edge_prior={'prior' if np.ndim(prior) else repr(float(prior))}"
     require_supported(b := float(call.get("df.prior", 3)))
     if method == "gcgm":
-        _require_only_ranks(call, values)
+        held = f", continuous={columns}" if (columns := _continuous(call, values)) else ""
         return python.run(
-            f"fit = wb.CopulaGraphPosterior({settings}, b={b!r}).fit(x, seed=1)", **arrays
+            f"fit = wb.CopulaGraphPosterior({settings}, b={b!r}{held}).fit(x, seed=1)", **arrays
         )
     if method != "ggm":
         raise UnsupportedError("the workbench has only the Gaussian and the copula model")
@@ -105,65 +121,24 @@ def _default_prior(call: SavedCall) -> float:
     return float(call.ask("default_of", name="g.prior"))
 
 
-def _require_only_ranks(call: SavedCall, values: Matrix) -> None:
+def _continuous(call: SavedCall, values: Matrix) -> list[int]:
+    """The columns that bdgraph holds at their normal scores."""
     given = call.get("data")
     discrete = given.get("not.cont") if isinstance(given, RList) else call.get("not.cont")
     if discrete is None:
         discrete = [len(np.unique(column)) <= len(values) / 2 for column in values.T]
-    if not np.all(discrete):
-        raise UnsupportedError(
-            "bdgraph fixes continuous columns at their normal scores, while "
-            "wb.CopulaGraphPosterior gives every column the rank likelihood"
-        )
+    return [int(column) for column in np.flatnonzero(np.ravel(discrete) == 0)]
 
 
-def _with_precision(call: SavedCall, found: Comparison) -> Comparison:
-    """A run that R cannot repeat is vouched for only by the spread of the reruns."""
-    reruns: Any = found.theirs.fit
-    if not found.verdict.passed or call.result["method"] != "ggm" or "K_hat" not in call.result:
-        return found
-    parts = {"p_links": edge_probabilities(call.result), "K_hat": as_matrix(call.result["K_hat"])}
-    run = reruns.run
-    spread = {name: error * math.sqrt(run.chains) for name, error in run.errors.items()}
-    given = dataclasses.replace(
-        run_of([parts], run.draws, run.burn_in), errors=spread, freedom=run.freedom
+def _other_scores(ours: Any, found: Comparison) -> str:
+    question = question_of(ours.model, sample_of(ours.data))
+    held = question.table[:, question.fixed].T
+    if found.verdict is Verdict.AGREE or all(len(set(c[~np.isnan(c)])) == len(c) for c in held):
+        return ""
+    return (
+        "In the normal scores of continuous columns, bdgraph breaks ties at random and ranks gaps "
+        "last. Python averages the ranks of ties and leaves gaps out."
     )
-    apart, _ = monte_carlo_differences(given, run)
-    return found if Assessment(apart).matches else by_definition(call, *apart)
-
-
-def _as_one_of_the_reruns(found: Comparison) -> Comparison:
-    """The run is too noisy to vouch for itself, but it is exactly what R's sampler gives."""
-    if not Assessment(list(found.differences), found.theirs.ruling).matches or found.ours.failed:
-        return found
-    reason = (
-        "R repeats this run exactly, and its reruns together match the native answer within Monte "
-        "Carlo error. One run of this length is noisy: raise iter."
-    )
-    return dataclasses.replace(found, verdict=Verdict.AGREE, reason=reason)
-
-
-def _remarks(call: SavedCall, p: int, found: Comparison) -> list[str]:
-    remarks = []
-    if found.verdict is Verdict.DISAGREE and p > MOST_VARIABLES:
-        remarks.append(
-            f"The referee enumerates graphs up to {MOST_VARIABLES} variables, so it cannot say "
-            "which side is right here."
-        )
-        if call.name == "bdgraph":
-            remarks.append("On smaller problems it finds bdgraph's edge probabilities biased.")
-        if call.get("jump", p // 10) > 1:
-            remarks.append(
-                "With jump above 1, R flips several edges at once and has another target."
-            )
-    reruns: Any = found.theirs.fit
-    if reruns is not None and reruns.run.chains > 1:
-        spread = reruns.run.errors["edge_probability"].max() * math.sqrt(reruns.run.chains)
-        if spread > _NOISY:
-            remarks.append(
-                f"From run to run, R's edge probabilities vary by up to {spread:.2f} (sd)."
-            )
-    return [*remarks, _off_centre(call)]
 
 
 def _off_centre(call: SavedCall) -> str:
