@@ -70,15 +70,17 @@ def test_recovers_a_chain_from_mixed_and_missing_data_by_order_alone():
 
 @pytest.mark.needs_r("BDgraph")
 def test_bdgraph_is_close_but_fails_the_exact_tests():
-    report = wb.crosscheck(wb.CopulaGraphPosterior(tol=0.02), mixed_table(80), seed=1)
-    found = report["bdgraph"]
+    ours = wb.CopulaGraphPosterior(tol=0.02).fit(mixed_table(80), seed=1)
+    found = wb.compare(
+        ours, wb.CopulaGraphPosterior(draws=300).fit(ours.data, backend="bdgraph", seed=1)
+    )
     assert found.theirs.fit.edge_probability == pytest.approx(
         found.ours.fit.edge_probability, abs=0.15
     )
     assert found.theirs.fit.partial_correlation == pytest.approx(
         found.ours.fit.partial_correlation, abs=0.1
     )
-    assert (report.verdict, report.closest) == ("explained", "native")
+    assert (found.verdict, found.theirs.failed) == ("explained", True)
 
 
 @pytest.mark.needs_r("BDgraph")

@@ -10,7 +10,7 @@ from workbench.r.calls import intercepted
 
 pytestmark = pytest.mark.needs_r("BDgraph")
 
-DATA = "set.seed(7); x <- scale(matrix(rnorm(800), 100) %*% chol(toeplitz(0.5^(0:7))))\n"
+DATA = "set.seed(7); x <- scale(matrix(rnorm(700), 100) %*% chol(toeplitz(0.3^(0:6))))\n"
 QUIET = "cores = 1, verbose = FALSE) -> fit"
 
 

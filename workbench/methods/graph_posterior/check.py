@@ -98,7 +98,8 @@ class StructureCheck(StochasticCheck[M, StructureFit]):
             require_supported((question := self.question(ours)).b)
             if not next(bdgraph_outcomes(question, Moves("bdmcmc", 1), 0)).passed:
                 # More runs of a sampler that is wrong would change no verdict.
-                return dataclasses.replace(model, draws=model.draws or draws)
+                chains = model.chains if data.p <= _MOST_FOR_RUNS else 2
+                return dataclasses.replace(model, draws=model.draws or draws, chains=chains)
         many = pseudo or data.p <= _MOST_FOR_RUNS
         return dataclasses.replace(model, chains=max(model.chains, RUNS * many))
 

@@ -32,6 +32,7 @@ _LONGER, _NARROW, _PLAIN = 4, 0.7, 1.5
 _DRAWS = {"gaussian": 400, "pseudo_likelihood": 1000, "copula": 1600}
 # The native sampler passes only if an error this large in one probability would have shown.
 _DETECTABLE = 0.05
+_FEWEST_TO_HALVE = 8
 # BDgraph 2.72 cannot forbid or force an edge.
 _NEVER, _ALWAYS = 1e-100, 1 - 1e-15
 
@@ -62,36 +63,34 @@ class Moves(NamedTuple):
 def native_outcomes(model: StructureSampler[Any], data: Data, seed: int) -> list[Outcome]:
     """Each test goes through `fit`, with all the variables and with the user's settings."""
     question = referee.question_of(model, sample := sample_of(data))
-    outcomes = []
-    for test in _tests(question):
+
+    def attempt(test: ExactTest, length: int) -> Outcome:
+        posed = _posed(model, test, test.question.n / question.n, length * _DRAWS[question.model])
+        try:
+            run = posed.fit(data, seed=seed ^ length).run
+        except (InputError, ConvergenceError) as error:
+            raise Inconclusive(f"The test with {test.name} could not be run: {error}") from error
+        if question.model == "gaussian":
+            run = run.in_units({"precision": scatter_of(sample, posed.standardize)[1]})
+        found = _outcome(test, run, _SLACK)
+        # Chains that have not mixed understate their errors, so their failure shows nothing.
+        unmixed = not found.passed and run.doubts(math.inf)
+        return found._replace(used=0.0, blind=math.inf) if unmixed else found
+
+    def settled(test: ExactTest) -> Outcome:
         if not test.free.any():
             raise Inconclusive(f"The referee's test with {test.name} cannot be set on these data.")
-
-        def attempt(length: int, test: ExactTest = test) -> Outcome:
-            draws = length * _DRAWS[question.model]
-            try:
-                fit = _posed(model, test, test.question.n / question.n, draws).fit(
-                    data, seed=(seed + length) % 2**31
-                )
-            except (InputError, ConvergenceError) as error:
-                raise Inconclusive(
-                    f"The test with {test.name} could not be run: {error}"
-                ) from error
-            run = fit.run
-            if question.model == "gaussian":
-                run = run.in_units({"precision": scatter_of(sample, fit.model.standardize)[1]})
-            found = _outcome(test, run, _SLACK)
-            if length > 1 and not found.passed and run.doubts(math.inf):
-                raise Inconclusive(f"The native chains did not mix in the test with {test.name}.")
-            return found
-
         # A longer run settles a first failure, which may be chance, and a narrow pass.
-        if (found := attempt(1)).used > _NARROW or found.blind > _DETECTABLE:
-            found = attempt(_LONGER)
-        if found.passed and found.blind > _DETECTABLE:
-            raise Inconclusive(f"The native chains are too noisy in the test with {test.name}.")
-        outcomes.append(found)
-    return outcomes
+        if (found := attempt(test, 1)).used > _NARROW or found.blind > _DETECTABLE:
+            found = attempt(test, _LONGER)
+        if not found.passed or found.blind <= _DETECTABLE:
+            return found
+        if question.model == "gaussian" and test.question.n >= _FEWEST_TO_HALVE:
+            # On nearly collinear data the chains move faster if the data count as fewer rows.
+            return settled(referee.tree_with_chords(test.question.halved().halved()))
+        raise Inconclusive(f"The native chains are too noisy in the test with {test.name}.")
+
+    return [settled(test) for test in _tests(question)]
 
 
 def bdgraph_outcomes(question: Question, moves: Moves, seed: int) -> Iterator[Outcome]:
