@@ -232,7 +232,7 @@ def _telling_pair(scale: Matrix, n: int) -> tuple[int, int]:
 
 def _log_evidence(scales: Array, block: Sequence[int], b: float, n: int) -> Vector:
     """Of a complete block of variables, for each of the posterior's scales."""
-    complete, part = ~np.eye(len(block), dtype=bool), scales[:, *np.ix_(block, block)]
+    complete, part = ~np.eye(len(block), dtype=bool), scales[:, block][:, :, block]
     above = decomposable_integrals(complete, b + n, part)[0]
     return above - decomposable_integrals(complete, b, np.eye(len(block))[None])[0]
 

@@ -147,7 +147,7 @@ class StructureCheck(StochasticCheck[M, StructureFit]):
             raise Inconclusive(f"{reason} Neither sampler fails the exact tests.") from None
 
     def explain(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
-        if theirs.provenance.backend != BDGRAPH:
+        if theirs.provenance.backend != BDGRAPH or np.isnan(theirs.edge_probability).any():
             return None
         if not (self.is_enumerated(ours) or self._hands_over_rightly(ours)):
             return None
@@ -257,8 +257,8 @@ class StructureCheck(StochasticCheck[M, StructureFit]):
         stated = search(
             self.question(ours), draws=10, burn_in=0, chains=RUNS, seed=0, algorithm="bdmcmc"
         )
-        chances = (run.means["edge_probability"] for run in (handed, stated))
-        return Difference.between("", next(chances), next(chances), 1e-5).within
+        first, second = (run.means["edge_probability"] for run in (handed, stated))
+        return Difference.between("", first, second, 1e-5).within
 
 
 @checks_for(GraphPosterior)
@@ -369,13 +369,13 @@ def _enumerated(model: GraphPosterior, data: Data) -> referee.Enumerated:
 
 def _ruling(outcomes: Sequence[Outcome]) -> Ruling:
     failures = [str(outcome) for outcome in outcomes if not outcome.passed]
-    remark = f"misses an exact answer ({'; '.join(failures)})" if failures else ""
+    remark = f"gives a wrong answer ({'; '.join(failures)})" if failures else ""
     return Ruling(_CRITERION, max(outcome.used for outcome in outcomes), 1.0, remark=remark)
 
 
-def _same_means(first: Run, second: Run, tol: float = 1e-9) -> bool:
+def _same_means(first: Run, second: Run) -> bool:
     return all(
-        Difference.between(name, mean, second.means[name], tol * entry_sizes(name, mean)).within
+        Difference.between(name, mean, second.means[name], 1e-9 * entry_sizes(name, mean)).within
         for name, mean in first.means.items()
     )
 

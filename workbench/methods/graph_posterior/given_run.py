@@ -64,8 +64,8 @@ def compare_search(
                 if found.verdict.passed and draws < needed:
                     return unchecked("It is too short to have mixed: raise iter.")
                 return found
-        except Inconclusive as reason:
-            return unchecked(str(reason))
+        except Inconclusive as doubt:
+            return unchecked(str(doubt))
 
     # Each rerun is a call of its own, and so has the time limit that the script's call had.
     settings = {"algorithm": algorithm, "jump": moves.jump, "start": start, "chains": 1}
