@@ -128,6 +128,8 @@ class TestAgainstBDgraph:
     def test_chains_that_have_not_mixed_are_unchecked(self, theirs):
         found = wb.compare(GAUSSIAN(draws=20).fit(TABLE, seed=1), theirs)
         assert (found.verdict, "not mixed" in found.reason) == ("unchecked", True)
+        short = GAUSSIAN(draws=20).fit(TABLE, backend="bdgraph", seed=1)
+        assert wb.compare(GAUSSIAN().fit(TABLE, seed=1), short).verdict == "unchecked"
 
     def test_a_slip_in_translation_is_not_explained(self, monkeypatch):
         search = GAUSSIAN.search_in_r

@@ -91,8 +91,10 @@ class StructureCheck(StochasticCheck[M, StructureFit]):
 
     def _for_bdgraph(self, ours: StructureFit) -> M:
         model, data = self.model, ours.data
-        if (model.draws or 0) <= (draws := model.default_r_draws(data)):
-            model = dataclasses.replace(model, draws=None, burn_in=None)
+        usual = model.default_r_draws(data)
+        draws = max(usual, self._usual_moves(data.p).fewest_draws(data.p))
+        if (model.draws or 0) <= draws:
+            model = dataclasses.replace(model, draws=draws if draws > usual else None, burn_in=None)
         pseudo = isinstance(model, PseudoLikelihoodGraph)
         if not (pseudo or self.is_enumerated(ours)) and data.p >= 3:
             require_supported((question := self.question(ours)).b)
@@ -160,7 +162,9 @@ class StructureCheck(StochasticCheck[M, StructureFit]):
         return cause
 
     def cause(self, ours: StructureFit, theirs: StructureFit) -> Cause | None:
-        return self.cause_by_tests(ours, self._moves_of(theirs))
+        if theirs.run.draws < (moves := self._moves_of(theirs)).fewest_draws(ours.data.p):
+            raise Inconclusive("BDgraph's runs are too short to have mixed. Raise draws.")
+        return self.cause_by_tests(ours, moves)
 
     def cause_by_tests(self, ours: StructureFit, moves: Moves) -> Cause | None:
         """BDgraph fails an exact test, and the failure is its own, since a control passes."""
@@ -221,8 +225,11 @@ class StructureCheck(StochasticCheck[M, StructureFit]):
             return Moves("rjmcmc", 1)
         if stated := re.search(r"jump (\d+)", fit.algorithm):
             return Moves("bdmcmc", int(stated[1]))
+        return self._usual_moves(fit.data.p)
+
+    def _usual_moves(self, p: int) -> Moves:
         several = not isinstance(self.model, PseudoLikelihoodGraph)
-        return Moves("bdmcmc", max(several * fit.data.p // 10, 1))
+        return Moves("bdmcmc", max(several * p // 10, 1))
 
     def _judge_native(self, ours: StructureFit) -> Ruling:
         if ours not in self._native:

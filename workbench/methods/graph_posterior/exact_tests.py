@@ -32,7 +32,7 @@ _LONGER, _NARROW, _PLAIN = 4, 0.7, 1.5
 _DRAWS = {"gaussian": 400, "pseudo_likelihood": 1000, "copula": 1600}
 # The native sampler passes only if an error this large in one probability would have shown.
 _DETECTABLE = 0.05
-_FEWEST_TO_HALVE = 8
+_FEWEST_TO_HALVE, _FEWEST_CHANGES = 8, 250
 # BDgraph 2.72 cannot forbid or force an edge.
 _NEVER, _ALWAYS = 1e-100, 1 - 1e-15
 
@@ -58,6 +58,10 @@ class Moves(NamedTuple):
 
     algorithm: bdgraph.Algorithm
     jump: int
+
+    def fewest_draws(self, p: int) -> int:
+        """Two changes for each pair. A shorter run cannot have mixed."""
+        return math.ceil(max(_FEWEST_CHANGES, p * (p - 1)) / self.jump)
 
 
 def native_outcomes(model: StructureSampler[Any], data: Data, seed: int) -> list[Outcome]:

@@ -1,7 +1,6 @@
 """Judging one finished run of BDgraph, which reports no Monte Carlo error of its own."""
 
 import dataclasses
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,8 +23,6 @@ from workbench.r.packages.bdgraph.adapter import BDGRAPH
 from workbench.referee.graph_tests import Question
 
 _CHANCE = "edge_probability"
-# A run with fewer changes than these, in all or for each pair, says nothing of its sampler.
-_FEWEST_MOVES, _MOVES_PER_PAIR = 250, 2
 
 
 def compare_search(
@@ -57,7 +54,7 @@ def compare_search(
         sides = Side(ours.provenance, None, ours), Side(origin)
         return Comparison(Verdict.UNCHECKED, f"{size} {why}", *sides, (gap,), notes=notes)
 
-    needed = max(_FEWEST_MOVES, _MOVES_PER_PAIR * math.comb(ours.data.p, 2)) / moves.jump
+    needed = moves.fewest_draws(ours.data.p)
     if not check.is_enumerated(ours):
         try:
             if (found := _by_exact_tests(check, ours, origin, moves, gap)) is not None:
