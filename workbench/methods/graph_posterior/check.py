@@ -338,12 +338,11 @@ class PseudoLikelihoodCheck(StructureCheck[PseudoLikelihoodGraph]):
                     "The answers differ, and the native sampler passes the exact tests. At this "
                     "size bdgraph.mpl cannot be run long enough to see whether it has mixed."
                 )
-        if moves.jump > 1:
-            single = self.ask(ours, BDGRAPH, theirs.provenance.seed)
-            close = all(found.within for found in self._differences(ours, single))
-            return JUMPS.confirmed("with jump=1, it matches.") if close else None
         longer = dataclasses.replace(self.model, draws=_LONGER * theirs.run.draws, burn_in=None)
-        if self.matches(ours, longer.fit(ours.data, backend=BDGRAPH, seed=theirs.provenance.seed)):
+        seed = theirs.provenance.seed
+        if moves.jump == 1 and self.matches(
+            ours, longer.fit(ours.data, backend=BDGRAPH, seed=seed)
+        ):
             evidence = f"run {_LONGER} times as long, it matches and passes."
             return STOPPED_EARLY.confirmed(evidence, solver="bdgraph.mpl")
         if not theirs.algorithm.endswith("bdmcmc"):
@@ -353,7 +352,7 @@ class PseudoLikelihoodCheck(StructureCheck[PseudoLikelihoodGraph]):
         rerun = longer.answered(lambda: longer.ask_bdgraph(ours.data, 0, "rjmcmc"), BDGRAPH, 0)
         if not self.matches(ours, rerun):
             return None
-        return BIASED_PSEUDO_LIKELIHOOD.confirmed(
+        return (JUMPS if moves.jump > 1 else BIASED_PSEUDO_LIKELIHOOD).confirmed(
             'with algorithm="rjmcmc" and the same data and prior, it matches and passes.',
         )
 

@@ -50,7 +50,7 @@ FAILS_EXACT_TESTS = Defect(
 JUMPS = Defect(
     "bdgraph-mpl-jump",
     "bdgraph.mpl changes several edges at once, and so misses its own target",
-    "With one change at a time, it matches the native answer, or the exact one on small blocks.",
+    "Its `rjmcmc`, with one change at a time, matches on the whole question or on small blocks.",
     _SEEN,
 )
 BIASED_PSEUDO_LIKELIHOOD = Defect(
