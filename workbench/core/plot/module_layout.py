@@ -37,7 +37,8 @@ class ModuleLayout(NamedTuple):
 
 @functools.lru_cache(maxsize=1)
 def module_layout(graph: Graph) -> ModuleLayout:
-    p, numbers, sizes = len(graph.names), np.array(modules(graph), np.int64), np.abs(graph.strengths)
+    p, sizes = len(graph.names), np.abs(graph.strengths)
+    numbers = np.array(modules(graph), np.int64)
     strength = np.bincount(graph.ends.ravel(), np.repeat(sizes, 2), p)
     order, count = np.argsort(-strength, kind="stable"), min(numbers.max(), _MOST_DISCS)
     members = [order[numbers[order] == number] for number in range(1, count + 1)]
