@@ -93,6 +93,12 @@ def fit_files(
     return {name: encoded(part) for name, part in files.items()}
 
 
+def matrix_files(fit: Fit) -> dict[str, bytes]:
+    """Every matrix in full, which `fit_files` leaves out of a large sparse result."""
+    matrices = (name for name in fit.quantity_names if np.ndim(getattr(fit, name)) == 2)
+    return {f"{name}.csv": to_csv(fit.to_frame(name)) for name in matrices}
+
+
 def _parts(fit: Fit, drawing: Mapping[str, Any]) -> Files:
     files: Files = {f"{stem}.csv": table for stem, table in fit.tables().items()}
     if isinstance(fit, PenalizedFit) and fit.tuning and fit.has_curve:

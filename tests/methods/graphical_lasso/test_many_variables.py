@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from samples import chain_table
 
 import workbench as wb
 from workbench.core.sparse import held
@@ -67,3 +68,20 @@ def test_a_problem_that_cannot_fit_is_refused_with_its_size(monkeypatch):
 
     with pytest.raises(wb.InputError, match=r"factor has .* entries.*raise the penalty"):
         wb.GraphicalLasso(0.15).fit(table)
+
+
+def test_a_large_fit_is_written_as_entries_unless_matrices_are_asked_for(
+    cli, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("workbench.core.graph_fit.MOST_EXPORTED", 5)
+    chain_table().to_csv(data := tmp_path / "data.csv", index=False)
+    cli("fit", data, "--penalty=0.2", "--out", tmp_path / "sparse")
+    cli("fit", data, "--penalty=0.2", "--out", tmp_path / "dense", "--dense")
+
+    whole = wb.read_table(tmp_path / "dense" / "precision.csv")
+    rebuilt = np.diag(wb.read_table(tmp_path / "sparse" / "precision_diagonal.csv")["precision"])
+    for edge in wb.read_table(tmp_path / "sparse" / "edges.csv").itertuples():
+        i, j = whole.columns.get_indexer([edge.source, edge.target])
+        rebuilt[i, j] = rebuilt[j, i] = edge.precision
+    np.testing.assert_allclose(rebuilt, whole, rtol=1e-14)
+    assert not (tmp_path / "sparse" / "precision.csv").exists()

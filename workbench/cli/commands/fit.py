@@ -17,6 +17,7 @@ from workbench.cli.specifications import MethodCommand, build_model
 @click.option("--seed", type=int, help="For random methods.")
 @click.option("--minimum", type=click.FloatRange(0), help="Draw no weaker edge.")
 @click.option("--labels", type=FILE, help="Two columns: a variable's name, and its label in plots.")
+@click.option("--dense", is_flag=True, help="Write whole matrices, however large they are.")
 @input_options
 @r_options
 @workers_option
@@ -27,12 +28,13 @@ def command(
     seed: int | None,
     minimum: float | None,
     labels: Path | None,
+    dense: bool,
     output: Output,
     **options: Any,
 ) -> None:
     """Fit one method to FILE."""
     from workbench.core.summary import known
-    from workbench.report.export import fit_as_dict, fit_files
+    from workbench.report.export import fit_as_dict, fit_files, matrix_files
 
     data, table = load_input(file, options)
     groups, words = table.attrs.get("groups"), labels and read_by_variable(labels, data.names)
@@ -45,5 +47,5 @@ def command(
         "fit",
         "\n\n".join(map(str, fits)),
         lambda: fit_as_dict(fit) | ({"groups": fit_as_dict(each)["groups"]} if each else {}),
-        lambda: fit_files(fit, drawing, each),
+        lambda: fit_files(fit, drawing, each) | (matrix_files(fit) if dense else {}),
     )

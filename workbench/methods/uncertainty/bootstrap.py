@@ -9,7 +9,6 @@ import scipy
 
 from workbench.arrays import Indices, Matrix, Sparse, Vector, from_pairs
 from workbench.core.estimator import Estimator, Fit, InnerEstimator, backend
-from workbench.core.graph import graph_of
 from workbench.core.graph_fit import GraphFit
 from workbench.core.result import NATIVE, OWN_SCRIPT
 from workbench.core.tuned_fit import PenalizedFit
@@ -17,9 +16,15 @@ from workbench.core.tuning.tunable import Tunable
 from workbench.data.base import Data
 from workbench.data.inputs import require_rows
 from workbench.data.observations import Observations
-from workbench.errors import ConvergenceError, InputError, UnsupportedError
+from workbench.errors import InputError
 from workbench.methods.graphical_lasso.model import GraphicalLasso
 from workbench.methods.uncertainty.inner import fit_in_r
+from workbench.methods.uncertainty.refits import (
+    natively,
+    refit_row,
+    require_repeatable_in_r,
+    seeded,
+)
 from workbench.methods.uncertainty.result import BootstrapFit
 from workbench.r.calls import RScript
 from workbench.runtime.memory import require_memory
@@ -61,7 +66,7 @@ class Bootstrap(Estimator[BootstrapFit]):
     def tasks(self, n: int, seed: int) -> list[tuple[Indices, int]]:
         stream = RRandom(seed)
         drawing = track(range(self.replicates), "resampling", self.replicates)
-        return _seeded([stream.sample(n, replace=True) - 1 for _ in drawing], seed)
+        return seeded([stream.sample(n, replace=True) - 1 for _ in drawing], seed)
 
     def resampled_estimator(self, estimate: Fit) -> Estimator[Fit]:
         """What each resample is asked, once `estimate` has answered for all the rows."""
@@ -75,21 +80,18 @@ class Bootstrap(Estimator[BootstrapFit]):
     def _native(self, data: Data, seed: int) -> BootstrapFit:
         rows = self._rows(data)
         estimate = _require_graph(self.estimator.fit(rows, seed=seed))
-        work = functools.partial(_draw, self.resampled_estimator(estimate), rows, in_r=False)
+        work = functools.partial(refit_row, self.resampled_estimator(estimate), rows, by=natively)
         draws = run_replicates(work, self.tasks(rows.n, seed), "bootstrap")
         return self._summarized(estimate, draws, _percentiles)
 
     @backend(OWN_SCRIPT)
     def _script(self, data: Data, seed: int) -> BootstrapFit:
         rows, inner = self._rows(data), self.estimator
-        if (inner.at(1.0) if isinstance(inner, Tunable) else inner).is_random:
-            raise UnsupportedError(
-                f"R cannot repeat the draws of {type(inner).__name__}; cross-check it alone"
-            )
+        require_repeatable_in_r(inner)
         estimate = _require_graph(fit_in_r(inner, rows, seed))
-        work = functools.partial(_draw, self.resampled_estimator(estimate), rows, in_r=True)
+        work = functools.partial(refit_row, self.resampled_estimator(estimate), rows, by=fit_in_r)
         drawn = _SCRIPT.call("resamples", n=rows.n, replicates=self.replicates, seed=seed)
-        tasks = _seeded(list(drawn - 1), seed)
+        tasks = seeded(list(drawn - 1), seed)
         draws = track(map(work, tasks), "bootstrap", len(tasks))
         return self._summarized(estimate, draws, _percentiles_in_r)
 
@@ -145,30 +147,6 @@ def _require_graph(fit: object) -> GraphFit:
     if not isinstance(fit, GraphFit):
         raise InputError(f"the bootstrap needs an estimator of a graph, not a {type(fit).__name__}")
     return fit
-
-
-def _seeded(resamples: list[Indices], seed: int) -> list[tuple[Indices, int]]:
-    """Each resample with a seed of its own, for an estimator that needs one."""
-    return [(rows, seed ^ step) for step, rows in enumerate(resamples, 1)]
-
-
-def _draw(
-    estimator: Estimator[Fit], data: Observations, task: tuple[Indices, int], *, in_r: bool
-) -> Sparse | str:
-    """One row of `BootstrapFit.draws`, or why there is none."""
-
-    rows, seed = task
-    try:
-        resample = data.take(rows)
-        fit = fit_in_r(estimator, resample, seed) if in_r else estimator.fit(resample, seed=seed)
-    except UnsupportedError:
-        raise
-    except (InputError, ConvergenceError) as error:
-        return str(error)
-    graph = graph_of(fit)
-    return scipy.sparse.csr_array(
-        (graph.strengths, (0 * graph.positions, graph.positions)), (1, data.p**2)
-    )
 
 
 def _percentiles(draws: Matrix, level: float) -> tuple[Vector, Vector, Vector]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import scipy
 
 from workbench.arrays import Indices, Mask, Sparse
 from workbench.core.estimator import Estimator, Fit
-from workbench.core.graph import Graph
+from workbench.core.graph import Graph, graph_of
 from workbench.core.graph_fit import NetworkFit
 from workbench.core.tuning.tunable import Tunable
 from workbench.data.base import Data
@@ -73,7 +73,9 @@ def refitted(
     *,
     in_r: bool,
 ) -> Refits:
-    work = functools.partial(_refit, estimator, data, in_r=in_r)
+    work = functools.partial(
+        refit_row, estimator, data, by=functools.partial(network_by, in_r=in_r)
+    )
     # Calls to R take turns anyway.
     running = track(map(work, tasks), label, len(tasks)) if in_r else None
     outcomes = list(running or run_replicates(work, tasks, label))
@@ -91,12 +93,20 @@ def refitted(
     return Refits(scipy.sparse.vstack(rows, format="csr"), np.array(fitted), [*failures, ""][0])
 
 
-def _refit(
-    estimator: Estimator[Fit], data: Observations, task: tuple[Indices, int], *, in_r: bool
+def natively(estimator: Estimator[Fit], data: Data, seed: int) -> Fit:
+    return estimator.fit(data, seed=seed)
+
+
+def refit_row(
+    estimator: Estimator[Fit],
+    data: Observations,
+    task: tuple[Indices, int],
+    by: Callable[[Estimator[Fit], Data, int], Fit],
 ) -> Sparse | str:
+    """The graph of some of the rows, or why there is none."""
     rows, seed = task
     try:
-        return as_row(network_by(estimator, data.take(rows), seed, in_r=in_r).graph)
+        return as_row(graph_of(by(estimator, data.take(rows), seed)))
     except UnsupportedError:
         raise
     except (InputError, ConvergenceError) as error:
