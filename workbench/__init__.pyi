@@ -212,6 +212,9 @@ from workbench.report.paragraph import methods_paragraph as methods_paragraph
 from workbench.runtime.r_random import RRandom as RRandom
 from workbench.runtime.replicates import workers as workers
 from workbench.runtime.threads import set_threads as set_threads
+from workbench.scripts.diff.outcome import ScriptDiff as ScriptDiff
+from workbench.scripts.diff.outcome import VariableDiff as VariableDiff
+from workbench.scripts.diff.run import diff_scripts as diff_scripts
 from workbench.scripts.labs.findings import Finding as Finding
 from workbench.scripts.labs.findings import LabDiff as LabDiff
 from workbench.scripts.labs.lab import Lab as Lab
@@ -229,3 +232,7 @@ from workbench.studies.study import Study as Study
 def exported_from(prefix: str) -> list[str]: ...
 def require_supported_platform() -> None: ...
 def home_of(name: str) -> str | None: ...
+from workbench.testing.recorded import recorded as recorded
+from workbench.r.objects import RArray as RArray
+from workbench.r.objects import RText as RText
+from workbench.r.objects import RList as RList

@@ -1,8 +1,86 @@
 # Calls that belong to no one package.
 
-evaluate <- function(code, values) {
-  scope <- list2env(values, parent = globalenv())
-  eval(parse(text = code, encoding = "UTF-8"), scope)
+evaluate <- function(code, values, labels = NULL) {
+  steps <- parse(text = code, encoding = "UTF-8")
+  values <- dressed(values, labels)
+  for (name in intersect(names(values), used_as_frames(steps))) {
+    if (identical(labels$parts[[match(name, names(values))]]$kind, "table")) {
+      values[[name]] <- as.data.frame(values[[name]])
+    }
+  }
+  undressed(eval(steps, list2env(values, parent = globalenv())))
+}
+
+# A table of numbers is a matrix, except in code that only a data frame would serve.
+used_as_frames <- function(expr) {
+  if (!is.call(expr) && !is.expression(expr)) return(character())
+  parts <- as.list(expr)
+  is_formula <- function(part) is.call(part) && identical(part[[1]], as.name("~"))
+  wanted <- if (is.call(expr) && deparse(expr[[1]])[1] %in% c("$", "with", "within")) {
+    parts[2]
+  } else if (any(vapply(parts, is_formula, NA))) {
+    parts[-1]
+  }
+  inner <- lapply(Filter(is.call, parts), used_as_frames)
+  c(vapply(Filter(is.name, wanted), as.character, ""), unlist(inner))
+}
+
+# Give a bare value the names, levels and missing entries that travelled beside it.
+dressed <- function(value, labels) {
+  if (is.null(labels)) return(value)
+  kind <- labels$kind
+  if (kind %in% c("list", "frame")) {
+    value <- as.list(value)
+    value[] <- Map(dressed, value, labels$parts)
+    if (kind == "list") return(value)
+    rows <- if (is.null(labels$rows)) .set_row_names(labels$count) else as.character(labels$rows)
+    return(structure(value, names = as.character(labels$columns), row.names = rows, class = "data.frame"))
+  }
+  if (kind == "factor") {
+    classes <- c(if (labels$ordered) "ordered", "factor")
+    value <- structure(replace(value, value == 0, NA), levels = as.character(labels$levels), class = classes)
+  } else if (kind == "text") {
+    value <- replace(as.character(value), labels$missing, NA)
+    dim(value) <- labels$shape
+  } else if (kind == "time") {
+    value <- .POSIXct(replace(value, is.nan(value), NA), "UTC")
+  } else {
+    if (anyNA(value)) value[is.nan(value)] <- NA
+    if (!is.null(labels$mode)) storage.mode(value) <- labels$mode
+  }
+  axes <- lapply(labels$axes, function(axis) if (length(axis)) as.character(axis))
+  if (length(axes) > 1) dimnames(value) <- axes else if (length(axes)) names(value) <- axes[[1]]
+  value
+}
+
+# Any result as lists and bare vectors. A value with more to it travels under the name ".r".
+undressed <- function(value) {
+  tagged <- function(kind, bare, ...) list(.r = kind, value = bare, classes = oldClass(value), ...)
+  if (inherits(value, "Matrix")) value <- Matrix::as.matrix(value)
+  if (inherits(value, "POSIXlt")) value <- as.POSIXct(value)
+  if (is.null(value)) return(NULL)
+  if (is.language(value) || is.function(value)) return(paste(deparse(value), collapse = "\n"))
+  if (typeof(value) == "S4") {
+    slots <- attributes(value)[names(attributes(value)) != "class"]
+    return(tagged("list", unname(lapply(slots, undressed)), names = names(slots)))
+  }
+  if (is.list(value)) {
+    bare <- as.list(unclass(value))
+    parts <- unname(lapply(bare, undressed))
+    if (is.null(names(bare))) return(parts)
+    rows <- if (is.data.frame(value) && is.character(attr(value, "row.names"))) rownames(value)
+    return(tagged("list", parts, names = names(bare), rows = rows))
+  }
+  if (!is.atomic(value)) return(paste0("<", typeof(value), ">"))
+  axes <- if (is.null(dim(value))) list(names(value)) else unname(dimnames(value))
+  if (is.factor(value) || is.character(value)) {
+    if (is.null(attributes(value))) return(value)
+    return(tagged("text", as.character(value), axes = axes, shape = dim(value), levels = levels(value)))
+  }
+  if (is.complex(value)) return(tagged("complex", Re(value), imaginary = Im(value), axes = axes))
+  if (is.raw(value)) return(as.integer(value))
+  bare <- unclass(value)
+  if (is.null(unlist(axes)) && !inherits(value, c("Date", "POSIXct"))) bare else tagged("array", bare, axes = axes)
 }
 
 describe <- function(packages) {

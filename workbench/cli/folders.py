@@ -17,7 +17,7 @@ from workbench.runtime.interrupts import HeldInterrupt
 # It lists the files of the run in this folder, each with a hash of its content.
 _MANIFEST = ".rworkbench.json"
 # Every command writes one of these, so any of them marks a folder as taken.
-_RESULTS = ("fit", "check", "diagnose", "rank", "replay", "reproduce")
+_RESULTS = ("fit", "check", "diagnose", "diff", "rank", "replay", "reproduce")
 
 
 @dataclass(frozen=True, slots=True)

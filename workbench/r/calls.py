@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
 from workbench.core.answers import Answer, announce
 from workbench.errors import RWarning
+from workbench.r.objects import for_r, from_r_object
 from workbench.r.session import Request, ask_live_r
 from workbench.r.wire import normalized
 from workbench.runtime.settings import require_number
@@ -15,7 +17,11 @@ from workbench.runtime.settings import require_number
 Responder = Callable[[Request], Answer]
 Interceptor = Callable[[Request, Responder], Answer]
 
-_responders: list[Responder] = [ask_live_r]
+# The scripts that evaluate code which the user wrote.
+USERS_CODE = ("backends/general", "diff/trace")
+
+_live: ContextVar[Responder] = ContextVar("live", default=ask_live_r)
+_responders: list[Responder] = [lambda request: _live.get()(request)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +42,16 @@ def run_r(
     """Evaluate R code with `values` as its variables, and return its last value.
 
     Values travel as data, never as source text. Numbers come back as arrays, text as lists, named
-    lists as dicts. `packages` are checked for and have their versions recorded, not attached.
+    lists as dicts; with names or levels they are an `RArray`, an `RText` or an `RList`. A table of
+    numbers is a matrix in R, and any other a data frame. `packages` are checked for and have their
+    versions recorded, not attached.
     """
     if timeout is not None:
         require_number("timeout", timeout, above=0)
-    arguments = normalized({"code": code, "values": values})
-    return _value(Request("backends/general", "evaluate", arguments, tuple(packages), timeout))
+    bare, labels = for_r(values, "")
+    arguments = normalized({"code": code, "values": bare, "labels": labels})
+    request = Request("backends/general", "evaluate", arguments, tuple(packages), timeout)
+    return from_r_object(_value(request))
 
 
 def _value(request: Request) -> Any:
@@ -60,3 +70,13 @@ def intercepted(interceptor: Interceptor) -> Iterator[None]:
         yield
     finally:
         _responders.pop()
+
+
+@contextmanager
+def answered_live_by(responder: Responder) -> Iterator[None]:
+    """Put another process in the place of the shared worker. Records still see each call."""
+    token = _live.set(responder)
+    try:
+        yield
+    finally:
+        _live.reset(token)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.arrays import Array
 from workbench.errors import RecordError
 from workbench.runtime.files import write_atomically
 from workbench.runtime.hashing import fingerprint
@@ -16,7 +17,7 @@ from workbench.runtime.hashing import fingerprint
 FORMAT = "r-interop-workbench record"
 VERSION = 1
 
-_DTYPES = {"f": "<f8", "i": "<i8", "b": "|b1"}
+_DTYPES = {"f": "<f8", "i": "<i8", "b": "|b1", "u": "|u1"}
 # Arguments computed by another BLAS differ in their last bits.
 _SAME_ARGUMENT = 1e-9
 
@@ -62,9 +63,13 @@ def unpacked(value: Any) -> Any:
     return flat.reshape([int(length) for length in value["shape"].split()]).copy()
 
 
-def sketch(arguments: Any) -> dict[str, Any]:
-    """Identify arguments by a hash of their exact parts and projections of their floats."""
+def sketch(arguments: Any, *, by_column: bool = False) -> dict[str, Any]:
+    """Identify arguments by a hash of their exact parts and projections of their floats.
+
+    `by_column` adds projections in which a column in large units cannot hide another's change.
+    """
     projections: list[list[float]] = []
+    scaled: list[list[float]] = []
 
     def exact_part(value: Any) -> Any:
         if isinstance(value, dict):
@@ -75,17 +80,31 @@ def sketch(arguments: Any) -> dict[str, Any]:
             return value
         if value.dtype.kind != "f":
             return fingerprint(value)
-        flat = np.where(np.isfinite(value), value, 0.0).ravel()
-        waves = (np.cos(rate * np.arange(flat.size) ** 1.5) for rate in (0.7, 1.9))
-        projections.append([float(np.linalg.norm(flat)), *(float(flat @ wave) for wave in waves)])
+        finite = np.where(np.isfinite(value), value, 0.0)
+        projections.append(_projected(finite.ravel()))
+        if by_column and finite.ndim == 2 and finite.any():
+            sizes = np.abs(finite).max(axis=0)
+            scaled.append(_projected((finite / np.maximum(sizes, 1e-6 * sizes.max())).ravel()))
         kinds = np.isnan(value) + 2 * np.isposinf(value) + 3 * np.isneginf(value)
         return fingerprint(np.asarray(kinds))
 
-    return {"exact": fingerprint(exact_part(arguments)), "projections": projections}
+    found = {"exact": fingerprint(exact_part(arguments)), "projections": projections}
+    return {**found, "scaled": scaled} if by_column else found
+
+
+def _projected(flat: Array) -> list[float]:
+    waves = (np.cos(rate * np.arange(flat.size) ** 1.5) for rate in (0.7, 1.9))
+    return [float(np.linalg.norm(flat)), *(float(flat @ wave) for wave in waves)]
 
 
 def same_arguments(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
-    return first["exact"] == second["exact"] and all(
-        np.allclose(ours, theirs, rtol=0, atol=_SAME_ARGUMENT * ours[0])
-        for ours, theirs in zip(first["projections"], second["projections"], strict=True)
+    """What an older record does not hold, such as the labels of a table, is not compared."""
+    shared = first.keys() & second.keys()
+    return all(first[key] == second[key] for key in shared & {"exact", "labels"}) and all(
+        len(first[key]) == len(second[key])
+        and all(
+            np.allclose(ours, theirs, rtol=0, atol=_SAME_ARGUMENT * ours[0])
+            for ours, theirs in zip(first[key], second[key], strict=True)
+        )
+        for key in shared & {"projections", "scaled"}
     )

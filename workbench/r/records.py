@@ -1,14 +1,14 @@
 """Recording R's answers, and giving them back on machines without R."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 from workbench import errors
 from workbench.core.answers import Answer
 from workbench.errors import RecordError, RError, RUnavailableError
-from workbench.r.calls import Responder, intercepted
+from workbench.r.calls import USERS_CODE, Responder, intercepted
 from workbench.r.record_format import (
     packed,
     read_record,
@@ -18,6 +18,7 @@ from workbench.r.record_format import (
     write_record,
 )
 from workbench.r.session import Request
+from workbench.runtime.hashing import fingerprint
 
 Source = Literal["record", "live", "either"]
 
@@ -27,14 +28,34 @@ _FAILURES = {
 }
 
 
+def kept_in(
+    path: Path,
+    question: str,
+    input_hash: str = "",
+    *,
+    near: dict[str, Any] | None = None,
+    renew: bool = False,
+    source: Source = "either",
+) -> AbstractContextManager[None]:
+    """Write the record if it is absent or to be renewed, and otherwise hold the calls to it."""
+    if renew or not (path.exists() or source == "record"):
+        return recording(path, question, input_hash, near)
+    return replaying(path, input_hash, source=source, near=near)
+
+
 @contextmanager
-def recording(path: Path, question: str, input_hash: str) -> Iterator[None]:
-    """Store R's answers in `path`, if the block ends without error and R answered at all."""
+def recording(
+    path: Path, question: str, input_hash: str, near: dict[str, Any] | None = None
+) -> Iterator[None]:
+    """Store R's answers in `path`, if the block ends without error and R answered at all.
+
+    `near` is a sketch of the input, which unlike its hash survives a change in the last bits.
+    """
     calls: list[dict[str, Any]] = []
     versions: dict[str, str] = {}
 
     def record(request: Request, live: Responder) -> Answer:
-        call = {"function": _function(request), "arguments": sketch(request.arguments)}
+        call = {"function": _function(request), "arguments": _sketch(request)}
         try:
             answer = live(request)
         except RError as error:
@@ -51,18 +72,23 @@ def recording(path: Path, question: str, input_hash: str) -> Iterator[None]:
         yield
     if versions:
         header = {"question": question, "input_hash": input_hash, "versions": versions}
-        write_record(path, {**header, "calls": calls})
+        write_record(path, {**header, **({"input": near} if near else {}), "calls": calls})
 
 
 @contextmanager
-def replaying(path: Path, input_hash: str, *, source: Source) -> Iterator[None]:
+def replaying(
+    path: Path, input_hash: str, *, source: Source, near: dict[str, Any] | None = None
+) -> Iterator[None]:
     """Answer from the "record", from "live" R, or from "either": the record where R is missing.
 
     A record of another input or of other calls raises `RecordError` in every case.
     """
     record = read_record(path)
     stale = f"the record {path} is stale: %s; record it again where R is installed"
-    if record["input_hash"] != input_hash:
+    # An older record has no sketch of its input, and the arguments of its calls then decide.
+    if record["input_hash"] != input_hash and not (
+        near and same_arguments(record.get("input", near), near)
+    ):
         raise RecordError(stale % "it was made from another input")
     unused = list(record["calls"])
     asked = False
@@ -70,8 +96,8 @@ def replaying(path: Path, input_hash: str, *, source: Source) -> Iterator[None]:
     def replay(request: Request, live: Responder) -> Answer:
         nonlocal asked
         # Live R of another version may take another route after the first call, so only that one
-        # shows the record to be stale.
-        first, asked = not asked, True
+        # shows the record to be stale. The user's own calls have no such excuse.
+        first, asked = not asked or request.script in USERS_CODE, True
         call = _find(request, unused, record["calls"])
         if source != "record" and (call is not None or not first):
             try:
@@ -92,13 +118,21 @@ def replaying(path: Path, input_hash: str, *, source: Source) -> Iterator[None]:
 
 def _find(request: Request, unused: list[Any], calls: list[Any]) -> dict[str, Any] | None:
     """Repeats of one call get their answers in order, as random ones differ."""
-    function, arguments = _function(request), sketch(request.arguments)
+    function, arguments = _function(request), _sketch(request)
     for pool in (unused, calls):
         for index, call in enumerate(pool):
             if call["function"] == function and same_arguments(call["arguments"], arguments):
                 found: dict[str, Any] = pool.pop(index) if pool is unused else call
                 return found
     return None
+
+
+def _sketch(request: Request) -> dict[str, Any]:
+    if request.script not in USERS_CODE:
+        return sketch(request.arguments)
+    arguments = dict(request.arguments)
+    labels = sketch(arguments.pop("labels", None))["exact"]
+    return {**sketch(arguments, by_column=True), "labels": fingerprint(labels)}
 
 
 def _function(request: Request) -> str:

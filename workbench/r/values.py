@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.arrays import Array
+from workbench.r.objects import RList
+
+__all__ = ["RList", "RMatrix", "from_r"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,12 +22,6 @@ class RMatrix:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype, copy=copy)
-
-
-class RList(dict[str, Any]):
-    """A named list, with its S3 classes."""
-
-    classes: tuple[str, ...] = ()
 
 
 def from_r(item: dict[str, Any]) -> Any:

@@ -1,0 +1,1 @@
+"""Pairs of an R script and a right port, with mistakes to seed into the ports."""

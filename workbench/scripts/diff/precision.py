@@ -1,0 +1,78 @@
+"""Two graphical lasso estimates from the same input: which problems do they solve?"""
+
+import warnings
+
+import numpy as np
+
+from workbench.arrays import Array, to_correlation
+from workbench.errors import WorkbenchError
+from workbench.scripts.diff.mistakes import Mistake, penalized_diagonal
+from workbench.scripts.diff.tolerance import SYSTEMATIC
+
+_SOLVERS = ("graphical_lasso", "GraphicalLasso")
+_LARGEST = 300
+
+
+def _is_estimate(matrix: Array, given: Array) -> bool:
+    fits = given.ndim == 2 and matrix.shape == (given.shape[1],) * 2 and len(matrix) > 1
+    return bool(fits and np.isfinite(matrix).all() and np.linalg.eigvalsh(matrix)[0] > 0)
+
+
+def penalty_drift(ours: Array, theirs: Array, given: Array) -> float:
+    """The share by which Python's penalty differs from R's, where that is beyond doubt.
+
+    On each edge the inverse of the estimate is the penalty away from S. A change of 1% can move
+    the estimate by less than a solver's accuracy, but it moves every edge the same way.
+    """
+    if not (_is_estimate(ours, given) and _is_estimate(theirs, given)):
+        return 0.0
+    edges = np.triu(ours * theirs > 0, 1)
+    matrices = [given] if len(given) == len(ours) else [np.corrcoef(given.T)]
+    for cov in matrices if edges.sum() >= 2 else ():
+        own, other = (((np.linalg.inv(k) - cov) * np.sign(k))[edges] for k in (ours, theirs))
+        penalty, change = np.median(other), np.median(own - other)
+        level = penalty > 0 and np.median(np.abs(other - penalty)) < SYSTEMATIC * penalty
+        steady = np.median(np.abs(own - other - change)) < abs(change) / 3
+        if level and steady and abs(change) > SYSTEMATIC * penalty:
+            return float(abs(change) / penalty)
+    return 0.0
+
+
+def diagnosed(ours: Array, theirs: Array, given: Array, rows: int | None) -> Mistake | None:
+    """`given` is what R's solver was handed: a covariance matrix, or the data."""
+    if len(given.T) > _LARGEST or not (_is_estimate(ours, given) and _is_estimate(theirs, given)):
+        return None
+    # These load the compiled solver, which few diffs need.
+    from workbench.data.covariance import Covariance
+    from workbench.methods.graphical_lasso.diagnose import diagnose
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            data = Covariance(given, n=rows) if len(given) == len(ours) else given
+            if not (theirs == 0).any() and (np.abs(to_correlation(np.linalg.inv(theirs))) < 1e-4).any():
+                ours, theirs = np.linalg.inv(ours), np.linalg.inv(theirs)
+            other = diagnose(theirs, data, tol=3e-3).problem
+            own = other and diagnose(ours, data, tol=3e-3).problem
+    except WorkbenchError:
+        return None
+    if own is None or other is None:
+        return None
+    evidence = f"Python's matrix solves the problem with {_put(own)}; R's has {_put(other)}."
+    if own.matrix != other.matrix:
+        name, mend = f"the {own.matrix} for the {other.matrix}", "Give the solver R's matrix."
+        return Mistake("correlation", name, evidence, mend, ("cov", "corrcoef", *_SOLVERS))
+    if own.penalize_diagonal != other.penalize_diagonal:
+        return penalized_diagonal(evidence, in_r=other.penalize_diagonal)
+    if own.description != other.description:
+        standardized = "units" in own.description + other.description
+        name = "standardising first" if standardized else "the divisor, with n and n − 1 exchanged"
+        mend = "Give the solver R's matrix, and do not let it rescale that."
+        return Mistake("standardized" if standardized else "divisor", name, evidence, mend, _SOLVERS)
+    if abs(own.penalty - other.penalty) > SYSTEMATIC * other.penalty:
+        return Mistake("penalty", "another penalty", evidence, f"Use {other.penalty:.6g}.")
+    return None
+
+
+def _put(problem: object) -> str:
+    return str(problem).replace("the matrix as given", "R's input")
