@@ -204,6 +204,9 @@ from workbench.methods.wishart.result import ConjugateFit as ConjugateFit
 from workbench.methods.wishart.result import Draws as Draws
 from workbench.r.calls import run_r as run_r
 from workbench.r.examples import load_example as load_example
+from workbench.r.objects import RArray as RArray
+from workbench.r.objects import RList as RList
+from workbench.r.objects import RText as RText
 from workbench.r.session import use_r as use_r
 from workbench.referee.ruling import Ruling as Ruling
 from workbench.report.graphml import to_networkx as to_networkx
@@ -228,11 +231,8 @@ from workbench.stored import read_pickle as read_pickle
 from workbench.studies.result import StudyResult as StudyResult
 from workbench.studies.result import read_study as read_study
 from workbench.studies.study import Study as Study
+from workbench.testing.recorded import recorded as recorded
 
 def exported_from(prefix: str) -> list[str]: ...
 def require_supported_platform() -> None: ...
 def home_of(name: str) -> str | None: ...
-from workbench.testing.recorded import recorded as recorded
-from workbench.r.objects import RArray as RArray
-from workbench.r.objects import RText as RText
-from workbench.r.objects import RList as RList

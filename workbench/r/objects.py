@@ -72,10 +72,10 @@ class RText(list[str | None], Public):
 
     def to_pandas(self) -> Any:
         """A Series, which for a factor is categorical, or a DataFrame."""
-        axes = [axis and list(axis) for axis in self.dimnames]
+        axes: Any = [axis and list(axis) for axis in self.dimnames]
         if self.shape and len(self.shape) == 2:
             return pd.DataFrame(np.array(self, object).reshape(self.shape, order="F"), *axes)
-        kind = None if self.levels is None else pd.CategoricalDtype(self.levels, self.ordered)
+        kind = None if self.levels is None else pd.CategoricalDtype(list(self.levels), self.ordered)
         return pd.Series(list(self), axes[0] if len(axes) == 1 else None, kind)
 
 
@@ -142,7 +142,11 @@ def for_r(value: Any, name: str) -> tuple[Any, Labels]:
         return value.toarray(), None
     if isinstance(value, np.ma.MaskedArray) and value.dtype.kind in "biuf":
         labels = {"kind": "array", "mode": _MODES.get(value.dtype.kind)}
-        return (value.astype(float).filled(np.nan), labels) if value.mask.any() else (value.data, None)
+        return (
+            (np.ma.filled(value.astype(float), np.nan), labels)
+            if value.mask.any()
+            else (value.data, None)
+        )
     if isinstance(value, np.ndarray) and value.dtype.kind in "OUTM":
         bare, labels = _column(pd.Series(value.ravel("F")), name)
         if value.ndim > 1 and isinstance(bare, list):

@@ -45,6 +45,9 @@ def read_record(path: Path) -> dict[str, Any]:
 def packed(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         dtype = _DTYPES[value.dtype.kind]
+        if dtype == "<i8" and value.size > 1000 and value.min() >= 0 and value.max() < 256:
+            # Pictures and files come as whole numbers, and would take more room as such.
+            return {**packed(value.astype(np.uint8)), "widened": True}
         content = base64.b64encode(zlib.compress(value.astype(dtype).tobytes())).decode()
         return {"array": content, "dtype": dtype, "shape": " ".join(map(str, value.shape))}
     if isinstance(value, dict):
@@ -60,6 +63,7 @@ def unpacked(value: Any) -> Any:
     if "named" in value:
         return {name: unpacked(item) for name, item in value["named"]}
     flat = np.frombuffer(zlib.decompress(base64.b64decode(value["array"])), value["dtype"])
+    flat = flat.astype(np.int64) if value.get("widened") else flat
     return flat.reshape([int(length) for length in value["shape"].split()]).copy()
 
 

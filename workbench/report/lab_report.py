@@ -3,25 +3,21 @@
 import datetime
 import re
 from collections import Counter
-from importlib import resources
+from dataclasses import dataclass, field
 from typing import Any
 
-import jinja2
 import nbformat
 from markdown_it import MarkdownIt
 from markupsafe import Markup
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
 
 from workbench.checking.verdict import Verdict
-from workbench.core.summary import shown
+from workbench.report.page import coloured, rendered
 from workbench.runtime.versions import untried
 from workbench.scripts.labs.findings import CAPTIONS
-from workbench.scripts.labs.notebook import DIFF_TAG, R_TAG
+from workbench.scripts.labs.handout import HARNESS_TAG, R_OUTPUT_TAG, R_TAG, without_harness
+from workbench.scripts.labs.notebook import DIFF_TAG
 from workbench.scripts.labs.runner import Reproduction
 
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 # Code and tags, which stay as they are, or an exponent: ^(...) or ^|...|.
 _EXPONENT = re.compile(
@@ -37,14 +33,12 @@ def reproduction_files(reproduction: Reproduction) -> dict[str, bytes]:
 
 
 def _page(reproduction: Reproduction) -> str:
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["shown"] = shown
-    template = (resources.files("workbench.report") / "lab_report.html").read_text("utf-8")
     quantities = [f for run in reproduction.labs for f in run.diff.of_kind("quantity")]
-    return environment.from_string(template).render(
+    return rendered(
+        "lab_report.html",
         reproduction=reproduction,
         untried=untried(reproduction.versions),
-        blocks={run.source.name: _blocks(run.notebook) for run in reproduction.labs},
+        rows={run.source.name: _rows(run.notebook) for run in reproduction.labs},
         counts=Counter(str(finding.verdict) for finding in quantities),
         exceptions=[
             (number, run, finding)
@@ -53,30 +47,50 @@ def _page(reproduction: Reproduction) -> str:
             if finding.kind != "timing" and finding.verdict is not Verdict.AGREE
         ],
         captions=CAPTIONS,
-        code_style=Markup(
-            HtmlFormatter(style="friendly", nobackground=True).get_style_defs(".code")
-        ),
         today=datetime.date.today().isoformat(),
     )
 
 
-def _blocks(notebook: Any) -> list[tuple[str, str]]:
-    """(kind, content) for each thing to show; content is markup only where it is `Markup`."""
-    blocks: list[tuple[str, str]] = []
+@dataclass(slots=True)
+class _Row:
+    """Prose across the page, and under it R's code and output beside Python's.
+
+    Each side lists (kind, content), where content is markup only if it is `Markup`.
+    """
+
+    prose: list[Markup] = field(default_factory=list)
+    r: list[tuple[str, str]] = field(default_factory=list)
+    python: list[tuple[str, str]] = field(default_factory=list)
+
+
+def _rows(notebook: Any) -> list[_Row]:
+    """One row for each section, since the twin's code for a section follows all of R's."""
+    rows = [_Row()]
     for cell in notebook.cells:
-        tags = cell.metadata.get("tags", ())
-        if DIFF_TAG in tags:
+        tags, row = cell.metadata.get("tags", ()), rows[-1]
+        if DIFF_TAG in tags or "os.environ.setdefault" in cell.source * (HARNESS_TAG in tags):
             continue
-        if R_TAG in tags:
-            blocks.append(("R", _coloured("\n".join(cell.source.splitlines()[1:-1]), "r")))
+        if R_TAG in tags or R_OUTPUT_TAG in tags:
+            if inner := "\n".join(cell.source.splitlines()[1:-1]):
+                row.r.append(("code", coloured(inner, "r")) if R_TAG in tags else ("text", inner))
+            row.r += [("image", plot["image/png"]) for plot in cell.get("attachments", {}).values()]
         elif cell.cell_type == "markdown":
             # The page gives the title itself, and keeps the upper heading levels.
-            prose = re.sub(r"(?m)^#", "##", re.sub(r"\A# .*", "", cell.source))
-            blocks.append(("prose", _typeset(prose)))
+            prose = _typeset(re.sub(r"(?m)^#", "##", re.sub(r"\A# .*", "", cell.source)))
+            if cell.source.startswith("#") or row.python:
+                rows.append(_Row([prose]))
+            elif row.r:
+                row.r.append(("prose", prose))
+            else:
+                row.prose.append(prose)
         else:
-            blocks.append(("Python", _coloured(cell.source, "python")))
-            blocks += filter(None, map(_output, cell.outputs))
-    return blocks
+            shown, calls = (
+                ("", cell.source) if HARNESS_TAG in tags else without_harness(cell.source)
+            )
+            row.python += [("code", coloured(shown, "python"))] * bool(shown)
+            row.python += filter(None, map(_output, cell.outputs))
+            row.python += [("harness", coloured(calls, "python"))] * bool(calls)
+    return rows
 
 
 def _typeset(prose: str) -> Markup:
@@ -86,15 +100,11 @@ def _typeset(prose: str) -> Markup:
     return Markup(_EXPONENT.sub(raised, _MARKDOWN.render(prose)))
 
 
-def _coloured(source: str, language: str) -> Markup:
-    return Markup(highlight(source, get_lexer_by_name(language), HtmlFormatter(nowrap=True)))
-
-
 def _output(output: Any) -> tuple[str, str] | None:
     if output.output_type == "error":
-        return "error", _COLOUR_CODE.sub("", f"{output.ename}: {output.evalue}")
+        return "error", f"{output.ename}: {output.evalue}"
     if output.output_type == "stream":
-        # Standard error holds progress bars and notices, which stay in the notebook.
+        # Warnings stay in the notebook.
         return ("text", output.text) if output.name == "stdout" else None
     if "image/png" in output.data:
         return "image", output.data["image/png"].strip()

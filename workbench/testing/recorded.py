@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from workbench.errors import RUnavailableError
+from workbench.errors import RecordError, RUnavailableError
 from workbench.testing.policy import give_up_for_want_of_r, policies
 
 
@@ -19,8 +19,11 @@ def recorded(path: str | os.PathLike[str], *, renew: bool = False) -> Iterator[N
     """
     __tracebackhide__ = True
     try:
-        with by_the_flags(Path(path), "other calls", renew=renew):
+        with by_the_flags(Path(path), "the calls that were made then", renew=renew):
             yield
+    except RecordError as error:
+        how = "pytest --record-r" if len(policies) > 1 else "renew=True"
+        raise RecordError(f"{error} ({how})") from None
     except RUnavailableError as error:
         if len(policies) == 1 or Path(path).exists():
             raise
@@ -40,4 +43,6 @@ def by_the_flags(
 
     policy = policies[-1]
     source: Source = "record" if policy.recorded_only else "live" if policy.require_r else "either"
-    return kept_in(path, question, input_hash, near=near, renew=renew or policy.record, source=source)
+    return kept_in(
+        path, question, input_hash, near=near, renew=renew or policy.record, source=source
+    )

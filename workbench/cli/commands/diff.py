@@ -9,7 +9,9 @@ from workbench.cli.inputs import FILE
 from workbench.cli.outputs import Output, output_options, r_options
 
 
-def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def _pairs(
+    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
     pairs = [[name.strip() for name in pair.split("=")] for pair in given]
     if any(len(pair) != 2 or not all(pair) for pair in pairs):
         raise click.BadParameter("write R's name, an equals sign and the port's, as in S=sigma")

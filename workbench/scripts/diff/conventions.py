@@ -41,7 +41,9 @@ def as_python_has_them(
             ordered = second[:, order]
             signed = ordered * np.where(inner[order, np.arange(len(order))] < 0, -1, 1)
             if accuracy.holds(first, signed):
-                both = ((side.T if rows else side).reshape(ours.shape) for side in (signed, ordered))
+                both = (
+                    (side.T if rows else side).reshape(ours.shape) for side in (signed, ordered)
+                )
                 return next(both), next(both)
     if spectrum is not None and spectrum.size == own.shape[1] > 1:
         turn, values = others.T @ own, spectrum.ravel()

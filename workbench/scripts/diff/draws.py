@@ -33,13 +33,17 @@ def handovers(pairing: Pairing, subscripts: set[str]) -> tuple[list[Handover], s
     shared, found = set(pairing.shared), []
     random: set[Event] = set()
     r_random = _resting_on_draws(pairing.theirs.events)
-    spare = [e for e in pairing.theirs.events if e in r_random and e.value and e.variable not in named]
+    spare = [
+        e for e in pairing.theirs.events if e in r_random and e.value and e.variable not in named
+    ]
     touched = _resting_on_draws(pairing.ours.events)
 
     def unshared(other: Event) -> bool:
         if other in shared or other.drew or other not in r_random:
             return other.drew and other not in shared
-        return any(e.drew for e in reach([other], "parents", lambda e: e in shared or e not in r_random)[0])
+        return any(
+            e.drew for e in reach([other], "parents", lambda e: e in shared or e not in r_random)[0]
+        )
 
     for event in pairing.ours.events:
         if event in pairing.matches or event.patched:
@@ -94,7 +98,9 @@ def _patch(found: Link, subscripts: set[str]) -> dict[Route, Array]:
         if ours.shape != theirs.shape:
             if ours.size != theirs.size:
                 continue
-            theirs = theirs.T if ours.shape == theirs.T.shape else theirs.reshape(ours.shape, order="F")
+            theirs = (
+                theirs.T if ours.shape == theirs.T.shape else theirs.reshape(ours.shape, order="F")
+            )
         positions = sampled and all(np.array_equal(side, side.round()) for side in (ours, theirs))
         from_zero = ours.min(initial=1) == 0 or found.ours.site.name in subscripts
         patch[leaf.route] = theirs - 1 if positions and from_zero and theirs.min() >= 1 else theirs

@@ -84,7 +84,9 @@ class Instrumenter:
             assert isinstance(call.value, ast.Call)
             call.value.args[2], node.value = node.value, call.value
         elif targets := list(self._targets(node, context)):
-            hooks = [self._hook(self._site(*target, node, context), node, context) for target in targets]
+            hooks = [
+                self._hook(self._site(*target, node, context), node, context) for target in targets
+            ]
             return [*_parsed(f"{_MARK} = {TRACER}.mark()", node), node, *hooks]
         else:
             if isinstance(node, ast.If):
@@ -150,7 +152,9 @@ class Instrumenter:
                 yield base, "update" if now else "deferred"
 
     def _site(self, name: str, role: Role, node: ast.stmt, context: _Context) -> Site:
-        reads = _reads(node) | context.reads | ({name} if role not in ("assign", "return") else set())
+        reads = (
+            _reads(node) | context.reads | ({name} if role not in ("assign", "return") else set())
+        )
         if reads & context.parameters:
             reads |= {ARGUMENTS}
         reads -= context.parameters - context.own
@@ -225,7 +229,9 @@ def _bound(node: ast.AST) -> frozenset[str]:
 
 
 def _reads(node: ast.AST) -> frozenset[str]:
-    counters = (_bound(item.target) for item in ast.walk(node) if isinstance(item, ast.comprehension))
+    counters = (
+        _bound(item.target) for item in ast.walk(node) if isinstance(item, ast.comprehension)
+    )
     return _names(node, ast.Load).difference(*counters)
 
 
@@ -245,7 +251,7 @@ def _called(call: ast.Call) -> str:
 
 
 def _operators(node: ast.AST) -> set[str]:
-    found = {_OPERATORS.get(type(item), "") for item in ast.walk(node)}  # type: ignore[arg-type]
+    found = {_OPERATORS.get(type(item), "") for item in ast.walk(node)}
     found |= {"[" for item in ast.walk(node) if isinstance(item, ast.Subscript)}
     return found - {""} | {"T" for item in ast.walk(node) if getattr(item, "attr", "") == "T"}
 

@@ -21,10 +21,14 @@ def sources_of(pairing: Pairing, event: Event) -> set[Event]:
 
 def r_sources_of(pairing: Pairing, event: Event) -> set[Event]:
     passed, reached = reach([event], "parents", pairing.shared.__contains__)
-    return set(reached) | {p for e in reached for p in e.parents if p in pairing.shared and not passed}
+    return set(reached) | {
+        p for e in reached for p in e.parents if p in pairing.shared and not passed
+    }
 
 
-def lookalikes(pairing: Pairing, event: Event, counts: frozenset[int]) -> Iterator[tuple[Suspect, bool]]:
+def lookalikes(
+    pairing: Pairing, event: Event, counts: frozenset[int]
+) -> Iterator[tuple[Suspect, bool]]:
     """R's unpaired statements that may answer to this one, likeliest first.
 
     Each comes with whether the values themselves show it: a confirmed cause, or nearness.
@@ -45,7 +49,10 @@ def lookalikes(pairing: Pairing, event: Event, counts: frozenset[int]) -> Iterat
         found = pairing.link(event, other)
         if not found.failing or (leaf := found.failing[0].leaf).ours.size != leaf.theirs.size:
             continue
-        gap, mistake = distance(leaf.ours, leaf.theirs), mistake_in(found, pairing, counts, quick=True)
+        gap, mistake = (
+            distance(leaf.ours, leaf.theirs),
+            mistake_in(found, pairing, counts, quick=True),
+        )
         near = gap < (_NEAR if leaf.ours.size > 1 else _NEAR_FOR_ONE)
         chance = mistake and leaf.ours.size == 1 and leaf.ours.item() % 1 == 0
         caused = mistake is not None and mistake.id not in _MEANT and not chance

@@ -80,7 +80,9 @@ def _conditioned(source: Event) -> Accuracy | None:
     matrix = source.value.entries if source.value else None
     if matrix is None or matrix.ndim != 2 or not 1 < matrix.shape[1] == len(matrix):
         return None
-    if len(matrix) > _LARGEST_CONDITIONED or not (np.isfinite(matrix).all() and np.diag(matrix).all()):
+    if len(matrix) > _LARGEST_CONDITIONED or not (
+        np.isfinite(matrix).all() and np.diag(matrix).all()
+    ):
         return None
     units = np.sqrt(np.abs(np.diag(matrix)))
     condition = float(np.linalg.cond(matrix / np.outer(units, units)))

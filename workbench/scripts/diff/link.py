@@ -103,13 +103,19 @@ def _measured(leaf: Leaf, accuracy: Accuracy, lineage: Lineage) -> Measured:
     difference = accuracy.difference(ours, theirs)
     if difference.within:
         given = lineage.given
-        if given is not None and difference.largest and (drift := penalty_drift(ours, theirs, given)):
+        if (
+            given is not None
+            and difference.largest
+            and (drift := penalty_drift(ours, theirs, given))
+        ):
             difference = dataclasses.replace(difference, used=drift / SYSTEMATIC)
     elif lineage.signed and (found := _arranged(leaf, accuracy, lineage.spectrum)):
-        return Measured(leaf, accuracy, difference, found[1], SIGNS, accuracy.difference(ours, found[0]))
-    elif lineage.spectral and _is_sorted(theirs):
-        if (undone := accuracy.difference(ours, np.flip(theirs))).within:
-            return Measured(leaf, accuracy, difference, np.flip(theirs), ORDER, undone)
+        return Measured(
+            leaf, accuracy, difference, found[1], SIGNS, accuracy.difference(ours, found[0])
+        )
+    elif lineage.spectral and _is_sorted(theirs) and accuracy.holds(ours, np.flip(theirs)):
+        undone = accuracy.difference(ours, np.flip(theirs))
+        return Measured(leaf, accuracy, difference, np.flip(theirs), ORDER, undone)
     return Measured(leaf, accuracy, difference, theirs)
 
 

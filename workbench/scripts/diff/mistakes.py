@@ -1,6 +1,8 @@
 """The usual mistakes of a port. Each is named only if undoing it makes these values match."""
 
+import dataclasses
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,6 +13,10 @@ from workbench.arrays import Array, to_correlation
 from workbench.checking.causes import Cause
 from workbench.scripts.diff.conventions import as_python_has_them
 from workbench.scripts.diff.tolerance import Accuracy
+
+_POSITIONS = re.compile(
+    r"which|arg|idx|order|match|sample|index|where|nonzero|searchsorted|max\.col"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +92,9 @@ def _layout(case: Case) -> Iterator[Mistake]:
             yield by_row
         evidence = "Python's matrix, transposed, is R's."
         yield Mistake("transpose", "a transpose", evidence, "Add or remove a .T.", ("T",))
-    if case.matches(ours.ravel(), theirs.ravel("F")) or case.matches(ours.ravel("F"), theirs.ravel()):
+    if case.matches(ours.ravel(), theirs.ravel("F")) or case.matches(
+        ours.ravel("F"), theirs.ravel()
+    ):
         yield by_row
     if not case.matches(np.sort(ours, None), np.sort(theirs, None)):
         return
@@ -118,7 +126,8 @@ def _counting(case: Case) -> Iterator[Mistake]:
         calls = ("argmax", "argmin", "argsort", "where", "nonzero", "flatnonzero", "arange", "[")
         return Mistake("from-zero", "counting from 0", evidence, mend, calls)
 
-    if np.array_equal(ours + 1, theirs) and np.array_equal(ours, ours.round()):
+    positions = ours.size > 1 or not case.calls or any(map(_POSITIONS.match, case.calls))
+    if positions and np.array_equal(ours + 1, theirs) and np.array_equal(ours, ours.round()):
         mend = "R counts from 1, so add 1 to a position that you report or compare."
         yield counted("Python's value is R's less 1.", mend)
     shifted = "R's x[i] is Python's x[i - 1], and R's x[a:b] is x[a - 1:b]."
@@ -171,7 +180,9 @@ def _factor(case: Case) -> Iterator[Mistake]:
     sharp = not case.accuracy.source or case.accuracy.share < 1e-5
     times = f"Python's value{where} is R's times"
     if scales(-1.0):
-        yield Mistake("sign", "the sign", f"{times} -1, a constant factor.", "Change the sign.", ("-",))
+        yield Mistake(
+            "sign", "the sign", f"{times} -1, a constant factor.", "Change the sign.", ("-",)
+        )
     for base in (10, 2):
         if scales(math.log(base)) or scales(1 / math.log(base)):
             yield Mistake(
@@ -183,7 +194,9 @@ def _factor(case: Case) -> Iterator[Mistake]:
             )
     if scales(math.log2(10)) or scales(math.log10(2)):
         evidence = f"{times} {factor:.6g}, the ratio of logarithms to the bases 2 and 10."
-        yield Mistake("log-base", "the base of a logarithm", evidence, "Use R's base.", ("log2", "log10"))
+        yield Mistake(
+            "log-base", "the base of a logarithm", evidence, "Use R's base.", ("log2", "log10")
+        )
     typed = float(f"{factor:.3g}")
     for power in (1, 0.5, 2) if factor > 0 and factor != 1 else ():
         ratio = min(factor, 1 / factor) ** (1 / power)
@@ -192,7 +205,9 @@ def _factor(case: Case) -> Iterator[Mistake]:
             exact = (1 - 1 / max(n, 2)) ** (power if factor < 1 else -power)
             unseen = sharp and not scales(typed) and n <= max(case.counts, default=10**5)
             plain = not case.counts and power == 1 and factor < 1 and sharp
-            if n > 2 and (n in case.counts or unseen or plain) and scales(exact):
+            if n > 4 and (n in case.counts or unseen or plain) and scales(exact):
+                if abs(factor - exact) > 0.1 * abs(1 - exact):
+                    continue
                 fraction = f"{n - 1}/{n}" if factor < 1 else f"{n}/{n - 1}"
                 shown = {1: "{}", 0.5: "the square root of {}", 2: "the square of {}"}[power]
                 yield Mistake(
@@ -216,7 +231,10 @@ def _function(case: Case) -> Iterator[Mistake]:
     ours, theirs = case.ours, case.theirs
     if ours.shape != theirs.shape:
         return
-    for value, own, other in ((ours**2, "square root", "Square it"), (np.sqrt(ours), "square", "Take its square root")):
+    for value, own, other in (
+        (ours**2, "square root", "Square it"),
+        (np.sqrt(ours), "square", "Take its square root"),
+    ):
         if case.matches(value):
             name = "a variance for a standard deviation, or the reverse"
             evidence = f"Python's value is the {own} of R's."
@@ -227,7 +245,10 @@ def _function(case: Case) -> Iterator[Mistake]:
             evidence = "every other entry matches."
             yield Mistake("diagonal", "the diagonal", evidence, mend, ("fill_diagonal", "eye"))
         if np.isfinite(ours).all() and case.matches(np.linalg.pinv(ours)):
-            evidence, mend = "Python's matrix, inverted, is R's.", "Check which of the two you took."
+            evidence, mend = (
+                "Python's matrix, inverted, is R's.",
+                "Check which of the two you took.",
+            )
             yield Mistake("inverse", "a matrix for its inverse", evidence, mend, ("inv",))
     if np.unique(theirs).size > 2 and case.matches(ours - (shift := np.mean(ours - theirs))):
         evidence = f"Python's value is R's plus {shift:.6g}."
@@ -246,10 +267,12 @@ def _operation(case: Case) -> Iterator[Mistake]:
         lambda x: np.cov(x.T) if x.shape[1] in case.ours.shape + case.theirs.shape else x,
         lambda x: np.corrcoef(x.T) if x.shape[1] in case.ours.shape + case.theirs.shape else x,
     ]  # fmt: skip
-    for table in (side for table in tables if min(table.shape) > 1 for side in (table, table.T)):
+    for table in (side for given in tables if min(given.shape) > 1 for side in (given, given.T)):
         for summary in summaries:
             if case.matches(summary(table)) and case.matches(case.ours, summary(table.T).T):
-                evidence = "Python works along the rows where R works along the columns, or the reverse."
+                evidence = (
+                    "Python works along the rows where R works along the columns, or the reverse."
+                )
                 mend = "Change axis, or give np.cov and np.corrcoef rowvar=False."
                 yield Mistake("axis", "the other axis, as after a transpose", evidence, mend)
     for first, second in ((a, b) for a in tables for b in tables if case.square):
@@ -284,7 +307,37 @@ def penalized_diagonal(evidence: str, *, in_r: bool) -> Mistake:
         else "Leave the diagonal of S as it is, or give wb.GraphicalLasso penalize_diagonal=False."
     )
     name = f"the diagonal, which only {'R' if in_r else 'Python'} penalises"
-    return Mistake("penalized-diagonal", name, evidence, mend, ("graphical_lasso", "GraphicalLasso"))
+    return Mistake(
+        "penalized-diagonal", name, evidence, mend, ("graphical_lasso", "GraphicalLasso")
+    )
 
 
-_TESTS = (_layout, _counting, _correlation, _factor, _function, _operation, _penalized_diagonal)
+def _some_columns(case: Case) -> Iterator[Mistake]:
+    """A table, or a short vector, often holds several quantities of which one is wrong."""
+    ours, theirs = case.ours, case.theirs
+    if ours.shape != theirs.shape or not (ours.ndim == 2 or 1 < ours.size <= 8):
+        return
+    for axis in reversed(range(ours.ndim)):
+        own, other = np.moveaxis(ours, axis, 0), np.moveaxis(theirs, axis, 0)
+        wrong = [
+            place for place, line in enumerate(own[:50]) if not case.matches(line, other[place])
+        ]
+        if len(own) <= 50 and 0 < len(wrong) < len(own):
+            part = dataclasses.replace(case, ours=own[wrong], theirs=other[wrong])
+            if (found := find_mistake(part)) and found.id in (
+                "divisor",
+                "log-base",
+                "sign",
+                "square",
+                "factor",
+            ):
+                kind = "entries" if ours.ndim == 1 else "columns" if axis else "rows"
+                yield dataclasses.replace(
+                    found, evidence=f"in the {kind} that differ, {found.evidence}"
+                )
+
+
+_TESTS = (
+    _layout, _counting, _correlation, _factor, _function, _operation, _penalized_diagonal,
+    _some_columns,
+)  # fmt: skip

@@ -94,6 +94,7 @@ class ScriptDiff(Summarized, Public):
     notes: tuple[str, ...]
     versions: dict[str, str]
     recorded: bool = False
+    lacking: str = ""  # set where R, or a package that the R script needs, is not installed
 
     @property
     def verdict(self) -> Verdict:
@@ -159,7 +160,9 @@ class ScriptDiff(Summarized, Public):
                 for group in self.findings
             ],
             "unpaired": {
-                side: [{"name": name, "line": at.line, "cell": at.cell} for name, at in script.unpaired]
+                side: [
+                    {"name": name, "line": at.line, "cell": at.cell} for name, at in script.unpaired
+                ]
                 for side, script in sides.items()
             },
             "stopped": {
@@ -193,6 +196,11 @@ def sentences(group: list[VariableDiff]) -> list[str]:
 def _finding(number: int, group: list[VariableDiff]) -> Summary:
     first = group[0]
     places = [("R", first.r), ("Python", first.assigned), ("Python", first.python)]
-    facts = {f"{side} {place}": textwrap.shorten(place.source, _WIDTH, placeholder=" ...") for side, place in places}
+    facts = {
+        f"{side} {place}": textwrap.shorten(place.source, _WIDTH, placeholder=" ...")
+        for side, place in places
+    }
     names = first.python_name + f" (R's {first.r_name})" * (first.r_name != first.python_name)
-    return Summary(f"{number}. {names} differs, from {first.python} of the port", facts, {}, sentences(group))
+    return Summary(
+        f"{number}. {names} differs, from {first.python} of the port", facts, {}, sentences(group)
+    )

@@ -82,7 +82,9 @@ class Pairing:
         """What the port made this value from, back to the values that are known to be R's."""
         return reach([event], "parents", self.is_known)
 
-    def _by_name(self, requested: Mapping[Variable, Variable]) -> list[tuple[Variable, Variable, How, bool]]:
+    def _by_name(
+        self, requested: Mapping[Variable, Variable]
+    ) -> list[tuple[Variable, Variable, How, bool]]:
         pairs: list[tuple[Variable, Variable, How, bool]] = [
             (variable, r_variable, "request", True)
             for variable, r_variable in requested.items()
@@ -101,7 +103,10 @@ class Pairing:
                 if plain_name(variable[1]) == plain_name(r_variable[1]):
                     both_top = variable[0] in top and r_variable[0] in r_top
                     same_scope = plain_name(variable[0]) == plain_name(r_variable[0])
-                    events, r_events = self.ours.variables[variable], self.theirs.variables[r_variable]
+                    events, r_events = (
+                        self.ours.variables[variable],
+                        self.theirs.variables[r_variable],
+                    )
                     results = events[0].site.role == "return" and len(events) == len(r_events)
                     other_size = _size(events[-1]) != _size(r_events[-1])
                     rank = not (both_top or same_scope), other_size, variable[1] != r_variable[1]
@@ -135,6 +140,8 @@ class Pairing:
         named = {variable: r_variable for variable, r_variable, *_ in self.pairs}
         for runs in self.ours.runs.values():
             for event in (e for e in _ends(runs) if e not in self.matches and e not in self.given):
+                if event.variable in named and event.value and event.value.parts:
+                    continue
                 near = {
                     other: None
                     for size, total in _signatures(event)
@@ -142,7 +149,9 @@ class Pairing:
                     if math.isclose(total, r_total, rel_tol=0.01)
                     if named.get(event.variable) != other.variable
                 }
-                ranked = sorted(near, key=lambda e: (e in self._by_name_only, bool(e.value and e.value.parts)))
+                ranked = sorted(
+                    near, key=lambda e: (e in self._by_name_only, bool(e.value and e.value.parts))
+                )
                 found = next((o for o in ranked if self._same(event, o)), None)
                 if found is not None:
                     self._pair_runs(runs, event, found)
@@ -176,16 +185,23 @@ class Pairing:
                 couples[event.site.id, other.site.id, hard and last].append(found)
         self.suspects += [Suspect(tuple(links), how, key[2]) for key, links in couples.items()]
 
-    def _couples(self, ours: list[Event], theirs: list[Event]) -> Iterator[tuple[Event, Event, bool]]:
+    def _couples(
+        self, ours: list[Event], theirs: list[Event]
+    ) -> Iterator[tuple[Event, Event, bool]]:
         """Values that should be the same, and whether each is the last of its updates."""
         done, r_done = ([event for event in side if event.last] for side in (ours, theirs))
         within = {self.matches[e][0].theirs for e in ours if e in self.matches} & set(theirs)
         if len(done) == len(r_done):
-            for event, other in zip(done, r_done, strict=True):
-                both = event in self.matches and other in self.matched
-                kept_name = both and (self.matches[event][0].theirs in within or other in within)
-                if not kept_name:
-                    yield event, other, True
+            couples = list(zip(done, r_done, strict=True))
+            # Two values that both occur on the other side, one under this name, are not at odds.
+            sites = {
+                event.site.id
+                for event, other in couples
+                if event not in self.matches
+                or other not in self.matched
+                or not (self.matches[event][0].theirs in within or other in within)
+            }
+            yield from ((*couple, True) for couple in couples if couple[0].site.id in sites)
         else:
             left = [e for e in done if e not in self.matches and e not in self.given]
             r_left = [e for e in r_done if e not in self.shared]
@@ -228,7 +244,9 @@ def main_scopes(trace: Trace) -> set[str]:
     for (scope, _), events in trace.variables.items():
         counts[scope] += 1
         once[scope] |= len(events) == 1 and events[0].site.role != "return"
-    return {""} | {s for s in once if once[s] and (s == "main" or counts[s] > 2 * counts.get("", 0))}
+    return {""} | {
+        s for s in once if once[s] and (s == "main" or counts[s] > 2 * counts.get("", 0))
+    }
 
 
 def in_step(ours: list[Event], theirs: list[Event]) -> Iterator[tuple[Event, Event]]:
@@ -258,7 +276,9 @@ def _chain(events: list[Event], end: Event) -> list[Event]:
     return events[start : stop + 1]
 
 
-def _like_statements(ours: list[Event], theirs: list[Event]) -> Iterator[tuple[list[Event], list[Event]]]:
+def _like_statements(
+    ours: list[Event], theirs: list[Event]
+) -> Iterator[tuple[list[Event], list[Event]]]:
     groups: list[dict[int, list[Event]]] = [defaultdict(list), defaultdict(list)]
     for group, events in zip(groups, (ours, theirs), strict=True):
         for event in events:
@@ -266,7 +286,9 @@ def _like_statements(ours: list[Event], theirs: list[Event]) -> Iterator[tuple[l
     r_groups = list(groups[1].values())
     for runs in groups[0].values():
         if r_groups:
-            r_runs = min(r_groups, key=lambda r: (_size(r[0]) != _size(runs[0]), len(r) != len(runs)))
+            r_runs = min(
+                r_groups, key=lambda r: (_size(r[0]) != _size(runs[0]), len(r) != len(runs))
+            )
             r_groups.remove(r_runs)
             yield runs, r_runs
 

@@ -61,7 +61,7 @@ def distance(ours: Array, theirs: Array) -> float:
         return np.inf
     first, second = (np.where(np.isfinite(side), side, 0.0).ravel() for side in (ours, theirs))
     with np.errstate(over="ignore"):
-        return float(np.linalg.norm(first - second) / max(np.linalg.norm(second), 1e-300))
+        return float(np.linalg.norm(first - second) / max(float(np.linalg.norm(second)), 1e-300))
 
 
 def pair_parts(ours: Value, theirs: Value, *, guess: bool) -> Parts:
@@ -108,6 +108,7 @@ def pair_parts(ours: Value, theirs: Value, *, guess: bool) -> Parts:
             for r_route, r_part in r_left.items()
             if part.entries is not None and r_part.entries is not None
             if not (r_route and BOOKKEEPING.fullmatch(plain_name(r_route[-1])))
+            if reach == "far" or not _is_count(r_part)
         ]
         before = len(found.leaves)
         for gap, route, r_route in sorted(gaps, key=lambda item: item[0]):
@@ -126,7 +127,12 @@ def _nested(value: Value, route: Route) -> dict[Route, Value]:
 
 def _is_incidental(key: Key, ours: Value, theirs: Value) -> bool:
     """Two libraries may give one name to different things, such as coefficients and intercept."""
-    return bool(BOOKKEEPING.fullmatch(plain_name(key))) or ours.size != theirs.size
+    unlike = ours.size != theirs.size or (ours.size == 1 and _is_count(theirs))
+    return unlike or bool(BOOKKEEPING.fullmatch(plain_name(key)))
+
+
+def _is_count(value: Value) -> bool:
+    return value.size == 1 and all(entries.sum() % 1 == 0 for _, entries in value.leaves())
 
 
 def _names(value: Value) -> Sequence[Key]:

@@ -60,7 +60,9 @@ def read_port(path: Path, encoding: str) -> Port:
         except (SyntaxError, ValueError) as error:
             cell = f"cell {chunk.cell}, " * bool(chunk.cell)
             line, problem = getattr(error, "lineno", 1), getattr(error, "msg", error)
-            raise InputError(f"{path} is not valid Python at {cell}line {line}: {problem}") from None
+            raise InputError(
+                f"{path} is not valid Python at {cell}line {line}: {problem}"
+            ) from None
     return Port(path, chunks)
 
 

@@ -50,7 +50,10 @@ def diagnosed(ours: Array, theirs: Array, given: Array, rows: int | None) -> Mis
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             data = Covariance(given, n=rows) if len(given) == len(ours) else given
-            if not (theirs == 0).any() and (np.abs(to_correlation(np.linalg.inv(theirs))) < 1e-4).any():
+            if (
+                not (theirs == 0).any()
+                and (np.abs(to_correlation(np.linalg.inv(theirs))) < 1e-4).any()
+            ):
                 ours, theirs = np.linalg.inv(ours), np.linalg.inv(theirs)
             other = diagnose(theirs, data, tol=3e-3).problem
             own = other and diagnose(ours, data, tol=3e-3).problem
@@ -68,7 +71,9 @@ def diagnosed(ours: Array, theirs: Array, given: Array, rows: int | None) -> Mis
         standardized = "units" in own.description + other.description
         name = "standardising first" if standardized else "the divisor, with n and n − 1 exchanged"
         mend = "Give the solver R's matrix, and do not let it rescale that."
-        return Mistake("standardized" if standardized else "divisor", name, evidence, mend, _SOLVERS)
+        return Mistake(
+            "standardized" if standardized else "divisor", name, evidence, mend, _SOLVERS
+        )
     if abs(own.penalty - other.penalty) > SYSTEMATIC * other.penalty:
         return Mistake("penalty", "another penalty", evidence, f"Use {other.penalty:.6g}.")
     return None

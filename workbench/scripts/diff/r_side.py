@@ -14,7 +14,7 @@ import numpy as np
 
 from workbench.arrays import Array
 from workbench.core.answers import Answer, observed
-from workbench.errors import RecordError
+from workbench.errors import RecordError, RUnavailableError
 from workbench.r.calls import RScript, answered_live_by
 from workbench.r.session import Request, ask_fresh_r
 from workbench.runtime.files import write_atomically
@@ -79,6 +79,9 @@ def _traced(document: Document, request: Request) -> Answer:
         console = Path(folder) / "console"
         answer = ask_fresh_r(replace(request, arguments=request.arguments | settings), console)
         printed = console.read_text("utf-8", "replace")
+    if (stop := _stop(document, answer.value["stopped"])) and stop.lacking:
+        # A record may then stand in.
+        raise RUnavailableError(f"{stop.reason}, which line {stop.line} of the R script needs")
     read, written = {}, {}
     for name, path in files.items():
         if path.is_file() and path.stat().st_size <= _LARGEST_FILE:
@@ -131,7 +134,9 @@ def _stop(document: Document, stopped: dict[str, Any] | None) -> Stop | None:
         return None
     chunk = document.chunks[stopped["chunk"].item() - 1]
     reason = " ".join(stopped["reason"][0].split())
-    return Stop(chunk.offset + stopped["line"].item(), chunk.cell, reason, stopped["lacking"].item())
+    return Stop(
+        chunk.offset + stopped["line"].item(), chunk.cell, reason, stopped["lacking"].item()
+    )
 
 
 def _rows(text: list[str]) -> Iterator[list[str]]:
@@ -182,9 +187,11 @@ def _events(document: Document, answer: dict[str, Any]) -> tuple[list[Event], di
             if int(depth) > 0:
                 with contextlib.suppress(KeyError):
                     holders[int(depth) - 1].parts[key[1:] if key[0] == "$" else int(key)] = value
-        event = Event(len(events), sites[number - 1], runs[number], start, bool(drew), holders.get(0))
+        event = Event(
+            len(events), sites[number - 1], runs[number], start, bool(drew), holders.get(0)
+        )
         runs[number] += 1
         events.append(event)
         if -1 in holders and holders[-1].entries is not None:
             inputs[event] = holders[-1].entries
-    return events, inputs  # type: ignore[return-value]
+    return events, inputs

@@ -17,13 +17,16 @@ from workbench.scripts.diff.conventions import ORDER, SIGNS, as_python_has_them
 from workbench.scripts.diff.mistakes import Case, find_mistake
 from workbench.scripts.diff.parts import Leaf, in_r, pair_parts
 from workbench.scripts.diff.tolerance import Accuracy, described, without_shared_gaps, worst_entry
-from workbench.scripts.diff.values import Labels, Route, value_of
+from workbench.scripts.diff.values import Labels, Route, Value, value_of
 
 PYTHON, R = Provenance("Python"), Provenance("R")
 _MOST_DESCRIBED = 5
+_BETWEEN_SOLVERS = 1e-5
 
 
-def judged(differences: list[Difference], undone: list[Difference], cause: Cause | None) -> Comparison:
+def judged(
+    differences: list[Difference], undone: list[Difference], cause: Cause | None
+) -> Comparison:
     """`undone` are the differences that remain once the convention `cause` is allowed for."""
     used = max((difference.used for difference in undone), default=np.inf)
     ruling = Ruling("difference under R's convention", used, 1.0) if cause else None
@@ -40,12 +43,17 @@ def account(ours: Array, theirs: Array, tol: float, labels: Labels = ()) -> str:
     return described(ours, theirs, entry) + (f" {mistake}" if mistake else "")
 
 
-def compare_results(ours: Any, theirs: Any, tol: float, *, gaps_agree: bool = True) -> Comparison:
+def compare_results(
+    ours: Any, theirs: Any, tol: float, *, gaps_agree: bool = True, same_labels: bool = False
+) -> Comparison:
     """Every part counts, except those of a fitted object that the other side does not have."""
     first, second = value_of(ours, whole=True), value_of(theirs, whole=True)
     if first is None or second is None:
         kind = type(ours if first is None else theirs).__name__
         raise InputError(f"a value of type {kind} holds no numbers or text to compare")
+    if same_labels and (odd := _unshared_labels(first, second)):
+        reason = f"The two tables have different labels: only one has {', '.join(odd[:5])}."
+        return undecided(Verdict.DISAGREE, reason, PYTHON, R)
     parts = pair_parts(first, second, guess=False)
     if parts.only_ours or parts.only_theirs:
         lacks = (("Python", parts.only_ours), ("R", parts.only_theirs))
@@ -57,7 +65,8 @@ def compare_results(ours: Any, theirs: Any, tol: float, *, gaps_agree: bool = Tr
         return undecided(Verdict.DISAGREE, " ".join(sentences), PYTHON, R)
     leaves = [leaf for leaf in parts.leaves if leaf.ours.size or leaf.theirs.size]
     differences = [_difference(leaf, leaf.theirs, tol, gaps_agree) for leaf in leaves]
-    undone, causes, accounts = [], [], []
+    undone, causes = [], []
+    accounts: list[str] = []
     for leaf, difference in zip(leaves, differences, strict=True):
         if not difference.within:
             arranged, cause = _convention(leaf, tol)
@@ -69,6 +78,25 @@ def compare_results(ours: Any, theirs: Any, tol: float, *, gaps_agree: bool = Tr
     found = judged(differences, undone, together(causes) if all(causes) else None)
     notes = (f"Not compared: {_listed(parts.only_in_fits)}.",) * bool(parts.only_in_fits)
     return dataclasses.replace(found, reason=" ".join(accounts) or found.reason, notes=notes)
+
+
+def with_account(comparison: Comparison) -> Comparison:
+    """A comparison of two fits that disagree, with their worst entry and its cause."""
+    ours, theirs = comparison.ours.fit, comparison.theirs.fit
+    if comparison.verdict is not Verdict.DISAGREE or ours is None or theirs is None:
+        return comparison
+    own, other = ours.quantities(), theirs.quantities()
+    apart = (d.quantity for d in comparison.differences if not d.within)
+    if (name := next((name for name in apart if name in own and name in other), None)) is None:
+        return comparison
+    sides = [np.asarray(side[name], np.float64) for side in (own, other)]
+    note = f"In {name}: {account(sides[0], sides[1], _BETWEEN_SOLVERS)}"
+    return dataclasses.replace(comparison, notes=(*comparison.notes, note))
+
+
+def _unshared_labels(first: Value, second: Value) -> list[str]:
+    axes = zip(first.labels, second.labels, strict=False)
+    return sorted(label for own, other in axes if own and other for label in set(own) ^ set(other))
 
 
 def _listed(routes: list[Route]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from workbench.checking.verdict import Verdict
-from workbench.errors import InputError, RError
+from workbench.errors import InputError, RError, RUnavailableError
 from workbench.r.records import kept_in
 from workbench.r.session import time_limit
 from workbench.runtime.settings import require_number
@@ -39,7 +39,10 @@ def diff_scripts(
     R's side for machines without R; it is written if it is absent, or anew with `renew`.
     `timeout` is the seconds that one run of either script may take.
     """
-    document, port = read_document(Path(r_script), encoding), read_port(Path(python_script), encoding)
+    document, port = (
+        read_document(Path(r_script), encoding),
+        read_port(Path(python_script), encoding),
+    )
     seconds = time_limit() if timeout is None else require_number("timeout", timeout, above=0)
     if renew and record is None:
         raise InputError("there is no record to renew; name its file with record= or --record")
@@ -50,13 +53,18 @@ def diff_scripts(
     except RError as error:
         script = Script(document.path, document.chunks, stop=(None, str(error)))
         note = f"The R script could not be run: {error}"
-        return ScriptDiff(script, Script(port.path, port.chunks), (), (), (note,), {})
+        lacking = str(error) * isinstance(error, RUnavailableError)
+        return ScriptDiff(
+            script, Script(port.path, port.chunks), (), (), (note,), {}, lacking=lacking
+        )
     first = run_port(port, {}, seconds)
     requested = {
         _variable(first.trace, name, port.path): _variable(r.trace, r_name, document.path)
         for r_name, name in (pairs or {}).items()
     }
-    search = Search(r, lambda patches: run_port(port, patches, seconds) if patches else first, requested)
+    search = Search(
+        r, lambda patches: run_port(port, patches, seconds) if patches else first, requested
+    )
     search.finish()
     return _outcome(document, port, r, search)
 
@@ -75,20 +83,28 @@ def _outcome(document: Document, port: Port, r: RRun, search: Search) -> ScriptD
     verdicts = Verdicts(search, document.chunks, port.chunks)
     stop = search.first_run.trace.stop or search.state.run.trace.stop
     sides = [
-        Script(source.path, source.chunks, printed, verdicts.unpaired(in_port=own), _stopped(source.chunks, end))
+        Script(
+            source.path,
+            source.chunks,
+            printed,
+            verdicts.unpaired(in_port=own),
+            _stopped(source.chunks, end),
+        )
         for source, printed, own, end in (
             (document, r.printed, False, r.trace.stop),
             (port, search.first_run.printed[:20_000], True, stop),
         )
     ]
-    found = list(_limits(*sides, search, verdicts, stop))
+    found = list(_limits(sides[0], sides[1], search, verdicts, stop))
     limits = tuple(verdict for verdict, _ in found if verdict)
     notes = tuple(note for _, note in found)
     return ScriptDiff(sides[0], sides[1], verdicts.variables, limits, notes, r.versions, r.recorded)
 
 
 def _stopped(chunks: list[Chunk], stop: Stop | None) -> tuple[Place | None, str] | None:
-    return stop and (place_in(chunks, stop.line, stop.cell) if stop.line else None, stop.reason)
+    if stop is None:
+        return None
+    return (place_in(chunks, stop.line, stop.cell) if stop.line else None, stop.reason)
 
 
 def _limits(
@@ -108,13 +124,25 @@ def _limits(
     if not any(found.counts for found in verdicts.variables):
         yield Verdict.UNCHECKED, "No variable was compared." + f" {advice}" * bool(r.unpaired)
     elif verdicts.only_constants and left:
-        yield Verdict.UNCHECKED, "Only constants and sizes were compared." + f" {advice}" * bool(r.unpaired)
+        yield (
+            Verdict.UNCHECKED,
+            "Only constants and sizes were compared." + f" {advice}" * bool(r.unpaired),
+        )
     elif r.unpaired and port.unpaired:
-        yield None, "Both scripts have variables that were left unpaired, and the verdict does not cover them."
+        yield (
+            None,
+            "The verdict does not cover the variables that were left unpaired.",
+        )
     if any(departure.status == "mistake" for departure in search.departures) and search.runs > 1:
-        yield None, "After each departure the port went on from R's value, so none follows from another."
+        yield (
+            None,
+            "The port went on from R's value after each, so that none follows from another.",
+        )
     if names := ", ".join(dict.fromkeys(found.ours.site.name for found in search.steadied)):
-        yield None, (
-            f"The port went on from R's {names}, which it matches, because a later value turns on "
-            "a solver's last digits or on a sign that is a convention."
+        yield (
+            None,
+            (
+                f"The port went on from R's {names}, which it matches, because a later value turns "
+                "on a solver's last digits or on a sign that is a convention."
+            ),
         )

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from workbench.scripts.diff.draws import handovers
 from workbench.scripts.diff.explanation import blamed, counts_in, mistake_in
 from workbench.scripts.diff.likeness import lookalikes, r_sources_of, sources_of
@@ -11,6 +13,7 @@ from workbench.scripts.diff.lineage import lineages
 from workbench.scripts.diff.link import Link
 from workbench.scripts.diff.mistakes import Mistake
 from workbench.scripts.diff.pairing import Pairing, Suspect, Variable
+from workbench.scripts.diff.parts import distance
 from workbench.scripts.diff.port import PortRun
 from workbench.scripts.diff.r_side import RRun
 from workbench.scripts.diff.trace import Event, Site, reach
@@ -21,6 +24,9 @@ _MOST_GUESSES = 6
 _MOST_ROUNDS_OF_DRAWS = 4
 # A port may hold these its own way, provided that it then uses them its own way.
 _CONVENTIONS = ("from-zero", "cholesky", "transpose", "by-row", "order", "columns")
+# Between two variables of other names, these are too particular to be chance.
+_TELLING = ("divisor", "correlation", "sign", "log-base")
+_TOO_NEAR_FOR_CHANCE = 0.05
 
 Status = Literal["mistake", "convention", "namesake", "consequence"]
 
@@ -47,7 +53,10 @@ class Search:
     """After `finish`, `state` is the last run of the port, with R's values wherever it departed."""
 
     def __init__(
-        self, r: RRun, run_port: Callable[[Patches], PortRun], requested: Mapping[Variable, Variable]
+        self,
+        r: RRun,
+        run_port: Callable[[Patches], PortRun],
+        requested: Mapping[Variable, Variable],
     ) -> None:
         self._r, self._run_port, self._requested = r, run_port, requested
         self._r_lineage, self._counts = lineages(r.trace, r.inputs, "R"), counts_in(r.trace)
@@ -161,7 +170,7 @@ class Search:
         for runs in pairing.ours.runs.values():
             event = soft[runs[0].site.id].first.ours if runs[0].site.id in soft else runs[0]
             later, agreeing = reach([event], "children", pairing.matches.__contains__)
-            if agreeing or self._follows(event) or event.site.converging:
+            if self._follows(event) or event.site.converging:
                 continue
             candidates = list(self._lookalikes(event))[:1]
             if (suspect := soft.get(event.site.id)) and not suspect.firm:
@@ -173,18 +182,39 @@ class Search:
                 r_later, r_agreeing = reach([other], "children", pairing.matched.__contains__)
                 if suspect.key in self._tried or not self._is_open(suspect) or _is_blank(suspect):
                     continue
-                if r_agreeing or not (shown or (later and r_later and self._guesses < _MOST_GUESSES)):
+                if agreeing or r_agreeing:
+                    if shown and self._is_wrong_harmlessly(suspect):
+                        return True
+                    continue
+                if not (shown or (later and r_later and self._guesses < _MOST_GUESSES)):
                     continue
                 self._tried.add(suspect.key)
                 self._guesses += not shown
                 trial = self._with(suspect.links) if later and self.runs < _MOST_RUNS else None
-                if trial and trial.pairing.matched > pairing.matched and not _echoes(trial, pairing):
+                if (
+                    trial
+                    and trial.pairing.matched > pairing.matched
+                    and not _echoes(trial, pairing)
+                ):
                     self._accept(suspect, trial)
                     return True
                 if shown and event.last and other.last:
                     self._accept(suspect, trial)
                     return True
         return False
+
+    def _is_wrong_harmlessly(self, suspect: Suspect) -> bool:
+        """Later values may agree only because they ignore a scale or a sign."""
+        self._tried.add(suspect.key)
+        pairing, found = self.state.pairing, suspect.first
+        mistake = mistake_in(found, pairing, self._counts, quick=True)
+        if not (mistake and mistake.id in _TELLING and found.ours.last and found.theirs.last):
+            return False
+        trial = self._with(suspect.links) if self.runs < _MOST_RUNS else None
+        if trial is None or not trial.pairing.matched >= pairing.matched:
+            return False
+        self._accept(suspect, trial)
+        return True
 
     def _judge(self, suspect: Suspect) -> None:
         pairing, event = self.state.pairing, suspect.first.ours
@@ -194,8 +224,12 @@ class Search:
             return
         events = [found.ours for found in suspect.links]
         departing = {s.first.ours for s in pairing.suspects if s.firm}
-        passed, reached = reach(events, "children", lambda e: e in pairing.matches or e in departing)
-        trial = self._with(suspect.links) if (passed or reached) and self.runs < _MOST_RUNS else None
+        passed, reached = reach(
+            events, "children", lambda e: e in pairing.matches or e in departing
+        )
+        trial = (
+            self._with(suspect.links) if (passed or reached) and self.runs < _MOST_RUNS else None
+        )
         proof = tuple(
             pairing.matches[e][0]
             for e in reached
@@ -206,7 +240,8 @@ class Search:
         mistake = mistake_in(suspect.first, pairing, self._counts)
         status = self._status(suspect, mistake, bool(proof), mended, bool(departing & set(reached)))
         if status == "mistake":
-            self._accept(suspect, None if proof else trial, mistake=mistake, harmless=bool(proof))
+            harmless = bool(proof) and not mended
+            self._accept(suspect, None if harmless else trial, mistake=mistake, harmless=harmless)
         else:
             self.departures.append(Departure(suspect, status, mistake, event.site, proof=proof))
 
@@ -218,17 +253,22 @@ class Search:
         if relied_on and not mends and kind in _CONVENTIONS:
             return "convention"
         position = found.ours.site.name in self.state.run.subscripts
-        if kind == "from-zero" and position and not (mends or spreads):
-            return "convention" if found.failing[0].difference.largest == 1 else "mistake"
+        if kind == "from-zero" and position and not mends and _is_one_less(found):
+            return "convention"
         if suspect.how == "request" or mends or kind == "divisor":
             return "mistake"
         leaf = found.failing[0].leaf
+        if distance(leaf.ours, leaf.theirs) < _TOO_NEAR_FOR_CHANCE:
+            return "mistake"
         sources, r_sources = sources_of(pairing, found.ours), r_sources_of(pairing, found.theirs)
-        unrelated = not sources & r_sources and (leaf.ours.ndim != leaf.theirs.ndim or sources or r_sources)
+        unrelated = not sources & r_sources and (
+            leaf.ours.ndim != leaf.theirs.ndim or sources or r_sources
+        )
         unlike = leaf.ours.size != leaf.theirs.size and not mistake
         recased = found.ours.site.name.swapcase() == found.theirs.site.name
         # R's later step may be one that the port takes inside another statement.
-        folded = kind == "missing-step" or found.ours in pairing.matches
+        match = pairing.matches.get(found.ours)
+        folded = bool(match and match[0].theirs.variable == found.theirs.variable)
         folded &= bool(reach([found.theirs], "children", pairing.matched.__contains__)[1])
         meant = relied_on or folded or (unlike and (unrelated or recased))
         return "namesake" if meant and not spreads else "mistake"
@@ -252,6 +292,10 @@ class Search:
         runs = self.state.pairing.ours.runs[event.site.id]
         if not harmless and not all(map(self.state.pairing.is_known, runs)):
             self._unmended.add(event.site.id)
+
+
+def _is_one_less(found: Link) -> bool:
+    return all(np.array_equal(part.leaf.ours + 1, part.leaf.theirs) for part in found.failing)
 
 
 def _is_blank(suspect: Suspect) -> bool:

@@ -45,7 +45,9 @@ class Accuracy:
         if self.source and not _has_diagonal(own):
             # A solver's error is not in proportion to a small entry, but units may be mixed.
             typical = np.quantile(own[own > 0], 0.5, method="lower") if own.any() else 0.0
-            size = np.maximum(own, np.minimum(np.maximum(size, typical), 1.0 if own.size < 9 else np.inf))
+            size = np.maximum(
+                own, np.minimum(np.maximum(size, typical), 1.0 if own.size < 9 else np.inf)
+            )
         return np.asarray(self.share * size + NOISE * own.max(initial=0.0) + self.zero)
 
     def holds(self, ours: Array, theirs: Array) -> bool:

@@ -111,7 +111,7 @@ def _axes(thing: Any) -> Labels:
 
 def _array(thing: Any, whole: bool, depth: int) -> Value | None:
     if np.ma.isMaskedArray(thing):
-        thing = thing.astype(np.float64).filled(np.nan)
+        thing = np.ma.filled(thing.astype(np.float64), np.nan)
     if _is_pandas(thing, "Series") and thing.dtype.kind in "biuf":
         return Value("array", thing.to_numpy(np.float64, True, np.nan), _axes(thing))
     array = np.asarray(thing)

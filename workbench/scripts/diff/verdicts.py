@@ -19,7 +19,9 @@ from workbench.scripts.replay.capture import Place
 from workbench.scripts.replay.document import Chunk
 
 
-def place_in(chunks: Sequence[Chunk], line: int, cell: int | None, last: int | None = None) -> Place:
+def place_in(
+    chunks: Sequence[Chunk], line: int, cell: int | None, last: int | None = None
+) -> Place:
     for chunk in chunks:
         if chunk.cell == cell and 0 < line - chunk.offset <= len(chunk.lines):
             lines = chunk.lines[line - chunk.offset - 1 : (last or line) - chunk.offset]
@@ -39,7 +41,9 @@ class Verdicts:
 
     @property
     def variables(self) -> tuple[VariableDiff, ...]:
-        ordered = sorted((row for _, row in self._rows), key=lambda r: (r.assigned.cell or 0, r.assigned.line))
+        ordered = sorted(
+            (row for _, row in self._rows), key=lambda r: (r.assigned.cell or 0, r.assigned.line)
+        )
         return tuple(ordered)
 
     @property
@@ -60,14 +64,18 @@ class Verdicts:
                 if scope in top and site.id not in seen and site.role != "return":
                     found[name, site.line] = name, self._place(site, in_port)
         for one in links:
-            event, parts = (one.ours, one.parts.only_ours) if in_port else (one.theirs, one.parts.only_theirs)
+            event, parts = (
+                (one.ours, one.parts.only_ours) if in_port else (one.theirs, one.parts.only_theirs)
+            )
             for route in filter(None, parts if one.ours.site.name == one.theirs.site.name else ()):
                 name = (in_python if in_port else in_r)(event.site.name, route)
                 found[name, event.site.line] = name, self._place(event.site, in_port)
         return tuple(found.values())
 
     def _place(self, site: Site, in_port: bool = True) -> Place:
-        return place_in(self._chunks if in_port else self._r_chunks, site.line, site.cell, site.last_line)
+        return place_in(
+            self._chunks if in_port else self._r_chunks, site.line, site.cell, site.last_line
+        )
 
     def _row(
         self, found: Link, part: Measured | None, verdict: Verdict, reason: str, how: str
@@ -78,7 +86,9 @@ class Verdicts:
         names = in_r(r_site.name, r_route), in_python(site.name, route, found.ours.value)
         at = self._place(site)
         counts = verdict is not Verdict.UNCHECKED
-        return VariableDiff(*names, self._place(r_site, False), at, at, verdict, reason, how, counts)
+        return VariableDiff(
+            *names, self._place(r_site, False), at, at, verdict, reason, how, counts
+        )
 
     def _departed(self, departure: Departure) -> VariableDiff:
         found, how, mistake = departure.suspect.first, departure.suspect.how, departure.mistake
@@ -122,7 +132,9 @@ class Verdicts:
             self._rows.append((found, self._row(found, None, Verdict.UNCHECKED, reason, "draws")))
         listed = {found.ours.site.id for found, _ in self._rows}
         suspects = (s for s in self._pairing.suspects if s.firm)
-        for found in _first_of_each(s.first for s in suspects if s.first.ours.key in self._search.random):
+        for found in _first_of_each(
+            s.first for s in suspects if s.first.ours.key in self._search.random
+        ):
             if found.ours.site.id not in listed:
                 reason = "It rests on random numbers for which R's draws could not be handed over."
                 row = self._row(found, None, Verdict.UNCHECKED, reason, "name")
@@ -133,16 +145,18 @@ class Verdicts:
         pairing, listed = self._pairing, {found.ours.site.id for found, _ in self._rows}
         groups: dict[tuple[int, int, str], list[Link]] = defaultdict(list)
         named = {found.theirs for found, how in pairing.matches.values() if how != "value"}
-        steps = {e.variable for e in pairing.matches if e.last} | {k.ours.variable for k, _ in self._rows}
+        steps = {e.variable for e in pairing.matches if e.last} | {
+            k.ours.variable for k, _ in self._rows
+        }
         for event, (found, how) in pairing.matches.items():
             superseded = not event.last and (event.variable in steps or not event.site.reads)
             again = how == "value" and found.theirs in named and not found.measured[0].leaf.r_route
             if event.site.id not in listed and not superseded and not again:
                 groups[event.site.id, found.theirs.site.id, how].append(found)
-        for (*_, how), links in groups.items():
+        for (*_, paired_by), links in groups.items():
             for route in dict.fromkeys(part.leaf.route for part in links[0].measured):
                 parts = [p for found in links for p in found.measured if p.leaf.route == route]
-                self._rows.append((links[0], self._matched(links[0], parts, how)))
+                self._rows.append((links[0], self._matched(links[0], parts, paired_by)))
 
     def _matched(self, found: Link, parts: list[Measured], how: str) -> VariableDiff:
         cause: Cause | None = together(dict.fromkeys(part.convention for part in parts))
@@ -152,7 +166,7 @@ class Verdicts:
         reason += f", on each of {len(parts)} passes" * (len(parts) > 1)
         if given := self._given_to(found.ours):
             reason += f", given R's {given}"
-        mistake = cause and Mistake(cause.defects[0], cause.name, cause.evidence, "")
+        mistake = Mistake(cause.defects[0], cause.name, cause.evidence, "") if cause else None
         said = f"{cause.name[0].upper()}{str(cause)[1:]}" if cause else f"{reason}."
         row = self._row(found, parts[0], verdict, said, how)
         largest = max(difference.largest for difference in undone)

@@ -1,10 +1,10 @@
 """The verdict on one named quantity."""
 
+import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench.arrays import Array
@@ -16,10 +16,19 @@ from workbench.checking.verdict import Verdict
 from workbench.core.result import Provenance
 from workbench.errors import InputError
 from workbench.referee.ruling import Ruling
+from workbench.scripts.diff.precision import penalty_drift
+from workbench.scripts.diff.results import account, compare_results
+from workbench.scripts.diff.tolerance import Accuracy
 from workbench.scripts.labs.findings import Finding
 
 # Monte Carlo error that would let through this share of a quantity's size detects nothing.
 _USELESS_SHARE = 0.5
+_SAME_ANSWER = 1e-8
+# The backends that the workbench asks for more accuracy than a script gets by default.
+_DEFAULT_ACCURACY = {
+    "glasso": Accuracy.of_solver(1e-4, "glasso's default threshold"),
+    "glmnet": Accuracy.of_solver(3e-4, "glmnet's default threshold"),
+}
 
 
 def diff_values(
@@ -35,19 +44,13 @@ def diff_values(
     their_error = None
     if isinstance(theirs, dict) and theirs.keys() == {"estimate", "se"}:
         theirs, their_error = theirs["estimate"], theirs["se"]
-    if _has_parts(ours) or _has_parts(theirs):
-        if standard_error is not None or exact is not None:
-            raise InputError(f"{name} has parts; to give standard_error or exact, name each apart")
-        return _diff_parts(name, ours, theirs, tol)
-    if _is_text(ours) or _is_text(theirs):
-        same = np.array_equal(np.atleast_1d(ours).astype(str), np.atleast_1d(theirs).astype(str))
-        return Finding(
-            "quantity", name, Verdict.AGREE if same else Verdict.DISAGREE, "compared as text"
-        )
+    if standard_error is None and exact is None and their_error is None:
+        return _finding(name, compare_results(ours, theirs, tol, gaps_agree=False))
+    if isinstance(ours, Mapping) or isinstance(theirs, Mapping):
+        raise InputError(f"{name} has parts; to give standard_error or exact, name each apart")
     first, second = _numbers(ours), _numbers(theirs)
     if first.shape != second.shape:
-        shapes = f"Python has shape {first.shape}, R has {second.shape}."
-        return Finding("quantity", name, Verdict.DISAGREE, shapes)
+        return Finding("quantity", name, Verdict.DISAGREE, account(first, second, tol))
     errors = [None if error is None else _numbers(error) for error in (standard_error, their_error)]
 
     def gap(left: Array, right: Array, *noise: Array | None) -> Difference:
@@ -85,61 +88,52 @@ def diff_values(
                 Verdict.UNCHECKED,
                 "The Monte Carlo error is too large to detect anything.",
             )
+    elif verdict is Verdict.DISAGREE and not difference.within:
+        detail += " " + account(first, second, tol)
     return Finding("quantity", name, verdict, detail, difference.largest, difference.used)
 
 
-def _has_parts(value: Any) -> bool:
-    """A named list, or a table that is not all numbers."""
-    if isinstance(value, pd.DataFrame):
-        return not all(map(pd.api.types.is_numeric_dtype, value.dtypes))
-    return isinstance(value, Mapping)
-
-
-def _diff_parts(name: str, ours: Any, theirs: Any, tol: float) -> Finding:
-    """The finding of the worst part."""
-    first, second = (dict(side) if hasattr(side, "keys") else {} for side in (ours, theirs))
-    if not first or first.keys() != second.keys():
-        parts = f"Python has the parts {list(first)}, R has {list(second)}."
-        return Finding("quantity", name, Verdict.DISAGREE, parts)
-    found = {key: diff_values(str(key), first[key], second[key], tol=tol) for key in first}
-    key, part = max(found.items(), key=lambda pair: (not pair[1].verdict.passed, pair[1].used or 0))
-    detail = "" if part.verdict.passed else f"{key}: {part.detail}"
-    return Finding("quantity", name, part.verdict, detail, part.largest, part.used)
+def _finding(name: str, comparison: Comparison, agreeing: str = "") -> Finding:
+    worst = max(comparison.differences, key=lambda difference: difference.used, default=None)
+    detail = agreeing if comparison.agrees else comparison.reason
+    sizes = (worst.largest, worst.used) if worst else (None, None)
+    return Finding("quantity", name, comparison.verdict, detail, *sizes)
 
 
 def diff_through_backend(
-    name: str, comparison: Comparison, read: Callable[[Any], Any], theirs: Any, tol: float
+    name: str, comparison: Comparison, read: Callable[[Any], Any], theirs: Any, tol: float | None
 ) -> Finding:
-    """The cross-check's verdict carries over if the script got what the backend gets."""
+    """The referee's word on Python carries over, and so does a cause if the script met it.
+
+    With no `tol`, a script that ran the backend at its default accuracy is allowed that accuracy.
+    """
     if not comparison.verdict.passed:
         return Finding("quantity", name, comparison.verdict, comparison.reason)
     ours, backend = (_numbers(read(side.fit)) for side in (comparison.ours, comparison.theirs))
-    script = _numbers(theirs)
-    direct = Difference.entrywise(name, ours, script, tol)
+    script, share = _numbers(theirs), _SAME_ANSWER if tol is None else tol
+    direct = Difference.entrywise(name, ours, script, share)
+    python, r = comparison.ours, Side(Provenance("the script"))
     if direct.within:
-        return Finding(
-            "quantity",
-            name,
-            Verdict.AGREE,
-            "the referee passes Python",
-            direct.largest,
-            direct.used,
+        return _finding(name, decide(python, r, [direct]), "the referee passes Python")
+    if (same := Difference.entrywise(name, backend, script, share)).within:
+        # The script's value is the backend's, so the two stand or fall together.
+        carried = decide(
+            python, comparison.theirs, [same, *comparison.differences], lambda: comparison.cause
         )
-    if not Difference.entrywise(name, backend, script, tol).within:
-        source = comparison.theirs.provenance.backend
-        detail = (
-            f"The script's value is neither Python's nor what {source} gives for this question."
-        )
-        return Finding("quantity", name, Verdict.DISAGREE, detail, direct.largest, direct.used)
-    detail = "within the solvers' stated accuracy" if comparison.agrees else str(comparison.cause)
-    return Finding("quantity", name, comparison.verdict, detail, direct.largest)
+        detail = str(carried.cause or "within the solvers' stated accuracy")
+        return Finding("quantity", name, carried.verdict, detail, direct.largest)
+    source = comparison.theirs.provenance.backend
+    if tol is None and (accuracy := _DEFAULT_ACCURACY.get(source)):
+        fit: Any = python.fit
+        loose = accuracy.difference(ours, script, name)
+        given = (fit.data.correlation, fit.data.covariance)
+        if loose.within and not any(penalty_drift(ours, script, matrix) for matrix in given):
+            return _finding(name, decide(python, r, [loose]), f"within {accuracy}")
+    detail = f"The script's value is neither Python's nor what {source} gives for this question."
+    refused = _finding(name, decide(python, r, [direct]))
+    return dataclasses.replace(refused, detail=f"{detail} {account(ours, script, share)}")
 
 
 def _numbers(value: Any) -> Array:
     """R and Python differ on whether a single row or column is a matrix."""
     return np.atleast_1d(np.squeeze(np.asarray(value, np.float64)))
-
-
-def _is_text(value: Any) -> bool:
-    flat = np.asarray(value, dtype=object).ravel()
-    return bool(flat.size) and isinstance(flat[0], str)

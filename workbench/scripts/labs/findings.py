@@ -12,6 +12,10 @@ from workbench.runtime.public import Public
 Kind = Literal["quantity", "claim", "erratum", "timing"]
 
 MIME_TYPE = "application/vnd.workbench.lab+json"
+R_OUTPUT_TYPE = "application/vnd.workbench.r-output+json"
+
+# What one statement of R showed: its line, its printed text, and its plots as PNG in base 64.
+Shown = tuple[int, str, tuple[str, ...]]
 
 CAPTIONS: dict[Kind, str] = {
     "quantity": "Python against R",
@@ -45,6 +49,7 @@ class LabDiff(Summarized, Public):
     versions: dict[str, str] = field(default_factory=dict)
     seeds: tuple[int, ...] = ()
     recorded: bool = False
+    r_output: tuple[Shown, ...] = field(default=(), repr=False)
 
     @property
     def verdict(self) -> Verdict:
@@ -63,8 +68,12 @@ class LabDiff(Summarized, Public):
 
     def summary(self) -> Summary:
         tables = {}
+        failed = [f for f in self.of_kind("quantity") if not f.verdict.passed]
         for kind, caption in CAPTIONS.items():
-            rows = [(f.name, f.word, f.largest, f.used, f.detail) for f in self.of_kind(kind)]
+            rows = [
+                (f.name, f.word, f.largest, f.used, "see below" if f in failed else f.detail)
+                for f in self.of_kind(kind)
+            ]
             columns = [kind, "verdict", "largest difference", "share of tolerance", "detail"]
             tables[caption] = pd.DataFrame(rows, columns=columns, dtype=object).dropna(
                 axis=1, how="all"
@@ -74,10 +83,13 @@ class LabDiff(Summarized, Public):
             "versions": ", ".join(f"{name} {version}" for name, version in self.versions.items()),
             "seeds": ", ".join(map(str, self.seeds)) or "none",
         }
-        return Summary(f"{self.name}: {self.verdict}", facts, tables, most_rows=len(self.findings))
+        notes = [f"{f.name}: {f.word}. {f.detail}" for f in failed]
+        title = f"{self.name}: {self.verdict}"
+        return Summary(title, facts, tables, notes, most_rows=len(self.findings))
 
     def to_dict(self) -> dict[str, Any]:
         described = asdict(self)
+        del described["r_output"]
         for finding in described["findings"]:
             # JSON has no infinity or NaN.
             for number in ("largest", "used"):
@@ -95,4 +107,4 @@ class LabDiff(Summarized, Public):
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         """How the runner reads the diff out of the executed notebook."""
-        return {MIME_TYPE: self.to_dict()}
+        return {MIME_TYPE: self.to_dict(), R_OUTPUT_TYPE: {"shown": self.r_output}}

@@ -21,6 +21,7 @@ from workbench.core.summary import shown
 from workbench.errors import InputError, RUnavailableError
 from workbench.r.records import recording, replaying
 from workbench.runtime.hashing import fingerprint
+from workbench.scripts.diff.results import judged
 from workbench.scripts.labs.diffing import diff_through_backend, diff_values
 from workbench.scripts.labs.findings import Finding, LabDiff
 from workbench.scripts.labs.r_side import RSide, enter_folder, run_script
@@ -39,7 +40,7 @@ class Lab:
 
     def __init__(self, name: str | Path) -> None:
         settings = json.loads(os.environ.get(SETTINGS_VARIABLE, "{}"))
-        self._source = find_lab(settings.get("lab", name))
+        self._source = find_lab(_near_here(settings["lab"]) if "lab" in settings else name)
         self.full: bool = settings.get("full", False)
         self._findings: dict[tuple[str, str], Finding] = {}
         _open_lab.close()
@@ -77,12 +78,13 @@ class Lab:
         read: str | Callable[[Any], Any],
         *,
         backend: str,
-        tol: float = 1e-8,
+        tol: float | None = None,
     ) -> None:
         """Diff an attribute of `fit`, or a function of it, with the referee's help.
 
         The fit is cross-checked against `backend`, and that verdict carries over if the script's
-        value is within `tol` of the backend's.
+        value is within `tol` of the backend's. With no `tol` that is 1e-8, and a script that runs
+        the backend at its default accuracy need only match Python to that accuracy.
         """
         if self._has_result(name):
             comparison = crosscheck(fit, backends=backend)[backend]
@@ -97,8 +99,7 @@ class Lab:
 
     def claim(self, statement: str, holds: object, evidence: str, *, timed: bool = False) -> None:
         """A claim that fails makes the lab disagree, unless it is about run times."""
-        verdict = Verdict.AGREE if holds else Verdict.DISAGREE
-        self._add(Finding("timing" if timed else "claim", statement, verdict, evidence))
+        self._add(Finding("timing" if timed else "claim", statement, _held(holds), evidence))
 
     def erratum(
         self, statement: str, *, printed: float, correct: float, truth: float, tol: float = 1e-8
@@ -110,8 +111,7 @@ class Lab:
         )
         values = {"as printed": printed, "correct": correct, "independently": truth}
         detail = "; ".join(f"{label} {shown(float(value))}" for label, value in values.items())
-        verdict = Verdict.AGREE if right and not wrong else Verdict.DISAGREE
-        self._add(Finding("erratum", statement, verdict, detail))
+        self._add(Finding("erratum", statement, _held(right and not wrong), detail))
 
     def diff(self) -> LabDiff:
         """End the lab. A result that only one side named is a disagreement."""
@@ -124,9 +124,8 @@ class Lab:
             if ("quantity", name) not in self._findings
         ]
         findings = (*self._findings.values(), *unanswered)
-        return LabDiff(
-            self._source.name, findings, self._r.versions, self._r.seeds, self._r.recorded
-        )
+        r = self._r
+        return LabDiff(self._source.name, findings, r.versions, r.seeds, r.recorded, r.shown)
 
     def _has_result(self, name: str) -> bool:
         if name not in self._r.results:
@@ -142,6 +141,16 @@ class Lab:
         earlier = self._findings.get((finding.kind, finding.name))
         if earlier is None or earlier.verdict.passed:
             self._findings[finding.kind, finding.name] = finding
+
+
+def _held(holds: object) -> Verdict:
+    return judged([Difference.between("claim", bool(holds), True, 0.0)], [], None).verdict
+
+
+def _near_here(name: str) -> str:
+    """A notebook names its lab by a relative path, and is kept in a folder below that one."""
+    paths = (folder / name for folder in (Path.cwd(), *Path.cwd().parents))
+    return next((str(path) for path in paths if path.is_file()), name)
 
 
 # Holds the recording or replay of R's answers from a lab's start to its diff.

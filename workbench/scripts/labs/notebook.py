@@ -11,6 +11,7 @@ from typing import Any
 
 from nbformat import v4
 
+from workbench.scripts.labs.handout import R_TAG, code_cells, fenced, folded
 from workbench.scripts.labs.lab import SETTINGS_VARIABLE
 
 _PROSE = re.compile(r"#' ?")
@@ -18,7 +19,6 @@ _CELL = re.compile(r"^# %%[ \t]*(.*?)[ \t]*\n", re.MULTILINE)
 _TITLE = re.compile(r"^#' # (.+)", re.MULTILINE)
 
 DIFF_TAG = "lab-diff"
-R_TAG = "r-code"
 
 
 def title_of(r_code: str) -> str | None:
@@ -32,7 +32,7 @@ def weave(r_code: str, python_code: str, settings: dict[str, object]) -> Any:
     cells = r_sections.pop("")
     if settings:
         arguments = f"{SETTINGS_VARIABLE!r}, {json.dumps(settings)!r}"
-        cells.append(v4.new_code_cell(f"import os\n\n_ = os.environ.setdefault({arguments})"))
+        cells.append(folded(f"import os\n\n_ = os.environ.setdefault({arguments})"))
     for heading, source in _python_cells(python_code):
         if heading in r_sections:
             for name in list(r_sections)[: list(r_sections).index(heading) + 1]:
@@ -44,21 +44,22 @@ def weave(r_code: str, python_code: str, settings: dict[str, object]) -> Any:
         if heading == "[markdown]":
             cells.append(v4.new_markdown_cell(re.sub(r"(?m)^# ?", "", source)))
         elif source:
-            cells.append(v4.new_code_cell(source))
+            cells += code_cells(source)
     cells += itertools.chain(*r_sections.values())
     cells.append(v4.new_markdown_cell("## The diff", metadata={"tags": [DIFF_TAG]}))
-    cells.append(v4.new_code_cell("lab.diff()", metadata={"tags": [DIFF_TAG]}))
+    cells.append(folded("lab.diff()", DIFF_TAG))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
 
 
 def _r_sections(code: str) -> dict[str, list[Any]]:
     sections: dict[str, list[Any]] = {"": []}
-    cells = sections[""]
+    cells, read = sections[""], 0
     for is_prose, group in itertools.groupby(
         code.splitlines(), lambda line: bool(_PROSE.match(line))
     ):
         lines = list(group)
+        span = [read + 1, read := read + len(lines)]
         if is_prose:
             text = "\n".join(_PROSE.sub("", line, count=1) for line in lines)
             for part in filter(str.strip, re.split(r"(?m)^(?=## )", text)):
@@ -66,9 +67,8 @@ def _r_sections(code: str) -> dict[str, list[Any]]:
                     cells = sections.setdefault(part.splitlines()[0][3:].strip(), [])
                 cells.append(v4.new_markdown_cell(part.strip()))
         elif source := "\n".join(lines).strip("\n"):
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
             cells.append(
-                v4.new_markdown_cell(f"{fence}r\n{source}\n{fence}", metadata={"tags": [R_TAG]})
+                v4.new_markdown_cell(fenced(source, "r"), metadata={"tags": [R_TAG], "lines": span})
             )
     return sections
 

@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import re
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -25,7 +24,8 @@ from workbench.runtime.public import Public
 from workbench.runtime.settings import require_choice
 from workbench.runtime.threads import thread_count, thread_map
 from workbench.runtime.versions import untried
-from workbench.scripts.labs.findings import MIME_TYPE, Finding, LabDiff
+from workbench.scripts.labs.findings import MIME_TYPE, R_OUTPUT_TYPE, Finding, LabDiff
+from workbench.scripts.labs.handout import show_r, tidy, without_paths
 from workbench.scripts.labs.kernel import execute
 from workbench.scripts.labs.lab import SETTINGS_VARIABLE
 from workbench.scripts.labs.notebook import title_of, weave
@@ -35,7 +35,6 @@ from workbench.scripts.labs.sources import LabSource, built_in_labs, find_lab
 Answers = Literal["either", "live", "recorded", "record"]
 
 _FULL_SIZE_PATIENCE = 20
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,8 +123,14 @@ def _identity(source: LabSource) -> str:
     return source.name if source.built_in else str(source.r_script)
 
 
+def _relative(path: Path) -> str:
+    """A handout must not show where its author keeps their files."""
+    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else path.name
+
+
 def _woven(source: LabSource, full: bool) -> Any:
-    settings = {"lab": _identity(source), "full": full} if full or not source.built_in else {}
+    name = source.name if source.built_in else _relative(source.r_script)
+    settings = {"lab": name, "full": full} if full or not source.built_in else {}
     return weave(source.r_code, source.python_code, settings)
 
 
@@ -146,22 +151,25 @@ def _run(source: LabSource, notebook: Any, settings: dict[str, Any], threads: in
         try:
             # The extra minute lets a slow R script meet its own limit first.
             execute(notebook, Path(scratch), folder, environment, round(patience) + 60)
-            diff = LabDiff.from_dict(_reported(notebook))
+            reported = _reported(notebook)
+            diff = LabDiff.from_dict(reported[MIME_TYPE])
+            show_r(notebook, reported.pop(R_OUTPUT_TYPE)["shown"])
         except CellExecutionError as error:
             kind = getattr(errors, error.ename, object)
             verdict = Verdict.UNCHECKED if issubclass(kind, errors.RError) else Verdict.DISAGREE
-            diff = _broken(source, verdict, f"{error.ename}: {_COLOUR_CODE.sub('', error.evalue)}")
+            diff = _broken(source, verdict, without_paths(f"{error.ename}: {error.evalue}", folder))
         except CellTimeoutError:
             diff = _broken(source, Verdict.DISAGREE, "A cell of the twin ran past its time limit.")
         except DeadKernelError:
             diff = _broken(source, Verdict.DISAGREE, "The twin's Python process died.")
+    tidy(notebook, folder)
     title = title_of(source.r_code) or source.name
     return LabRun(source, title, diff, notebook, time.perf_counter() - started)
 
 
 def _reported(notebook: Any) -> dict[str, Any]:
     bundles = (output.get("data", {}) for output in notebook.cells[-1].outputs)
-    found: dict[str, Any] = next(bundle[MIME_TYPE] for bundle in bundles if MIME_TYPE in bundle)
+    found: dict[str, Any] = next(bundle for bundle in bundles if MIME_TYPE in bundle)
     return found
 
 
