@@ -27,7 +27,7 @@ def measure(pair: Pair, folder: Path, tally: Counter[str]) -> None:
             named = bool(seeds[0].cause)
             tally.update({"mistakes": 1, "caught": not diff.verdict.passed, "at the line": at_line})
             tally.update({"with a usual cause": named, "given that cause": named and caused})
-        if not caused:
+        if not at_line or (not caused and all(seed.cause for seed in seeds)):
             found = [(v.python_name, v.python.source, v.cause) for v, *_ in diff.findings]
             print(f"{pair.name}: {[seed.new for seed in seeds]} gave {diff.verdict}: {found}\n")
 

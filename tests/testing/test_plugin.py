@@ -29,7 +29,9 @@ def run(pytester):
 
     # Modules first imported during an inner run are unloaded after it.
     import workbench.r.doctor
-    import workbench.r.records  # noqa: F401
+    import workbench.r.records
+    import workbench.scripts.diff.outcome
+    import workbench.scripts.diff.results  # noqa: F401
 
     wb.compare(
         *[wb.GraphicalLasso(0.1).fit(wb.Covariance([[1, 0.5], [0.5, 1]]))] * 2
@@ -72,7 +74,7 @@ def test_a_record_is_written_with_r_and_answers_without_it(run, pytester, reques
 
 
 @pytest.mark.needs_r("glasso")
-@pytest.mark.parametrize("change", [{"r": 0.5 + 1e-15}, {"penalty": 0.101}])
+@pytest.mark.parametrize("change", [{"r": 0.5 + 1e-6}, {"penalty": 0.101}])
 @pytest.mark.parametrize("flags", [[], ["--recorded-r"]])
 def test_a_stale_record_fails_until_it_is_recorded_again(run, released_record, change, flags):
     run(*flags).assert_outcomes(passed=1)
@@ -81,6 +83,42 @@ def test_a_stale_record_fails_until_it_is_recorded_again(run, released_record, c
     assert "is stale" in stale.stdout.str()
     run("--record-r", **change).assert_outcomes(passed=1)
     run(*flags, **change).assert_outcomes(passed=1)
+
+
+@pytest.mark.needs_r("glasso")
+def test_last_bits_make_no_record_stale_and_other_units_do(run, released_record):
+    run("--recorded-r", r=0.5 + 1e-15).assert_outcomes(passed=1)
+    run("--record-r").assert_outcomes(passed=1)
+    run("--recorded-r", r=0.5 + 1e-15).assert_outcomes(passed=1)
+    rescaled = USERS_TEST.replace("wb.Covariance([", "wb.Covariance(4 * __import__('numpy').array([")
+    run("--recorded-r", source=rescaled.replace("]], n", "]]), n")).assert_outcomes(failed=1)
+
+
+MARKED_TEST = """
+import pytest, workbench as wb
+
+@pytest.mark.recorded_r
+@pytest.mark.parametrize("code", ["x / 2", "x * .5"])
+def test_half(assert_agrees, code):
+    assert_agrees({penalty}, wb.run_r(code, x={r}))
+"""
+
+
+@pytest.mark.needs_r
+def test_the_marker_keeps_a_record_for_each_test_that_passed(run, pytester, request):
+    records = pytester.path / "records" / "test_theirs"
+    run(source=MARKED_TEST, penalty=0.3).assert_outcomes(failed=2)
+    assert not records.exists()
+    run(source=MARKED_TEST, penalty=0.25).assert_outcomes(passed=2)
+    assert len(list(records.glob("test_half*.json"))) == 2
+
+    request.getfixturevalue("without_r")
+    run(source=MARKED_TEST, penalty=0.25).assert_outcomes(passed=2)
+    run(source=MARKED_TEST, penalty=0.3).assert_outcomes(failed=2)
+    run(source=MARKED_TEST, penalty=0.3, r=0.6).assert_outcomes(failed=2)
+    run("--require-r", source=MARKED_TEST, penalty=0.25).assert_outcomes(failed=2)
+    shutil.rmtree(records)
+    run(source=MARKED_TEST, penalty=0.25).assert_outcomes(skipped=2)
 
 
 def test_recording_without_r_fails_and_keeps_the_record(run, released_record, without_r):

@@ -23,6 +23,7 @@ x[, 2] <- x[, 2] + x[, 1]
 inputs <- list(x = x)
 #' ## Estimate
 results <- list(correlation = cor(x))
+cat("<b>rows", nrow(x), getwd()); plot(x)
 """
 TWIN = """# %%
 import workbench as wb
@@ -66,17 +67,25 @@ def test_a_users_lab_gives_a_notebook_and_a_page_and_failing_labs_lose_nothing(
         ("r_fails", "unchecked"),
         ("twin_dies", "disagree"),
     ]
-    assert "line 10: halfway" in labs[1]["findings"][0]["detail"]
+    assert "line 11: halfway" in labs[1]["findings"][0]["detail"]
     assert labs[0]["seeds"] == [7]
     notebook = nbformat.read(tmp_path / "lab-report" / "mine.ipynb", 4)
     nbformat.validate(notebook)
     order = [cell.source for cell in notebook.cells if "correlation" in cell.source]
     assert [source.startswith("```r") for source in order] == [True, False]
     page = (tmp_path / "lab-report" / "report.html").read_text()
+    handout = nbformat.writes(notebook)
+    assert str(tmp_path) not in page + handout
+    assert "&lt;b&gt;rows 30" in page
+    assert "A plot from the R code" in page
+    assert [bool(cell.get("attachments")) for cell in notebook.cells].count(True) == 1
+    shown = [c.source for c in notebook.cells if not c.metadata.get("jupyter", {})]
+    assert "lab.result" in handout
+    assert "lab.result" not in "".join(shown)
     assert "<script>" not in page
     assert "data:image/png" in page
     assert "|B|<sup>(n - 1)/2</sup>, and <code>x^(2)</code>" in page
-    assert "line 10: halfway" in page.partition("<h2")[0]
+    assert "line 11: halfway" in page.partition("<h2")[0]
     assert not (tmp_path / "r_fails.record.json").exists()
 
 
@@ -169,6 +178,24 @@ def test_a_backends_defect_explains_only_what_that_backend_gives(write_lab, pena
     fit = wb.GraphicalLasso(0.01, penalize_diagonal=True).fit(wb.Covariance(lab.inputs["s"]))
     lab.fitted("precision", fit, "precision", backend="huge")
     assert verdict_of(lab) == verdict
+
+
+@pytest.mark.parametrize(("penalty", "verdict"), [(0.1, "agree"), (0.101, "disagree")])
+def test_a_script_may_call_glasso_at_its_default_accuracy(write_lab, penalty, verdict):
+    script = f"""inputs <- list(s = cor(mtcars))
+    results <- list(k = glasso::glasso(cor(mtcars), {penalty}, penalize.diagonal = FALSE)$wi)"""
+    lab = wb.Lab(write_lab(r=script))
+    fit = wb.GraphicalLasso(0.1).fit(wb.Covariance(lab.inputs["s"]))
+    lab.fitted("k", fit, "precision", backend="glasso")
+    assert verdict_of(lab) == verdict
+
+
+def test_a_failure_reads_as_a_ports_does(write_lab):
+    lab = wb.Lab(write_lab())
+    lab.result("correlation", lab.inputs["x"].cov())
+    said = " ".join(str(lab.diff()).split())
+    assert "The worst is [1, 1] in Python and [2, 2] in R (<b>, <b>)" in said
+    assert "the covariance for the correlation" in said
 
 
 @pytest.mark.parametrize("name", ["report.html", "lab08_decompositions.ipynb"])

@@ -139,7 +139,7 @@ class Instrumenter:
         elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
             if isinstance(call.func, ast.Attribute):
                 changed.append(_base(call.func))
-            if _called(call) in (*_CHANGES_ARGUMENT, *self.functions):
+            if called(call) in (*_CHANGES_ARGUMENT, *self.functions):
                 changed += map(_base, call.args)
             changed += [_base(word.value) for word in call.keywords if word.arg == "out"]
         for name in whole:
@@ -159,10 +159,10 @@ class Instrumenter:
             reads |= {ARGUMENTS}
         reads -= context.parameters - context.own
         calls = [item for item in ast.walk(node) if isinstance(item, ast.Call)]
-        names = {_called(call) for call in calls} - self.functions | _operators(node)
-        solvers = [_stated(call) for call in calls if _called(call) in _SOLVERS.keys() & names]
+        names = {called(call) for call in calls} - self.functions | _operators(node)
+        solvers = [_stated(call) for call in calls if called(call) in _SOLVERS.keys() & names]
         value = getattr(node, "value", None)
-        direct = isinstance(value, ast.Call) and _called(value) in self.functions
+        direct = isinstance(value, ast.Call) and called(value) in self.functions
         plain = direct and all(isinstance(item, ast.Name) for item in value.args)  # type: ignore[union-attr]
         local = role == "return" or name in (context.own | context.parameters) - context.shared
         site = Site(
@@ -177,13 +177,13 @@ class Instrumenter:
             frozenset(names | ({DRAW} if any(map(self._draws, calls)) else set())),
             max(solvers, default=None),
             context.converging,
-            helper=_called(value) if plain else "",  # type: ignore[arg-type]
+            helper=called(value) if plain else "",  # type: ignore[arg-type]
         )
         self.sites.append(site)
         return site
 
     def _draws(self, call: ast.Call) -> bool:
-        name, words = _called(call), {word.arg for word in call.keywords}
+        name, words = called(call), {word.arg for word in call.keywords}
         if name in self.functions or name in ("RRandom", "default_rng"):
             return False
         receiver = ast.unparse(call.func).rpartition(".")[0]
@@ -246,7 +246,7 @@ def _base(node: ast.expr) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
-def _called(call: ast.Call) -> str:
+def called(call: ast.Call) -> str:
     return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
 
 
@@ -272,6 +272,6 @@ def _leaves_loop(node: ast.If) -> bool:
 
 def _stated(call: ast.Call) -> tuple[float, str]:
     """scikit-learn's `tol` bounds the objective, and the estimate is less accurate than that."""
-    name = _called(call)
+    name = called(call)
     given = _small_numbers(word.value for word in call.keywords if word.arg == "tol")
     return min([_SOLVERS[name], *(0.1 * tol**0.5 for tol in given)]), name

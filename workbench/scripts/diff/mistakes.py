@@ -14,6 +14,16 @@ from workbench.checking.causes import Cause
 from workbench.scripts.diff.conventions import as_python_has_them
 from workbench.scripts.diff.tolerance import Accuracy
 
+NAMES = {
+    "by-row": "filling by row",
+    "transpose": "a transpose",
+    "from-zero": "counting from 0",
+    "log-base": "the base of a logarithm",
+    "divisor": "the divisor, n for n − 1 or the reverse",
+    "axis": "the other axis, as after a transpose",
+    "cholesky": "the upper Cholesky factor for the lower, or the reverse",
+    "correlation": "the covariance for the correlation, or the reverse",
+}
 _POSITIONS = re.compile(
     r"which|arg|idx|order|match|sample|index|where|nonzero|searchsorted|max\.col"
 )
@@ -72,7 +82,7 @@ def _layout(case: Case) -> Iterator[Mistake]:
     reshaping = ("reshape", "ravel", "flatten", "triu_indices", "tril_indices")
     by_row = Mistake(
         "by-row",
-        "filling by row",
+        NAMES["by-row"],
         "read row by row, Python's entries are R's read column by column.",
         'R fills and unrolls a matrix by column, so give reshape or ravel order="F".',
         reshaping,
@@ -80,7 +90,7 @@ def _layout(case: Case) -> Iterator[Mistake]:
     if ours.ndim == 2 and case.matches(ours.T):
         if case.square and not (np.triu(ours, 1).any() and np.tril(ours, -1).any()):
             own, other = ("upper", "lower") if np.triu(ours, 1).any() else ("lower", "upper")
-            if np.diag(ours).all() and not case.calls & {"triu", "tril"}:
+            if np.diag(ours).all() and (not case.calls or "cholesky" in case.calls):
                 yield Mistake(
                     "cholesky",
                     f"the {own} Cholesky factor for the {other}",
@@ -91,7 +101,7 @@ def _layout(case: Case) -> Iterator[Mistake]:
         if case.square and "reshape" in case.calls:
             yield by_row
         evidence = "Python's matrix, transposed, is R's."
-        yield Mistake("transpose", "a transpose", evidence, "Add or remove a .T.", ("T",))
+        yield Mistake("transpose", NAMES["transpose"], evidence, "Add or remove a .T.", ("T",))
     if case.matches(ours.ravel(), theirs.ravel("F")) or case.matches(
         ours.ravel("F"), theirs.ravel()
     ):
@@ -124,7 +134,7 @@ def _counting(case: Case) -> Iterator[Mistake]:
 
     def counted(evidence: str, mend: str) -> Mistake:
         calls = ("argmax", "argmin", "argsort", "where", "nonzero", "flatnonzero", "arange", "[")
-        return Mistake("from-zero", "counting from 0", evidence, mend, calls)
+        return Mistake("from-zero", NAMES["from-zero"], evidence, mend, calls)
 
     positions = ours.size > 1 or not case.calls or any(map(_POSITIONS.match, case.calls))
     if positions and np.array_equal(ours + 1, theirs) and np.array_equal(ours, ours.round()):
@@ -187,16 +197,14 @@ def _factor(case: Case) -> Iterator[Mistake]:
         if scales(math.log(base)) or scales(1 / math.log(base)):
             yield Mistake(
                 "log-base",
-                "the base of a logarithm",
+                NAMES["log-base"],
                 f"{times} {factor:.6g}, the ratio of logarithms to the bases e and {base}.",
                 f"R's log is np.log, and its log{base} is np.log{base}.",
                 ("log", "log10", "log2"),
             )
     if scales(math.log2(10)) or scales(math.log10(2)):
         evidence = f"{times} {factor:.6g}, the ratio of logarithms to the bases 2 and 10."
-        yield Mistake(
-            "log-base", "the base of a logarithm", evidence, "Use R's base.", ("log2", "log10")
-        )
+        yield Mistake("log-base", NAMES["log-base"], evidence, "Use R's base.", ("log2", "log10"))
     typed = float(f"{factor:.3g}")
     for power in (1, 0.5, 2) if factor > 0 and factor != 1 else ():
         ratio = min(factor, 1 / factor) ** (1 / power)
@@ -204,6 +212,7 @@ def _factor(case: Case) -> Iterator[Mistake]:
         for n in sorted({estimate, *case.counts}, key=lambda count: abs(count - estimate))[:2]:
             exact = (1 - 1 / max(n, 2)) ** (power if factor < 1 else -power)
             unseen = sharp and not scales(typed) and n <= max(case.counts, default=10**5)
+            unseen &= not {2 * n, 3 * n} & case.counts
             plain = not case.counts and power == 1 and factor < 1 and sharp
             if n > 4 and (n in case.counts or unseen or plain) and scales(exact):
                 if abs(factor - exact) > 0.1 * abs(1 - exact):
@@ -212,7 +221,7 @@ def _factor(case: Case) -> Iterator[Mistake]:
                 shown = {1: "{}", 0.5: "the square root of {}", 2: "the square of {}"}[power]
                 yield Mistake(
                     "divisor",
-                    "the divisor, with n and n − 1 exchanged",
+                    NAMES["divisor"],
                     f"{times} {shown.format(fraction)}.",
                     "R's var, sd, cov and scale divide by n - 1, which in numpy is ddof=1.",
                     ("cov", "var", "std", "zscore", "StandardScaler", "empirical_covariance", "/"),
@@ -274,7 +283,7 @@ def _operation(case: Case) -> Iterator[Mistake]:
                     "Python works along the rows where R works along the columns, or the reverse."
                 )
                 mend = "Change axis, or give np.cov and np.corrcoef rowvar=False."
-                yield Mistake("axis", "the other axis, as after a transpose", evidence, mend)
+                yield Mistake("axis", NAMES["axis"], evidence, mend)
     for first, second in ((a, b) for a in tables for b in tables if case.square):
         alike = first.shape == second.shape == case.ours.shape
         if alike and case.matches(first @ second) and case.matches(case.ours, first * second):
@@ -327,6 +336,7 @@ def _some_columns(case: Case) -> Iterator[Mistake]:
             if (found := find_mistake(part)) and found.id in (
                 "divisor",
                 "log-base",
+                "offset",
                 "sign",
                 "square",
                 "factor",

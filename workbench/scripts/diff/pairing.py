@@ -160,7 +160,9 @@ class Pairing:
         """Under another name, a match must be too close to be chance."""
         found = self.link(event, other).only_passing()
         telling = [p for p in found.measured if p.leaf.theirs.size > 1 or p.difference.used < 0.1]
-        whole = event.value is not None and (event.value.parts or len(found.measured) == 1)
+        whole = event.value is not None and (
+            event.value.parts or (len(found.measured) == 1 and not found.measured[0].leaf.route)
+        )
         return found if telling and whole else None
 
     def _pair_runs(self, runs: list[Event], event: Event, other: Event) -> None:
@@ -183,7 +185,18 @@ class Pairing:
             if found.measured and not found.passes and event not in self.given:
                 hard = how == "request" or (firm and self._binding(found))
                 couples[event.site.id, other.site.id, hard and last].append(found)
-        self.suspects += [Suspect(tuple(links), how, key[2]) for key, links in couples.items()]
+        for key, links in couples.items():
+            self.suspects.append(Suspect(self._every_run(links), how, key[2]))
+
+    def _every_run(self, links: list[Link]) -> tuple[Link, ...]:
+        """A wrong run may happen to give the value of another, and must be put right as well."""
+        runs = self.ours.runs[links[0].ours.site.id]
+        r_runs = self.theirs.runs[links[0].theirs.site.id]
+        if len(runs) != len(r_runs) or any(found.ours.run != found.theirs.run for found in links):
+            return tuple(links)
+        couples = zip(runs, r_runs, strict=True)
+        every = (self.link(*couple) for couple in couples if couple[0].value and couple[1].value)
+        return tuple(found for found in every if found.failing and found.ours not in self.given)
 
     def _couples(
         self, ours: list[Event], theirs: list[Event]

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,7 @@ class PortRun:
     trace: Trace
     subscripts: set[str]
     printed: str
+    seconds: float
 
 
 def read_port(path: Path, encoding: str) -> Port:
@@ -56,7 +58,7 @@ def read_port(path: Path, encoding: str) -> Port:
         raise InputError(f"{path} is not a .py, .ipynb, .qmd, .Rmd or .md file{order}")
     for chunk in chunks:
         try:
-            ast.parse(_code(chunk))
+            ast.parse(code_of(chunk))
         except (SyntaxError, ValueError) as error:
             cell = f"cell {chunk.cell}, " * bool(chunk.cell)
             line, problem = getattr(error, "lineno", 1), getattr(error, "msg", error)
@@ -86,7 +88,7 @@ def _cells(path: Path, text: str) -> list[Chunk]:
     ]
 
 
-def _code(chunk: Chunk) -> str:
+def code_of(chunk: Chunk) -> str:
     """At its own line numbers. IPython's magics and shell commands are skipped."""
     code = "\n" * chunk.offset + "\n".join(chunk.lines)
     try:
@@ -98,8 +100,8 @@ def _code(chunk: Chunk) -> str:
 
 
 def run_port(port: Port, patches: Patches, timeout: float) -> PortRun:
-    path = port.path.absolute()
-    job = str(path), [(chunk.cell, _code(chunk)) for chunk in port.chunks], patches
+    path, started = port.path.absolute(), time.monotonic()
+    job = str(path), [(chunk.cell, code_of(chunk)) for chunk in port.chunks], patches
     environment = {**os.environ, "MPLBACKEND": "Agg", "PYTHONHASHSEED": "0"}
     with tempfile.TemporaryDirectory(prefix="diff-") as scratch:
         folder = Path(scratch)
@@ -126,5 +128,7 @@ def run_port(port: Port, patches: Patches, timeout: float) -> PortRun:
         try:
             events, stop, subscripts = pickle.loads((folder / "trace.pickle").read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):
-            return PortRun(Trace([], Stop(None, None, reason)), set(), text)
-    return PortRun(Trace(events, stop), subscripts, text)
+            return PortRun(
+                Trace([], Stop(None, None, reason)), set(), text, time.monotonic() - started
+            )
+    return PortRun(Trace(events, stop), subscripts, text, time.monotonic() - started)

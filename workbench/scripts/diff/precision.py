@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.arrays import Array, to_correlation
 from workbench.errors import WorkbenchError
-from workbench.scripts.diff.mistakes import Mistake, penalized_diagonal
+from workbench.scripts.diff.mistakes import NAMES, Mistake, penalized_diagonal
 from workbench.scripts.diff.tolerance import SYSTEMATIC
 
 _SOLVERS = ("graphical_lasso", "GraphicalLasso")
@@ -69,7 +69,7 @@ def diagnosed(ours: Array, theirs: Array, given: Array, rows: int | None) -> Mis
         return penalized_diagonal(evidence, in_r=other.penalize_diagonal)
     if own.description != other.description:
         standardized = "units" in own.description + other.description
-        name = "standardising first" if standardized else "the divisor, with n and n − 1 exchanged"
+        name = "standardising first" if standardized else NAMES["divisor"]
         mend = "Give the solver R's matrix, and do not let it rescale that."
         return Mistake(
             "standardized" if standardized else "divisor", name, evidence, mend, _SOLVERS

@@ -62,9 +62,7 @@ def diff_scripts(
         _variable(first.trace, name, port.path): _variable(r.trace, r_name, document.path)
         for r_name, name in (pairs or {}).items()
     }
-    search = Search(
-        r, lambda patches: run_port(port, patches, seconds) if patches else first, requested
-    )
+    search = Search(r, port, first, requested, seconds)
     search.finish()
     return _outcome(document, port, r, search)
 

@@ -1,6 +1,6 @@
 """Finding each independent mistake: put R's value in, run the port again, and see what changes."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,13 +14,15 @@ from workbench.scripts.diff.link import Link
 from workbench.scripts.diff.mistakes import Mistake
 from workbench.scripts.diff.pairing import Pairing, Suspect, Variable
 from workbench.scripts.diff.parts import distance
-from workbench.scripts.diff.port import PortRun
+from workbench.scripts.diff.port import Port, PortRun, run_port
 from workbench.scripts.diff.r_side import RRun
+from workbench.scripts.diff.repairs import Repair, repairs
 from workbench.scripts.diff.trace import Event, Site, reach
 from workbench.scripts.diff.tracer import Patches
 
 _MOST_RUNS = 40
 _MOST_GUESSES = 6
+_MOST_REPAIRS, _SECONDS_FOR_REPAIRS = 12, 60
 _MOST_ROUNDS_OF_DRAWS = 4
 # A port may hold these its own way, provided that it then uses them its own way.
 _CONVENTIONS = ("from-zero", "cholesky", "transpose", "by-row", "order", "columns")
@@ -55,20 +57,21 @@ class Search:
     def __init__(
         self,
         r: RRun,
-        run_port: Callable[[Patches], PortRun],
+        port: Port,
+        first_run: PortRun,
         requested: Mapping[Variable, Variable],
+        timeout: float,
     ) -> None:
-        self._r, self._run_port, self._requested = r, run_port, requested
+        self._r, self._port, self._requested, self._timeout = r, port, requested, timeout
         self._r_lineage, self._counts = lineages(r.trace, r.inputs, "R"), counts_in(r.trace)
-        self.runs, self._guesses = 0, 0
+        self.runs, self._guesses, self._repair_seconds = 1, 0, 0.0
         self.departures: list[Departure] = []
         self.handed: list[Link] = []
         self.random: set[tuple[int, int]] = set()
         self.steadied: list[Link] = []
         self._tried: set[tuple[int, int]] = set()
         self._unmended: set[int] = set()
-        self.state = self._state({}, {})
-        self.first_run = self.state.run
+        self.first_run, self.state = first_run, self._state({}, {}, first_run)
 
     def finish(self) -> None:
         self._hand_over()
@@ -77,16 +80,16 @@ class Search:
                 self._judge(suspect)
             self._hand_over()
 
-    def _state(self, patches: Patches, given: dict[tuple[int, int], Event]) -> _State:
-        self.runs += 1
-        run = self._run_port(patches)
+    def _state(self, patches: Patches, given: dict[tuple[int, int], Event], run: PortRun) -> _State:
         pairing = Pairing(run.trace, self._r.trace, self._r_lineage, self._requested, given)
         return _State(patches, given, run, pairing)
 
     def _with(self, links: tuple[Link, ...] | list[Link], patches: Patches | None = None) -> _State:
         new = {found.ours.key: found.patch for found in links} if patches is None else patches
         given = {found.ours.key: found.theirs for found in links}
-        return self._state(self.state.patches | new, self.state.given | given)
+        self.runs += 1
+        run = run_port(self._port, self.state.patches | new, self._timeout)
+        return self._state(self.state.patches | new, self.state.given | given, run)
 
     def _hand_over(self) -> None:
         for _ in range(_MOST_ROUNDS_OF_DRAWS):
@@ -152,7 +155,10 @@ class Search:
                 self._tried.add(suspect.key)
                 trial = self._with(suspect.links)
                 mended = trial.pairing.matched - pairing.matched
-                if departure.first.theirs in mended or (mended and suspect.how != "likeness"):
+                shown = mistake_in(suspect.first, pairing, self._counts, quick=True)
+                if departure.first.theirs in mended or (
+                    mended and shown and suspect.how != "likeness"
+                ):
                     self._accept(suspect, trial, departure)
                     return True
         return False
@@ -286,12 +292,31 @@ class Search:
         for seen in filter(None, (suspect, downstream)):
             mistake = mistake or mistake_in(seen.first, pairing, self._counts)
         site, doubted = blamed(event, mistake, pairing)
+        vague = mistake is None or mistake.id == "other-variable"
+        if vague and (repair := self._repair(suspect, [site, *doubted])):
+            mistake, site, doubted = repair.mistake, repair.site, []
         self.departures.append(Departure(suspect, "mistake", mistake, site, doubted))
         if trial and (trial.run.trace.stop is None or self.state.run.trace.stop):
             self.state = trial
         runs = self.state.pairing.ours.runs[event.site.id]
         if not harmless and not all(map(self.state.pairing.is_known, runs)):
             self._unmended.add(event.site.id)
+
+    def _repair(self, suspect: Suspect, sites: list[Site]) -> Repair | None:
+        for repair in repairs(self._port, sites)[:_MOST_REPAIRS]:
+            if self._repair_seconds > _SECONDS_FOR_REPAIRS:
+                break
+            # An edit may send a loop astray, so it gets little more time than the port took.
+            run = run_port(repair.port, self.state.patches, 3 * self.state.run.seconds + 5)
+            self._repair_seconds += run.seconds
+            pairing = self._state(self.state.patches, self.state.given, run).pairing
+            again = {event.key: event for event in run.trace.events if event.value}
+            if all(
+                found.ours.key in again and pairing.link(again[found.ours.key], found.theirs).passes
+                for found in suspect.links
+            ):
+                return repair
+        return None
 
 
 def _is_one_less(found: Link) -> bool:

@@ -78,11 +78,11 @@ class Trace:
         self.events, self.stop = events, stop
         self.variables: dict[tuple[str, str], list[Event]] = defaultdict(list)
         self.runs: dict[int, list[Event]] = defaultdict(list)
+        self._connect()
         for event in events:
             self.runs[event.site.id].append(event)
             if event.value is not None:
                 self.variables[event.variable].append(event)
-        self._connect()
 
     def _connect(self) -> None:
         outer: dict[Event, Event] = {}
@@ -98,6 +98,14 @@ class Trace:
                     inner[event].append(within_it)
                     outer[within_it] = event
             open_events.append(event)
+        searching: set[Event] = set()
+        for event in reversed(self.events):
+            # Two optimisers try other points on their way to the same answer.
+            if (caller := outer.get(event)) and (
+                caller in searching or caller.site.calls & _OPTIMISERS
+            ):
+                searching.add(event)
+                event.value = None
         latest: dict[tuple[str, str], Event] = {}
 
         def sources(event: Event) -> list[Event]:
@@ -121,6 +129,11 @@ class Trace:
 
 
 _FRESH = ("assign", "return")
+_OPTIMISERS = {
+    "optim", "optimize", "optimise", "nlm", "nlminb", "uniroot", "integrate", "minimize",
+    "minimize_scalar", "fmin", "brentq", "bisect", "root", "root_scalar", "fsolve", "newton",
+    "quad", "curve_fit", "least_squares",
+}  # fmt: skip
 
 
 def _same_statement(first: Site, second: Site) -> bool:
