@@ -58,7 +58,10 @@ def test_masked_cells_are_missing():
 def test_named_results_are_still_plain_arrays_lists_and_dicts():
     found = wb.run_r("cor(x)", x=TABLE)
     assert found[0, 1] == pytest.approx(TABLE.corr().iloc[0, 1])
-    assert (type(found.sum()), type(found @ found), type(found[0])) == (np.float64, *[np.ndarray] * 2)
+    assert (type(found.sum()), type(found @ found), type(found[0])) == (
+        np.float64,
+        *[np.ndarray] * 2,
+    )
     assert found.T.dimnames == ()
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(found)).to_pandas(), TABLE.corr())
     assert wb.run_r("factor(c('b', 'a'))") == ["b", "a"]

@@ -90,7 +90,9 @@ def test_last_bits_make_no_record_stale_and_other_units_do(run, released_record)
     run("--recorded-r", r=0.5 + 1e-15).assert_outcomes(passed=1)
     run("--record-r").assert_outcomes(passed=1)
     run("--recorded-r", r=0.5 + 1e-15).assert_outcomes(passed=1)
-    rescaled = USERS_TEST.replace("wb.Covariance([", "wb.Covariance(4 * __import__('numpy').array([")
+    rescaled = USERS_TEST.replace(
+        "wb.Covariance([", "wb.Covariance(4 * __import__('numpy').array(["
+    )
     run("--recorded-r", source=rescaled.replace("]], n", "]]), n")).assert_outcomes(failed=1)
 
 

@@ -78,7 +78,7 @@ def test_the_tolerance_follows_the_solver_and_one_per_cent_never_passes(diff):
     python = f"""{DRAWN}S = np.corrcoef(X.T)
 tiny = S.sum() * (1 + 1e-6)
 def solve(rho):
-    gap = rho * np.sign(S - np.eye(3))
+    gap = rho * (1 - np.eye(3))
     W = S - gap
     W[0, 2] = W[2, 0] = np.clip(W[0, 1] * W[1, 2], S[0, 2] - rho, S[0, 2] + rho)
     return np.linalg.inv(W)
@@ -161,8 +161,12 @@ def test_the_command_writes_json_and_a_page_and_a_record_stands_in_for_r(cli, tm
     r.write_text(
         "Text\n\n```{r}\nx <- c(1, 4, 9, 16, 30) # <script>\nwrite(x, 'x.txt')\ns <- sd(x)\n```\n"
     )
-    python.write_text("```{python}\nimport numpy as np\nx = np.loadtxt('x.txt')\ns = x.std()\n```\n")
-    status, printed, _ = cli("diff", r, python, "--json", "--record", record, "--out", tmp_path / "a")
+    python.write_text(
+        "```{python}\nimport numpy as np\nx = np.loadtxt('x.txt')\ns = x.std()\n```\n"
+    )
+    status, printed, _ = cli(
+        "diff", r, python, "--json", "--record", record, "--out", tmp_path / "a"
+    )
 
     live = json.loads(printed)
     keys = ("r_name", "python_name", "r_line", "python_line", "verdict")

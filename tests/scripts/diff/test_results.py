@@ -67,6 +67,7 @@ def test_the_worst_entry_has_its_labels_and_both_values():
         ([S, S], [S, S, S]),
         (pd.Series({"a": 1, "b": 2}), pd.Series({"a": 1, "c": 2})),
         (pd.Series({"a": 1, "b": 2}), pd.Series({"b": 1, "a": 2})),
+        ([[1, 2], [3, 4]], np.array([[1, 3], [2, 4]])),
         ({"cov": -S}, {"cov": S}),
     ],
 )
@@ -79,7 +80,9 @@ def test_forms_gaps_and_the_signs_of_eigenvectors_are_no_difference():
     assert_agrees({"n_obs": 3, "s": sparse.csr_array(S)}, {"s": S, "n.obs": [3]}, strict=True)
     assert_agrees([1, np.nan], np.array([1, np.nan]), strict=True)
     vectors = np.linalg.eigh(S)[1]
-    assert assert_agrees({"vectors": -vectors[:, ::-1]}, {"vectors": vectors}).verdict == "explained"
+    assert (
+        assert_agrees({"vectors": -vectors[:, ::-1]}, {"vectors": vectors}).verdict == "explained"
+    )
 
 
 @pytest.mark.parametrize(

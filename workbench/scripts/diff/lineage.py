@@ -19,6 +19,8 @@ _CANCELLING = {
 # These give very small numbers with all their digits.
 _TAILS = re.compile(r"[pd](norm|chisq|t|f|gamma|beta|binom|pois|mvnorm)|exp|det|prod|.*\.test|\^")
 _LARGEST_CONDITIONED = 500
+_SINGULAR = 1e15
+_DETERMINANTS = {"det", "determinant", "kappa"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,6 +51,12 @@ def lineages(trace: Trace, inputs: dict[Event, Array], side: str) -> dict[Event,
         if site.calls & _CANCELLING and not any(map(_TAILS.fullmatch, site.calls - {"^"})):
             zero = max(zero, NOISE * scale if sizes[event] <= NOISE * scale else 0.0)
         gap = {"-"} < site.calls and bool(site.calls & {"abs", "norm", "^"} and loosest.source)
+        # The determinant of a singular matrix is nothing but rounding.
+        void = (
+            site.calls <= _DETERMINANTS | {"<-", "=", "log", "$"}
+            and site.calls & _DETERMINANTS
+            and any(_condition(p) > _SINGULAR for p in event.parents)
+        )
         free = "<free>" in site.signs
         signed = (found[p].signed and p.site.name in site.signs for p in event.parents)
         spectra = [_spectrum(event) if free else None, *(parent.spectrum for parent in parents)]
@@ -60,7 +68,7 @@ def lineages(trace: Trace, inputs: dict[Event, Array], side: str) -> dict[Event,
             free or bool(site.calls & {"eigen", "svd"}) or any(p.spectral for p in parents),
             bool(site.calls & _CLOCKS) or any(parent.timed for parent in parents),
             next((matrix for matrix in given if matrix is not None), None),
-            loosest.share * min(scale, 1.0) * gap,
+            np.inf if void and event.size == 1 else loosest.share * min(scale, 1.0) * gap,
         )
     return found
 
@@ -75,17 +83,19 @@ def _spectrum(event: Event) -> Array | None:
     return values.entries if values else None
 
 
-def _conditioned(source: Event) -> Accuracy | None:
-    """An inverse loses as many digits as the condition number has."""
+def _condition(source: Event) -> float:
+    """On the correlation scale, and 1 for whatever is not a square matrix."""
     matrix = source.value.entries if source.value else None
     if matrix is None or matrix.ndim != 2 or not 1 < matrix.shape[1] == len(matrix):
-        return None
-    if len(matrix) > _LARGEST_CONDITIONED or not (
-        np.isfinite(matrix).all() and np.diag(matrix).all()
-    ):
-        return None
+        return 1.0
     units = np.sqrt(np.abs(np.diag(matrix)))
-    condition = float(np.linalg.cond(matrix / np.outer(units, units)))
-    share = rounding_tolerance(condition)
-    singular = condition > 1e15
-    return Accuracy(share, "the condition number") if share > ROUNDING and not singular else None
+    if len(matrix) > _LARGEST_CONDITIONED or not (np.isfinite(matrix).all() and units.all()):
+        return 1.0
+    return float(np.linalg.cond(matrix / np.outer(units, units)))
+
+
+def _conditioned(source: Event) -> Accuracy | None:
+    """An inverse loses as many digits as the condition number has."""
+    share = rounding_tolerance(condition := _condition(source))
+    usable = share > ROUNDING and condition <= _SINGULAR
+    return Accuracy(share, "the condition number") if usable else None

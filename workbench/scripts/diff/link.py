@@ -17,6 +17,7 @@ from workbench.scripts.diff.trace import Event
 from workbench.scripts.diff.values import Route
 
 _EXACT = Accuracy()
+_SIMPLIFYING = {"sapply", "vapply", "mapply", "replicate", "apply", "simplify2array", "cbind"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,7 +69,8 @@ def link(ours: Event, theirs: Event, own: Lineage, other: Lineage) -> Link:
     assert theirs.value is not None
     loosest = max(other.accuracy, own.accuracy, key=lambda accuracy: accuracy.share)
     accuracy = Accuracy(loosest.share, loosest.source, other.accuracy.zero)
-    parts = pair_parts(ours.value, theirs.value, guess=True)
+    simplified = bool(theirs.site.calls & _SIMPLIFYING)
+    parts = pair_parts(ours.value, theirs.value, guess=True, simplified=simplified)
     if other.signed:
         _pair_vectors(ours, theirs, parts, accuracy)
     measured = tuple(_measured(leaf, accuracy, other) for leaf in parts.leaves)

@@ -211,9 +211,11 @@ def _factor(case: Case) -> Iterator[Mistake]:
         estimate = round(1 / (1 - ratio))
         for n in sorted({estimate, *case.counts}, key=lambda count: abs(count - estimate))[:2]:
             exact = (1 - 1 / max(n, 2)) ** (power if factor < 1 else -power)
-            unseen = sharp and not scales(typed) and n <= max(case.counts, default=10**5)
+            # Large enough, some n would fit any ratio to within the tolerance.
+            precise = abs(factor - exact) < 1e-12
+            unseen = precise and not scales(typed) and n <= max(case.counts, default=10**5)
             unseen &= not {2 * n, 3 * n} & case.counts
-            plain = not case.counts and power == 1 and factor < 1 and sharp
+            plain = not case.counts and power == 1 and factor < 1 and precise
             if n > 4 and (n in case.counts or unseen or plain) and scales(exact):
                 if abs(factor - exact) > 0.1 * abs(1 - exact):
                     continue

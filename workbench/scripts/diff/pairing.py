@@ -108,7 +108,7 @@ class Pairing:
                         self.theirs.variables[r_variable],
                     )
                     results = events[0].site.role == "return" and len(events) == len(r_events)
-                    other_size = _size(events[-1]) != _size(r_events[-1])
+                    other_size = events[-1].size != r_events[-1].size
                     rank = not (both_top or same_scope), other_size, variable[1] != r_variable[1]
                     candidates.append((rank, variable, r_variable, both_top or results))
         for _, variable, r_variable, firm in sorted(candidates):
@@ -299,9 +299,7 @@ def _like_statements(
     r_groups = list(groups[1].values())
     for runs in groups[0].values():
         if r_groups:
-            r_runs = min(
-                r_groups, key=lambda r: (_size(r[0]) != _size(runs[0]), len(r) != len(runs))
-            )
+            r_runs = min(r_groups, key=lambda r: (r[0].size != runs[0].size, len(r) != len(runs)))
             r_groups.remove(r_runs)
             yield runs, r_runs
 
@@ -309,10 +307,6 @@ def _like_statements(
 def _ends(runs: Sequence[Event]) -> list[Event]:
     valued = [event for event in runs if event.value]
     return list(dict.fromkeys(valued[:1] + valued[-1:]))
-
-
-def _size(event: Event) -> int:
-    return event.value.size if event.value else 0
 
 
 def _total(event: Event) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from workbench.arrays import Array
-from workbench.scripts.diff.values import Key, Labels, Route, Value, stacked
+from workbench.scripts.diff.values import Key, Kind, Labels, Route, Value, stacked
 
 # R's names for the parts of a fit, and those of numpy, scipy, scikit-learn and statsmodels.
 _SYNONYMS = {
@@ -64,30 +64,40 @@ def distance(ours: Array, theirs: Array) -> float:
         return float(np.linalg.norm(first - second) / max(float(np.linalg.norm(second)), 1e-300))
 
 
-def pair_parts(ours: Value, theirs: Value, *, guess: bool) -> Parts:
-    """By name and place. With `guess`, what remains goes with the nearest part of its shape."""
+def pair_parts(ours: Value, theirs: Value, *, guess: bool, simplified: bool = False) -> Parts:
+    """By name and place. With `guess`, what remains goes with the nearest part of its shape.
+
+    `simplified` says that R made its matrix from a list, as sapply does.
+    """
     found = Parts()
+
+    def leaf(
+        first: Value, second: Value, route: Route, r_route: Route, loose: bool = False
+    ) -> None:
+        listed = second.kind == "stack" or (simplified and first.kind == "stack")
+        turns = guess and (listed or np.ndim(second.entries) > 2)  # type: ignore[arg-type]
+        found.leaves.append(Leaf(route, r_route, *_laid_out(first, second, turns), loose))
 
     def walk(first: Value, second: Value, route: Route, r_route: Route) -> None:
         if first.entries is not None and second.entries is not None:
             if not _have_other_columns(first, second):
-                found.leaves.append(_leaf(first, second, route, r_route))
+                leaf(first, second, route, r_route)
                 return
         elif first.entries is not None and not _shares_names(first, second):
-            if second.kind != "fitted" and (whole := stacked(second)):
-                found.leaves.append(_leaf(first, whole, route, r_route))
+            if _may_stack(second, guess) and (whole := stacked(second)):
+                leaf(first, whole, route, r_route)
                 return
             if first.kind != "stack":
                 if not (guess and nearest({route: first}, _nested(second, r_route), "far")):
                     found.only_ours.append(route)
                 return
-        elif second.entries is not None and (first.kind == "fitted" or not _splits(second, first)):
+        elif second.entries is not None and not _splits(second, first, guess):
             if not (guess and nearest(_nested(first, route), {r_route: second}, "far")):
                 found.only_theirs.append(r_route)
             return
         own, others = _split(first, second), _split(second, first)
         fitted = "fitted" in (first.kind, second.kind)
-        for key, r_key in _keys(own, others, fitted, guess):
+        for key, r_key in _keys(own, others, {first.kind, second.kind}, guess):
             part, r_part = own.pop(key), others.pop(r_key)
             if guess and fitted and _is_incidental(r_key, part, r_part):
                 continue
@@ -114,7 +124,7 @@ def pair_parts(ours: Value, theirs: Value, *, guess: bool) -> Parts:
         for gap, route, r_route in sorted(gaps, key=lambda item: item[0]):
             if gap < (0.01 if reach == "near" else np.inf) and route in left and r_route in r_left:
                 pair = left.pop(route), r_left.pop(r_route)
-                found.leaves.append(_leaf(*pair, route, r_route, loose=True))
+                leaf(pair[0], pair[1], route, r_route, loose=True)
         return len(found.leaves) > before
 
     walk(ours, theirs, (), ())
@@ -151,11 +161,18 @@ def _have_other_columns(first: Value, second: Value) -> bool:
     return first.kind == second.kind == "table" and ours != theirs and _shares_names(first, second)
 
 
-def _splits(array: Value, container: Value) -> bool:
+def _splits(array: Value, container: Value, guess: bool) -> bool:
     assert array.entries is not None
     axis = -1 if container.kind == "table" else 0
     same_count = array.entries.ndim > 0 and array.entries.shape[axis] == len(container.parts)
-    return _shares_names(array, container) or (same_count and stacked(container) is not None)
+    by_place = same_count and _may_stack(container, guess) and stacked(container) is not None
+    return by_place or (container.kind != "fitted" and _shares_names(array, container))
+
+
+def _may_stack(value: Value, guess: bool) -> bool:
+    """That named parts are meant in their order is only a guess."""
+    numbered = all(isinstance(key, int) for key in value.parts)
+    return value.kind == "table" or (value.kind == "list" and (guess or numbered))
 
 
 def _split(value: Value, other: Value) -> dict[Key, Value]:
@@ -169,16 +186,17 @@ def _split(value: Value, other: Value) -> dict[Key, Value]:
 
 
 def _keys(
-    ours: dict[Key, Value], theirs: dict[Key, Value], fitted: bool, guess: bool
+    ours: dict[Key, Value], theirs: dict[Key, Value], kinds: set[Kind], guess: bool
 ) -> list[tuple[Key, Key]]:
     numbered = [all(isinstance(key, int) for key in side) for side in (ours, theirs)]
     if numbered[0] != numbered[1]:
         sizes = [[part.size for part in side.values()] for side in (ours, theirs)]
-        in_order = guess and not fitted and sizes[0] == sizes[1]
+        table = "table" in kinds
+        in_order = (guess or table) and "fitted" not in kinds and sizes[0] == sizes[1]
         return list(zip(ours, theirs, strict=True)) if in_order else []
     pairs: dict[Key, Key] = {}
     rules: list[Callable[[Key], Sequence[str]]] = [lambda key: [plain_name(key)]]
-    if fitted:
+    if "fitted" in kinds:
         rules.append(lambda key: _SYNONYMS.get(plain_name(key), ()))
     pairs.update({key: key for key in ours if key in theirs})
     for spellings in rules:
@@ -190,7 +208,7 @@ def _keys(
     return list(pairs.items())
 
 
-def _leaf(first: Value, second: Value, route: Route, r_route: Route, loose: bool = False) -> Leaf:
+def _laid_out(first: Value, second: Value, turns: bool) -> tuple[Array, Array, Labels]:
     ours, theirs = first.entries, second.entries
     assert ours is not None
     assert theirs is not None
@@ -202,13 +220,13 @@ def _leaf(first: Value, second: Value, route: Route, r_route: Route, loose: bool
                 if sorted(places) == sorted(map(plain_name, own)):
                     theirs = theirs.take([places[plain_name(label)] for label in own], axis)
     # R's sapply and its three-way arrays put the items last, where a Python list puts them first.
-    if theirs.ndim > 1 and ("stack" in (first.kind, second.kind) or theirs.ndim > 2):
+    if theirs.ndim > 1 and turns:
         forms = [theirs, np.moveaxis(theirs, -1, 0), np.moveaxis(theirs, 0, -1)]
         if (best := min(forms, key=lambda form: distance(ours, form))) is not theirs:
             theirs, labels = best, first.labels
     if np.squeeze(ours).shape == np.squeeze(theirs).shape and ours.shape != theirs.shape:
         theirs, labels = theirs.reshape(ours.shape), first.labels
-    return Leaf(route, r_route, ours, theirs, labels, loose)
+    return ours, theirs, labels
 
 
 def in_r(name: str, route: Route) -> str:

@@ -233,9 +233,8 @@ class Search:
         passed, reached = reach(
             events, "children", lambda e: e in pairing.matches or e in departing
         )
-        trial = (
-            self._with(suspect.links) if (passed or reached) and self.runs < _MOST_RUNS else None
-        )
+        matters = passed or reached or self.state.run.trace.stop
+        trial = self._with(suspect.links) if matters and self.runs < _MOST_RUNS else None
         proof = tuple(
             pairing.matches[e][0]
             for e in reached

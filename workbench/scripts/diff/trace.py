@@ -59,6 +59,10 @@ class Event:
         return self.site.id, self.run
 
     @property
+    def size(self) -> int:
+        return self.value.size if self.value else 0
+
+    @property
     def variable(self) -> tuple[str, str]:
         return self.site.scope, self.site.name
 

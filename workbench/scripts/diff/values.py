@@ -68,7 +68,12 @@ def value_of(thing: Any, *, whole: bool = False, depth: int = 0) -> Value | None
         return Value("array", np.array(thing, np.float64))
     if isinstance(thing, str):
         return Value("text", np.array([thing], object)) if whole else None
-    if hasattr(type(thing), "to_pandas") and not isinstance(thing, np.ndarray | list):
+    own_form = isinstance(thing, np.ndarray | list | dict)
+    if (
+        "data.frame" in getattr(thing, "classes", ())
+        if own_form
+        else hasattr(type(thing), "to_pandas")
+    ):
         thing = thing.to_pandas()
     if hasattr(type(thing), "toarray"):
         thing = thing.toarray() if whole or np.prod(thing.shape) <= _LARGEST_DENSE else None

@@ -130,7 +130,7 @@ class Verdicts:
             reason = "Each script drew its own random numbers"
             reason += ", so the port was handed R's draws." if handed else "."
             self._rows.append((found, self._row(found, None, Verdict.UNCHECKED, reason, "draws")))
-        listed = {found.ours.site.id for found, _ in self._rows}
+        listed = {found.ours.site.id for found in self._search.handed}
         suspects = (s for s in self._pairing.suspects if s.firm)
         for found in _first_of_each(
             s.first for s in suspects if s.first.ours.key in self._search.random
@@ -179,7 +179,7 @@ class Verdicts:
 
 
 def _first_of_each(links: Iterable[Link]) -> list[Link]:
-    return list({found.ours.site.id: found for found in reversed(list(links))}.values())
+    return list({(k.ours.variable, k.ours.site.line): k for k in reversed(list(links))}.values())
 
 
 def _other_shape(found: Link) -> bool:
