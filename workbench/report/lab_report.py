@@ -61,6 +61,7 @@ class _Row:
     prose: list[Markup] = field(default_factory=list)
     r: list[tuple[str, str]] = field(default_factory=list)
     python: list[tuple[str, str]] = field(default_factory=list)
+    harness: list[Markup] = field(default_factory=list)
 
 
 def _rows(notebook: Any) -> list[_Row]:
@@ -89,7 +90,8 @@ def _rows(notebook: Any) -> list[_Row]:
             )
             row.python += [("code", coloured(shown, "python"))] * bool(shown)
             row.python += filter(None, map(_output, cell.outputs))
-            row.python += [("harness", coloured(calls, "python"))] * bool(calls)
+            if calls:
+                row.harness.append(coloured(calls, "python"))
     return rows
 
 

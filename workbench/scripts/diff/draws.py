@@ -7,6 +7,7 @@ import numpy as np
 from workbench.arrays import Array
 from workbench.scripts.diff.link import Link
 from workbench.scripts.diff.pairing import Pairing, in_step
+from workbench.scripts.diff.port import PortRun
 from workbench.scripts.diff.trace import Event, reach
 from workbench.scripts.diff.values import Route
 
@@ -22,7 +23,7 @@ class Handover:
     patch: dict[Route, Array]
 
 
-def handovers(pairing: Pairing, subscripts: set[str]) -> tuple[list[Handover], set[Event]]:
+def handovers(pairing: Pairing, run: PortRun) -> tuple[list[Handover], set[Event]]:
     """The values to hand over, and the port's values that rest on draws of its own regardless."""
     partners: dict[Event, Event] = {}
     for variable, r_variable, *_ in pairing.pairs:
@@ -58,7 +59,7 @@ def handovers(pairing: Pairing, subscripts: set[str]) -> tuple[list[Handover], s
             if not unshared(other) and other not in shared:
                 # Only the port drew, so its value is compared like any other.
                 continue
-            if patch := _patch(pairing.link(event, other), subscripts):
+            if patch := _patch(pairing.link(event, other), run):
                 found.append(Handover(pairing.link(event, other), patch))
                 shared.add(other)
                 if other in spare:
@@ -87,7 +88,7 @@ def _form(event: Event, random: set[Event]) -> tuple[object, ...]:
     return np.squeeze(entries).shape, whole, made or bool(event.site.calls & _MULTIVARIATE)
 
 
-def _patch(found: Link, subscripts: set[str]) -> dict[Route, Array]:
+def _patch(found: Link, run: PortRun) -> dict[Route, Array]:
     patch = {}
     sampled = any(
         event.site.calls & {"sample", "sample.int", "createFolds"}
@@ -102,6 +103,6 @@ def _patch(found: Link, subscripts: set[str]) -> dict[Route, Array]:
                 theirs.T if ours.shape == theirs.T.shape else theirs.reshape(ours.shape, order="F")
             )
         positions = sampled and all(np.array_equal(side, side.round()) for side in (ours, theirs))
-        from_zero = ours.min(initial=1) == 0 or found.ours.site.name in subscripts
+        from_zero = ours.min(initial=1) == 0 or run.is_position(found.ours.site)
         patch[leaf.route] = theirs - 1 if positions and from_zero and theirs.min() >= 1 else theirs
     return patch

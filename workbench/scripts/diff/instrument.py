@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from workbench.scripts.diff.trace import ARGUMENTS, Role, Site
 
 TRACER, _MARK = "__workbench__", "__workbench_mark__"
-DRAW = "<draw>"
+# Among a site's calls, these mark one that draws, and one that may leave its variable as it was.
+DRAW, IDLE = "<draw>", "<idle>"
 
 # The accuracy of each solver's result at its default settings.
 _SOLVERS = {
@@ -52,7 +53,7 @@ class Instrumenter:
     functions: frozenset[str]
     has_r_stream: bool
     sites: list[Site] = field(default_factory=list)
-    subscripts: set[str] = field(default_factory=set)  # names that are used as positions
+    subscripts: set[tuple[str, int, int]] = field(default_factory=set)  # name, cell and line
     cell: int | None = None
 
     def rewritten(self, tree: ast.Module, cell: int | None) -> ast.Module:
@@ -60,7 +61,8 @@ class Instrumenter:
         for node in ast.walk(tree):
             if isinstance(node, ast.Subscript):
                 items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-                self.subscripts.update(item.id for item in items if isinstance(item, ast.Name))
+                names = (item.id for item in items if isinstance(item, ast.Name))
+                self.subscripts.update((name, cell or 0, node.lineno) for name in names)
         tree.body = self._block(tree.body, _Context())
         return ast.fix_missing_locations(tree)
 
@@ -119,7 +121,7 @@ class Instrumenter:
         for name, sites in written.items():
             if context.loop is None or name in (fresh or ()):
                 reads = frozenset([name]).union(*(site.reads for site in sites))
-                calls = frozenset[str]().union(*(site.calls for site in sites)) - {DRAW}
+                calls = frozenset[str]().union(*(site.calls for site in sites)) - {DRAW, IDLE}
                 self.sites.append(
                     dataclasses.replace(
                         sites[-1], id=len(self.sites), role="settle", reads=reads, calls=calls
@@ -162,6 +164,8 @@ class Instrumenter:
         names = {called(call) for call in calls} - self.functions | _operators(node)
         solvers = [_stated(call) for call in calls if called(call) in _SOLVERS.keys() & names]
         value = getattr(node, "value", None)
+        if isinstance(node, ast.Expr) and not names.intersection(_CHANGES_ARGUMENT):
+            names.add(IDLE)
         direct = isinstance(value, ast.Call) and called(value) in self.functions
         plain = direct and all(isinstance(item, ast.Name) for item in value.args)  # type: ignore[union-attr]
         local = role == "return" or name in (context.own | context.parameters) - context.shared

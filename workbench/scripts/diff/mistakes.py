@@ -15,6 +15,7 @@ from workbench.scripts.diff.conventions import as_python_has_them
 from workbench.scripts.diff.tolerance import Accuracy
 
 NAMES = {
+    "stopped-early": "that the port's solver stopped early",
     "by-row": "filling by row",
     "transpose": "a transpose",
     "from-zero": "counting from 0",

@@ -189,7 +189,7 @@ def sentences(group: list[VariableDiff]) -> list[str]:
         said.append(f"Nothing in R answers to these steps, so the mistake may be there: {lines}.")
     if others:
         names = ", ".join(f"{found.python_name} ({found.assigned})" for found in others)
-        said.append(f"The same line also puts out {names}.")
+        said.append(f"The same mistake shows in {names}.")
     return said
 
 

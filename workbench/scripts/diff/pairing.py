@@ -65,6 +65,7 @@ class Pairing:
         self.shared = self.matched | {r for event, r in self.given.items() if event.patched}
         for variable, r_variable, how, firm in self.pairs:
             self._suspect(ours.variables[variable], theirs.variables[r_variable], how, firm)
+        self._doubted = {found.ours for suspect in self.suspects for found in suspect.links}
         self.suspects.sort(key=lambda suspect: suspect.first.ours.index)
 
     def link(self, ours: Event, theirs: Event) -> Link:
@@ -76,7 +77,7 @@ class Pairing:
     def is_known(self, event: Event) -> bool:
         """Whether this value of the port's is R's. A fit may have parts that nobody compared."""
         whole = event.value is not None and event.value.kind != "fitted"
-        return whole and (event in self.matches or event.patched)
+        return whole and (event.patched or (event in self.matches and event not in self._doubted))
 
     def unverified(self, event: Event) -> tuple[list[Event], list[Event]]:
         """What the port made this value from, back to the values that are known to be R's."""
@@ -219,7 +220,9 @@ class Pairing:
             left = [e for e in done if e not in self.matches and e not in self.given]
             r_left = [e for e in r_done if e not in self.shared]
             for runs, r_runs in _like_statements(left, r_left):
-                alike = (len(runs) > 1) == (len(r_runs) > 1) or len(done) == 1 == len(r_runs)
+                # Loops that run a different number of times need not hold the same values.
+                counts = self.ours.runs[runs[0].site.id], self.theirs.runs[r_runs[0].site.id]
+                alike = len(counts[0]) == len(counts[1])
                 yield from ((*couple, alike) for couple in zip(runs, r_runs, strict=False))
             for event in done:
                 # The port stopped at a value that R went on to change, or changed R's last value.

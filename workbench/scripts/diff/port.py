@@ -16,7 +16,7 @@ from pathlib import Path
 
 from workbench.errors import InputError
 from workbench.runtime.files import read_script
-from workbench.scripts.diff.trace import Stop, Trace
+from workbench.scripts.diff.trace import Site, Stop, Trace
 from workbench.scripts.diff.tracer import Patches
 from workbench.scripts.replay.document import Chunk
 
@@ -35,9 +35,14 @@ class Port:
 @dataclass(frozen=True, slots=True)
 class PortRun:
     trace: Trace
-    subscripts: set[str]
+    subscripts: set[tuple[str, int, int]]
     printed: str
     seconds: float
+
+    def is_position(self, site: Site) -> bool:
+        """Whether the port goes on to use this variable, as it stands, as a subscript."""
+        after = site.cell or 0, site.line
+        return any(use[0] == site.name and use[1:] >= after for use in self.subscripts)
 
 
 def read_port(path: Path, encoding: str) -> Port:

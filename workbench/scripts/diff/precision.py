@@ -24,6 +24,8 @@ def penalty_drift(ours: Array, theirs: Array, given: Array) -> float:
     On each edge the inverse of the estimate is the penalty away from S. A change of 1% can move
     the estimate by less than a solver's accuracy, but it moves every edge the same way.
     """
+    if ours.ndim == 3 and ours.shape == theirs.shape:
+        return max(penalty_drift(*pair, given) for pair in zip(ours, theirs, strict=True))
     if not (_is_estimate(ours, given) and _is_estimate(theirs, given)):
         return 0.0
     edges = np.triu(ours * theirs > 0, 1)
@@ -40,6 +42,20 @@ def penalty_drift(ours: Array, theirs: Array, given: Array) -> float:
 
 def diagnosed(ours: Array, theirs: Array, given: Array, rows: int | None) -> Mistake | None:
     """`given` is what R's solver was handed: a covariance matrix, or the data."""
+    if ours.ndim == 3 and ours.shape == theirs.shape:
+        worst = np.abs(ours - theirs).max(axis=(1, 2)).argmax()
+        ours, theirs = ours[worst], theirs[worst]
+    if (found := _by_diagnosis(ours, theirs, given, rows)) or ours.shape != theirs.shape:
+        return found
+    if drift := penalty_drift(ours, theirs, given):
+        evidence = (
+            f"on the edges, the penalty that Python's matrix implies is {drift:.1%} from R's."
+        )
+        return Mistake("penalty", "another penalty", evidence, "Give the solver R's penalty.")
+    return None
+
+
+def _by_diagnosis(ours: Array, theirs: Array, given: Array, rows: int | None) -> Mistake | None:
     if len(given.T) > _LARGEST or not (_is_estimate(ours, given) and _is_estimate(theirs, given)):
         return None
     # These load the compiled solver, which few diffs need.

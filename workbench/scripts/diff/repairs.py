@@ -19,9 +19,17 @@ from workbench.scripts.replay.document import Chunk
 _LOGARITHMS = ("log", "log10", "log2")
 _OTHER_MATRIX = {"cov": ("corrcoef", "corr"), "corrcoef": ("cov",), "corr": ("cov",)}
 _ALONG_AN_AXIS = ("mean", "sum", "std", "var", "max", "min", "median", "argmax", "argmin", "cumsum")
+_FOR_GRAPHS = {"tol": 1e-8, "enet_tol": 1e-10, "max_iter": 1000}
+_FOR_REGRESSIONS = {"tol": 1e-10, "max_iter": 100_000}
+_TIGHT = {
+    "graphical_lasso": _FOR_GRAPHS, "GraphicalLasso": _FOR_GRAPHS, "Lasso": _FOR_REGRESSIONS,
+    "ElasticNet": _FOR_REGRESSIONS, "LogisticRegression": _FOR_REGRESSIONS,
+    "FactorAnalysis": _FOR_REGRESSIONS, "minimize": {"tol": 1e-12},
+}  # fmt: skip
 # The surest edits come first, since each costs a run of the port.
 _ORDER = (
-    "cholesky", "log-base", "divisor", "by-row", "correlation", "axis", "from-zero", "transpose",
+    "stopped-early", "cholesky", "log-base", "divisor", "by-row", "correlation", "axis",
+    "from-zero", "transpose",
 )  # fmt: skip
 
 
@@ -86,6 +94,8 @@ def _edits(node: ast.expr) -> Iterator[tuple[str, ast.expr, str]]:
 def _other_calls(call: ast.Call) -> Iterator[tuple[str, str]]:
     name, given = called(call), {word.arg: ast.unparse(word.value) for word in call.keywords}
     of_numpy = ast.unparse(call.func) in (name, f"np.{name}", f"numpy.{name}")
+    if name in _TIGHT:
+        yield "stopped-early", _with(call, name, **_TIGHT[name])
     if name == "cholesky":
         yield "cholesky", f"{ast.unparse(call)}.T"
     if name in _LOGARITHMS:
@@ -107,7 +117,7 @@ def _other_calls(call: ast.Call) -> Iterator[tuple[str, str]]:
         yield from (("axis", _with(bare, name, axis=a)) for a in (0, 1) if str(a) != axis)
 
 
-def _with(call: ast.Call, name: str, **settings: int | str) -> str:
+def _with(call: ast.Call, name: str, **settings: float | str) -> str:
     other = copy.deepcopy(call)
     setattr(other.func, "attr" if isinstance(other.func, ast.Attribute) else "id", name)
     dropped = {*settings, "bias"} if "ddof" in settings else set(settings)

@@ -134,7 +134,7 @@ def _limits(
     if any(departure.status == "mistake" for departure in search.departures) and search.runs > 1:
         yield (
             None,
-            "The port went on from R's value after each, so that none follows from another.",
+            "The port went on from R's value after each departure, so that none is a consequence.",
         )
     if names := ", ".join(dict.fromkeys(found.ours.site.name for found in search.steadied)):
         yield (

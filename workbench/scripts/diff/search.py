@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from workbench.checking.causes import STOPPED_EARLY
 from workbench.scripts.diff.draws import handovers
 from workbench.scripts.diff.explanation import blamed, counts_in, mistake_in
 from workbench.scripts.diff.likeness import lookalikes, r_sources_of, sources_of
@@ -16,7 +17,8 @@ from workbench.scripts.diff.pairing import Pairing, Suspect, Variable
 from workbench.scripts.diff.parts import distance
 from workbench.scripts.diff.port import Port, PortRun, run_port
 from workbench.scripts.diff.r_side import RRun
-from workbench.scripts.diff.repairs import Repair, repairs
+from workbench.scripts.diff.repairs import repairs
+from workbench.scripts.diff.tolerance import Accuracy
 from workbench.scripts.diff.trace import Event, Site, reach
 from workbench.scripts.diff.tracer import Patches
 
@@ -29,8 +31,10 @@ _CONVENTIONS = ("from-zero", "cholesky", "transpose", "by-row", "order", "column
 # Between two variables of other names, these are too particular to be chance.
 _TELLING = ("divisor", "correlation", "sign", "log-base")
 _TOO_NEAR_FOR_CHANCE = 0.05
+# From here on a solver that stopped early is a mistake, however well it is explained.
+_ONE_PER_CENT = Accuracy(0.009, "a solver")
 
-Status = Literal["mistake", "convention", "namesake", "consequence"]
+Status = Literal["mistake", "convention", "stopped early", "namesake", "consequence"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,7 +44,7 @@ class Departure:
     mistake: Mistake | None
     site: Site  # the statement at fault
     doubted: list[Site] = field(default_factory=list)
-    proof: tuple[Link, ...] = ()  # for a convention, the later values that agree because of it
+    proof: tuple[Link, ...] = ()  # the values that agree because of a convention, or after an edit
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -93,7 +97,7 @@ class Search:
 
     def _hand_over(self) -> None:
         for _ in range(_MOST_ROUNDS_OF_DRAWS):
-            found, random = handovers(self.state.pairing, self.state.run.subscripts)
+            found, random = handovers(self.state.pairing, self.state.run)
             self.random = {event.key for event in random}
             if not found:
                 return
@@ -257,7 +261,7 @@ class Search:
         pairing, found, kind = self.state.pairing, suspect.first, mistake.id if mistake else ""
         if relied_on and not mends and kind in _CONVENTIONS:
             return "convention"
-        position = found.ours.site.name in self.state.run.subscripts
+        position = self.state.run.is_position(found.ours.site)
         if kind == "from-zero" and position and not mends and _is_one_less(found):
             return "convention"
         if suspect.how == "request" or mends or kind == "divisor":
@@ -274,7 +278,9 @@ class Search:
         # R's later step may be one that the port takes inside another statement.
         match = pairing.matches.get(found.ours)
         folded = bool(match and match[0].theirs.variable == found.theirs.variable)
-        folded &= bool(reach([found.theirs], "children", pairing.matched.__contains__)[1])
+        folded &= kind != "diagonal" and bool(
+            reach([found.theirs], "children", pairing.matched.__contains__)[1]
+        )
         meant = relied_on or folded or (unlike and (unrelated or recased))
         return "namesake" if meant and not spreads else "mistake"
 
@@ -291,18 +297,22 @@ class Search:
         for seen in filter(None, (suspect, downstream)):
             mistake = mistake or mistake_in(seen.first, pairing, self._counts)
         site, doubted = blamed(event, mistake, pairing)
-        vague = mistake is None or mistake.id == "other-variable"
-        if vague and (repair := self._repair(suspect, [site, *doubted])):
-            mistake, site, doubted = repair.mistake, repair.site, []
-        self.departures.append(Departure(suspect, "mistake", mistake, site, doubted))
+        departure = Departure(suspect, "mistake", mistake, site, doubted)
+        if mistake is None or mistake.id in ("other-variable", "diagonal"):
+            departure = self._repaired(departure) or departure
+        self.departures.append(departure)
         if trial and (trial.run.trace.stop is None or self.state.run.trace.stop):
             self.state = trial
         runs = self.state.pairing.ours.runs[event.site.id]
         if not harmless and not all(map(self.state.pairing.is_known, runs)):
             self._unmended.add(event.site.id)
 
-    def _repair(self, suspect: Suspect, sites: list[Site]) -> Repair | None:
-        for repair in repairs(self._port, sites)[:_MOST_REPAIRS]:
+    def _repaired(self, departure: Departure) -> Departure | None:
+        """The departure with its cause, if one small edit makes the port give R's values."""
+        suspect = departure.suspect
+        parts = [part for found in suspect.links for part in found.failing]
+        slight = all(_ONE_PER_CENT.holds(part.leaf.ours, part.leaf.theirs) for part in parts)
+        for repair in repairs(self._port, [departure.site, *departure.doubted])[:_MOST_REPAIRS]:
             if self._repair_seconds > _SECONDS_FOR_REPAIRS:
                 break
             # An edit may send a loop astray, so it gets little more time than the port took.
@@ -310,11 +320,15 @@ class Search:
             self._repair_seconds += run.seconds
             pairing = self._state(self.state.patches, self.state.given, run).pairing
             again = {event.key: event for event in run.trace.events if event.value}
-            if all(
-                found.ours.key in again and pairing.link(again[found.ours.key], found.theirs).passes
+            links = [
+                pairing.link(again[found.ours.key], found.theirs)
                 for found in suspect.links
-            ):
-                return repair
+                if found.ours.key in again
+            ]
+            if len(links) == len(suspect.links) and all(found.passes for found in links):
+                early = slight and repair.mistake.id == STOPPED_EARLY.id
+                status: Status = "stopped early" if early else "mistake"
+                return Departure(suspect, status, repair.mistake, repair.site, proof=tuple(links))
         return None
 
 

@@ -41,6 +41,8 @@ class Accuracy:
 
     def allowed(self, theirs: Array) -> Array:
         own = np.where(np.isfinite(theirs), np.abs(theirs), 0.0)
+        if own.ndim == 3 and own.size and own.shape[1] == own.shape[2]:
+            return np.stack([self.allowed(matrix) for matrix in own])
         size = _sizes(own)
         if self.source and not _has_diagonal(own):
             # A solver's error is not in proportion to a small entry, but units may be mixed.

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.arrays import Array
-from workbench.scripts.diff.instrument import DRAW, TRACER, Instrumenter
+from workbench.scripts.diff.instrument import DRAW, IDLE, TRACER, Instrumenter
 from workbench.scripts.diff.trace import MOST_DRAWS, MOST_NUMBERS, MOST_RUNS, Event, Site, Stop
 from workbench.scripts.diff.values import Route, Value, rebuilt, value_of
 
@@ -54,7 +54,7 @@ class Tracer:
         value = self._copied(thing) if room and site.role != "deferred" else None
         earlier = self._latest.get(variable)
         # A method such as `describe` or `plot` changes nothing.
-        if site.role == "update" and value and earlier and value.same_as(earlier) and not drew:
+        if IDLE in site.calls and value and earlier and value.same_as(earlier) and not drew:
             return False
         self._runs[number] += 1
         self._kept[number] += value.size if value else 0

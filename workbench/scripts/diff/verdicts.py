@@ -57,11 +57,16 @@ class Verdicts:
         pairing, links = self._pairing, [found for found, _ in self._rows]
         trace: Trace = pairing.ours if in_port else pairing.theirs
         events = [*(pairing.matches if in_port else pairing.shared)]
-        seen = {e.site.id for e in events + [k.ours if in_port else k.theirs for k in links]}
+        events += [found.ours if in_port else found.theirs for found in links]
+        seen = {(event.site.name, event.site.cell, event.site.line) for event in events}
         top, found = main_scopes(trace), {}
         for (scope, name), versions in trace.variables.items():
             for site in {event.site.id: event.site for event in versions if event.last}.values():
-                if scope in top and site.id not in seen and site.role != "return":
+                if (
+                    scope in top
+                    and (name, site.cell, site.line) not in seen
+                    and site.role != "return"
+                ):
                     found[name, site.line] = name, self._place(site, in_port)
         for one in links:
             event, parts = (
@@ -99,12 +104,17 @@ class Verdicts:
         reason = f"On pass {found.ours.run + 1} through this line: " * (runs > 1)
         reason += described(leaf.ours, leaf.theirs, entry)
         verdict = Verdict.UNCHECKED
+        later = [p.undone or p.difference for proof in departure.proof for p in proof.measured]
         if departure.status == "consequence":
             reason = "It follows from an earlier difference, where R's value could not be put in."
         elif departure.status == "namesake":
             reason, mistake = "The two scripts use this name for different things. " + reason, None
+        elif departure.status == "stopped early" and mistake:
+            verdict, reason = (
+                judged(differences, later, mistake.cause).verdict,
+                f"{reason} {mistake}",
+            )
         elif departure.status == "convention" and mistake:
-            later = [p.undone or p.difference for proof in departure.proof for p in proof.measured]
             names = ", ".join(dict.fromkeys(proof.ours.site.name for proof in departure.proof))
             use = f"with R's value, {names} would no longer agree" if later else "it is a position"
             undone = later or [Accuracy().difference(leaf.ours + 1, leaf.theirs)]

@@ -1,0 +1,16 @@
+# True and false positives of huge's graphical lasso.
+library(huge)
+set.seed(14)
+truth <- huge.generator(n = 100, d = 10, graph = "cluster", g = 2, verbose = FALSE)
+X <- truth$data
+theta <- as.matrix(truth$theta)
+write.csv(X, "x.csv", row.names = FALSE)
+write.csv(theta, "theta.csv", row.names = FALSE)
+R <- cor(X)
+lams <- exp(seq(log(0.4), log(0.1), length.out = 3))
+path <- lapply(lams, function(l) glasso::glasso(R, l)$wi)
+up <- upper.tri(R)
+tpr <- sapply(path, function(K) mean(abs(K[up][theta[up] == 1]) > 1e-5))
+fpr <- sapply(path, function(K) mean(abs(K[up][theta[up] == 0]) > 1e-5))
+Omega <- as.matrix(huge(X, lambda = 0.2, method = "glasso", verbose = FALSE)$icov[[1]])
+ebic <- 100 * (sum(R * Omega) - log(det(Omega))) + sum(Omega[up] != 0) * (log(100) + 2 * log(10))
