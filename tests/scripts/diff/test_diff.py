@@ -1,7 +1,9 @@
 """`diff` against live R. The measurement on all the seeded mistakes is in benchmarks/ports."""
 
 import json
+import re
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -114,6 +116,38 @@ column = X[:, i]
 
     assert findings(found) == [(4, "sign"), (7, "cholesky")]
     assert [verdicts(found)[name] for name in "VUi"] == ["explained"] * 3
+
+
+def test_the_readme_shows_what_the_manuals_pair_gives(diff):
+    root = Path(__file__).parents[3]
+    manual, readme = ((root / page).read_text("utf-8") for page in ("docs/diff.md", "README.md"))
+    printed = str(diff(*re.findall(r'(?s)write_text\("""\\\n(.*?)"""', manual)))
+    shown = re.search(r"(?s)\$ rworkbench diff lab.R lab.py\n(.*?)```", readme)[1]
+    assert [piece for piece in shown.split("...\n") if piece not in printed] == []
+
+
+def test_loops_need_not_run_alike_and_r_is_not_disturbed(diff):
+    r = """
+    scaled <- function(v, how = c("half", "double")) {
+      how <- match.arg(how)
+      if (how == "half") return(v / 2)
+      v * 2
+    }
+    x <- c(1.5, NA, 4, NA, 9)
+    total <- 0
+    for (i in which(!is.na(x))) { item <- x[i]; total <- total + scaled(item) }
+    best <- optimize(function(m) sum((x - m)^2, na.rm = TRUE), c(0, 9))$minimum
+    """
+    python = """
+    x = [1.5, float("nan"), 4, float("nan"), 9]
+    total = 0
+    for item in reversed(x):
+        item = item if item == item else 0
+        total += item / 2
+    best = 14.5 / 3
+    """
+    found = assert_agrees(diff(r, python), strict=True)
+    assert {"x", "total", "best"} <= verdicts(found).keys()
 
 
 def test_a_mistake_inside_a_formula_is_confirmed_by_an_edit(diff):

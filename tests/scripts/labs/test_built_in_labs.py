@@ -7,6 +7,13 @@ from workbench.scripts.labs.r_side import packages_of
 from workbench.scripts.labs.sources import built_in_labs
 
 LABS = built_in_labs()
+# These meet a defect of huge or BDgraph. Every other lab must agree outright.
+EXPLAINED = {
+    "lab02_graphical_lasso",
+    "lab03_neighborhood",
+    "lab05_stocks",
+    "lab11_graph_posteriors",
+}
 
 
 @pytest.mark.parametrize(
@@ -16,10 +23,12 @@ LABS = built_in_labs()
         for lab in LABS
     ],
 )
-def test_the_lab_passes_against_live_r(lab, monkeypatch):
+def test_the_lab_has_its_verdict_against_live_r(lab, monkeypatch):
     monkeypatch.setenv("WORKBENCH_THREADS", "1")
     reproduction = wb.reproduce(lab.name, answers="live")
-    assert reproduction.verdict.passed, str(reproduction)
+    assert reproduction.verdict == ("explained" if lab.name in EXPLAINED else "agree"), str(
+        reproduction
+    )
 
 
 def test_every_lab_has_a_record_of_its_present_script():

@@ -10,7 +10,7 @@ from workbench.scripts.diff.link import Link, Measured
 from workbench.scripts.diff.mistakes import Mistake
 from workbench.scripts.diff.outcome import VariableDiff
 from workbench.scripts.diff.pairing import main_scopes
-from workbench.scripts.diff.parts import in_python, in_r
+from workbench.scripts.diff.parts import in_python, in_r, plain_name
 from workbench.scripts.diff.results import judged
 from workbench.scripts.diff.search import Departure, Search
 from workbench.scripts.diff.tolerance import Accuracy, described, worst_entry
@@ -72,7 +72,8 @@ class Verdicts:
             event, parts = (
                 (one.ours, one.parts.only_ours) if in_port else (one.theirs, one.parts.only_theirs)
             )
-            for route in filter(None, parts if one.ours.site.name == one.theirs.site.name else ()):
+            namesakes = plain_name(one.ours.site.name) == plain_name(one.theirs.site.name)
+            for route in filter(None, parts if namesakes else ()):
                 name = (in_python if in_port else in_r)(event.site.name, route)
                 found[name, event.site.line] = name, self._place(event.site, in_port)
         return tuple(found.values())
