@@ -20,14 +20,9 @@ def test_network(assert_agrees):
 """
 
 
-@pytest.fixture
-def run(pytester):
-    def run(*flags, source=USERS_TEST, r=0.5, penalty=0.1):
-        pytester.makepyfile(test_theirs=source.format(r=r, penalty=penalty))
-        # In this process, so that the solver and R need not start again.
-        return pytester.runpytest_inprocess("-s", "-p", "no:hypothesispytest", *flags)
-
-    # Modules first imported during an inner run are unloaded after it.
+@pytest.fixture(scope="module", autouse=True)
+def loaded():
+    """Modules first imported while `pytester` is in use are unloaded afterwards."""
     import workbench.r.doctor
     import workbench.r.records
     import workbench.scripts.diff.outcome
@@ -37,6 +32,15 @@ def run(pytester):
         *[wb.GraphicalLasso(0.1).fit(wb.Covariance([[1, 0.5], [0.5, 1]]))] * 2
     ).summary().text()
     wb.crosscheck  # noqa: B018
+
+
+@pytest.fixture
+def run(pytester):
+    def run(*flags, source=USERS_TEST, r=0.5, penalty=0.1):
+        pytester.makepyfile(test_theirs=source.format(r=r, penalty=penalty))
+        # In this process, so that the solver and R need not start again.
+        return pytester.runpytest_inprocess("-s", "-p", "no:hypothesispytest", *flags)
+
     return run
 
 

@@ -1,0 +1,16 @@
+# The normal-inverse-Wishart posterior, and draws from it.
+set.seed(17)
+y <- as.matrix(faithful[1:40, ])
+write.csv(y, "y.csv", row.names = FALSE)
+n <- nrow(y); k0 <- 2; v0 <- 5; m0 <- c(3, 70); L0 <- diag(c(1, 100))
+ybar <- colMeans(y)
+SS <- t(y - rep(ybar, each = n)) %*% (y - rep(ybar, each = n))
+mn <- (k0 * m0 + n * ybar) / (k0 + n)
+Ln <- L0 + SS + k0 * n / (k0 + n) * outer(ybar - m0, ybar - m0)
+draws <- rWishart(200, v0 + n, solve(Ln))
+rho <- apply(draws, 3, function(K) -K[1, 2] / sqrt(K[1, 1] * K[2, 2]))
+ci <- quantile(rho, c(0.025, 0.975))
+K.mean <- apply(draws, 1:2, mean)
+lmg <- function(a) log(pi) / 2 + lgamma(a) + lgamma(a - 0.5)
+evidence <- -n * log(pi) + lmg((v0 + n) / 2) - lmg(v0 / 2) + v0 / 2 * log(det(L0)) -
+  (v0 + n) / 2 * log(det(Ln)) + log(k0 / (k0 + n))
