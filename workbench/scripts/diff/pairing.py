@@ -1,6 +1,8 @@
 """Which variable of the port answers to which of R's, and which of their values go together."""
 
+import itertools
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +19,7 @@ Variable = tuple[str, str]
 How = Literal["name", "value", "request", "likeness"]
 
 _FEW = 8
+_SETTINGS = re.compile(r"tol|tolerance|maxit(er)?|seed")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -240,11 +243,15 @@ class Pairing:
         event, other = found.ours, found.theirs
         lineage, leaf = self.r_lineage[other], found.failing[0].leaf
         largest = max(np.abs(side).max(initial=0.0) for side in (leaf.ours, leaf.theirs))
-        converging = [site for site in (event.site, other.site) if site.converging]
+        # Where an iteration starts, and how hard it tries, are each program's own choice.
+        later = (e for e in self.ours.variables[event.variable] if e.index > event.index)
+        starts = any(version.site.converging for version in itertools.islice(later, 1))
+        if _SETTINGS.fullmatch(plain_name(other.site.name)):
+            return False
         counts = bool(BOOKKEEPING.fullmatch(plain_name(other.site.name)))
         if largest < lineage.residual or (counts and lineage.accuracy.source):
             return False
-        if not converging:
+        if not (starts or event.site.converging or other.site.converging):
             return True
         final = event is self.ours.variables[event.variable][-1]
         final &= other is self.theirs.variables[other.variable][-1]
