@@ -136,6 +136,8 @@ def test_loops_need_not_run_alike_and_r_is_not_disturbed(diff):
     x <- c(1.5, NA, 4, NA, 9)
     total <- 0
     for (i in which(!is.na(x))) { item <- x[i]; total <- total + scaled(item) }
+    tol <- 1e-6; root <- 1; steps <- 0
+    while (abs(root^2 - 2) > tol) { root <- (root + 2 / root) / 2; steps <- steps + 1 }
     best <- optimize(function(m) sum((x - m)^2, na.rm = TRUE), c(0, 9))$minimum
     """
     python = """
@@ -144,10 +146,13 @@ def test_loops_need_not_run_alike_and_r_is_not_disturbed(diff):
     for item in reversed(x):
         item = item if item == item else 0
         total += item / 2
+    tol, root, steps = 1e-9, 2, 0
+    while abs(root**2 - 2) > tol:
+        root, steps = (3 * root + 2 / root) / 4, steps + 1
     best = 14.5 / 3
     """
     found = assert_agrees(diff(r, python), strict=True)
-    assert {"x", "total", "best"} <= verdicts(found).keys()
+    assert {"x", "total", "root", "best"} <= verdicts(found).keys()
 
 
 def test_a_mistake_inside_a_formula_is_confirmed_by_an_edit(diff):

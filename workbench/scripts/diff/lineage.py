@@ -51,6 +51,8 @@ def lineages(trace: Trace, inputs: dict[Event, Array], side: str) -> dict[Event,
         if site.calls & _CANCELLING and not any(map(_TAILS.fullmatch, site.calls - {"^"})):
             zero = max(zero, NOISE * scale if sizes[event] <= NOISE * scale else 0.0)
         gap = {"-"} < site.calls and bool(site.calls & {"abs", "norm", "^"} and loosest.source)
+        squared = "^" in site.calls and "sqrt" not in site.calls
+        residual = (loosest.share * min(scale, 1.0) * gap) ** (1 + squared)
         # The determinant of a singular matrix is nothing but rounding.
         void = (
             site.calls <= _DETERMINANTS | {"<-", "=", "log", "$"}
@@ -68,7 +70,7 @@ def lineages(trace: Trace, inputs: dict[Event, Array], side: str) -> dict[Event,
             free or bool(site.calls & {"eigen", "svd"}) or any(p.spectral for p in parents),
             bool(site.calls & _CLOCKS) or any(parent.timed for parent in parents),
             next((matrix for matrix in given if matrix is not None), None),
-            np.inf if void and event.size == 1 else loosest.share * min(scale, 1.0) * gap,
+            np.inf if void and event.size == 1 else residual,
         )
     return found
 

@@ -187,7 +187,7 @@ class Pairing:
         for event, other, last in self._couples(ours, theirs):
             found = self.link(event, other)
             if found.measured and not found.passes and event not in self.given:
-                hard = how == "request" or (firm and self._binding(found))
+                hard = how == "request" or (firm and self.is_binding(found))
                 couples[event.site.id, other.site.id, hard and last].append(found)
         for key, links in couples.items():
             self.suspects.append(Suspect(self._every_run(links), how, key[2]))
@@ -238,7 +238,7 @@ class Pairing:
             if not event.last and event not in self.matches and other not in self.shared:
                 yield event, other, False
 
-    def _binding(self, found: Link) -> bool:
+    def is_binding(self, found: Link) -> bool:
         """Two right programs may count their steps differently, or reach one limit by two paths."""
         event, other = found.ours, found.theirs
         lineage, leaf = self.r_lineage[other], found.failing[0].leaf

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from workbench.checking.verdict import Verdict
-from workbench.errors import InputError, RError, RUnavailableError
+from workbench.errors import InputError, RecordError, RError, RUnavailableError
 from workbench.r.records import kept_in
 from workbench.r.session import time_limit
 from workbench.runtime.settings import require_number
@@ -50,6 +50,9 @@ def diff_scripts(
     try:
         with keeping or contextlib.nullcontext():
             r = run_r_side(document, seconds)
+    except RecordError as error:
+        hint = " (--renew, or renew=True)" * (record is not None and "stale" in str(error))
+        raise RecordError(f"{error}{hint}") from None
     except RError as error:
         script = Script(document.path, document.chunks, stop=(None, str(error)))
         note = f"The R script could not be run: {error}"

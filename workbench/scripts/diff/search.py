@@ -131,7 +131,7 @@ class Search:
         self._tried.add(suspect.key)
         links = [found for source, (found, _) in pairing.matches.items() if source.site.id in loose]
         trial = self._with(links)
-        if {found.theirs for found in suspect.links} <= trial.pairing.matched >= pairing.matched:
+        if all(_again(trial.pairing, suspect.links)) and trial.pairing.matched >= pairing.matched:
             self.state = trial
             self.steadied += links
         return True
@@ -160,7 +160,7 @@ class Search:
                 trial = self._with(suspect.links)
                 mended = trial.pairing.matched - pairing.matched
                 shown = mistake_in(suspect.first, pairing, self._counts, quick=True)
-                if departure.first.theirs in mended or (
+                if all(_again(trial.pairing, departure.links[:1])) or (
                     mended and shown and suspect.how != "likeness"
                 ):
                     self._accept(suspect, trial, departure)
@@ -186,6 +186,7 @@ class Search:
             if (suspect := soft.get(event.site.id)) and not suspect.firm:
                 mistake = mistake_in(suspect.first, pairing, self._counts, quick=True)
                 shown = suspect.how == "value" or (mistake and mistake.id not in _CONVENTIONS)
+                shown = shown and pairing.is_binding(suspect.first)
                 candidates.insert(0, (suspect, bool(shown) and event.last))
             for suspect, shown in candidates:
                 other = suspect.first.theirs
@@ -319,17 +320,23 @@ class Search:
             run = run_port(repair.port, self.state.patches, 3 * self.state.run.seconds + 5)
             self._repair_seconds += run.seconds
             pairing = self._state(self.state.patches, self.state.given, run).pairing
-            again = {event.key: event for event in run.trace.events if event.value}
-            links = [
-                pairing.link(again[found.ours.key], found.theirs)
-                for found in suspect.links
-                if found.ours.key in again
-            ]
-            if len(links) == len(suspect.links) and all(found.passes for found in links):
+            if all(links := _again(pairing, suspect.links)):
                 early = slight and repair.mistake.id == STOPPED_EARLY.id
                 status: Status = "stopped early" if early else "mistake"
-                return Departure(suspect, status, repair.mistake, repair.site, proof=tuple(links))
+                return Departure(
+                    suspect, status, repair.mistake, repair.site, proof=tuple(filter(None, links))
+                )
         return None
+
+
+def _again(pairing: Pairing, links: tuple[Link, ...]) -> list[Link | None]:
+    """The same comparisons in another run of the port, and None for each that does not pass."""
+    events = {event.key: event for event in pairing.ours.events if event.value}
+    found = [
+        pairing.link(events[old.ours.key], old.theirs) if old.ours.key in events else None
+        for old in links
+    ]
+    return [new if new and new.passes else None for new in found]
 
 
 def _is_one_less(found: Link) -> bool:
