@@ -13,7 +13,7 @@ from workbench.r.records import kept_in
 def measure(pair: Pair, folder: Path, tally: Counter[str]) -> None:
     record = folder / "r.json"
     right = wb.diff_scripts(*pair.written(folder), record=record)
-    tally.update({"ports": 1, "ports that pass": right.verdict.passed})
+    tally.update({"ports": 1, "ports that pass": int(right.verdict.passed)})
     if not right.verdict.passed:
         print(f"{pair.name}: the right port fails\n{right}\n")
     # The last trial has two mistakes at once.

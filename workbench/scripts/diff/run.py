@@ -11,6 +11,7 @@ from workbench.errors import InputError, RecordError, RError, RUnavailableError
 from workbench.r.records import kept_in
 from workbench.r.session import time_limit
 from workbench.runtime.settings import require_number
+from workbench.runtime.versions import untried
 from workbench.scripts.diff.outcome import Script, ScriptDiff
 from workbench.scripts.diff.pairing import Variable
 from workbench.scripts.diff.port import Port, read_port, run_port
@@ -98,7 +99,7 @@ def _outcome(document: Document, port: Port, r: RRun, search: Search) -> ScriptD
     ]
     found = list(_limits(sides[0], sides[1], search, verdicts, stop))
     limits = tuple(verdict for verdict, _ in found if verdict)
-    notes = tuple(note for _, note in found)
+    notes = (*(note for _, note in found), *untried(r.versions))
     return ScriptDiff(sides[0], sides[1], verdicts.variables, limits, notes, r.versions, r.recorded)
 
 
