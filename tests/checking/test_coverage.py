@@ -94,3 +94,43 @@ def test_groups_are_checked_one_by_one():
 
     assert report.agrees
     assert list(report.comparisons) == ["glasso, 0", "glasso, 1"]
+
+
+SIMULATED = wb.BandDesign(6).sample(80, seed=1)
+SCALE = table(p=3).cov().to_numpy()
+
+
+@pytest.mark.parametrize(
+    ("subject", "owner", "name"),
+    [
+        (lambda: wb.Wishart(9, SCALE), wb.Wishart, "variance"),
+        (lambda: wb.InverseWishart(9, SCALE), wb.InverseWishart, "mode"),
+        (lambda: wb.GWishart([(0, 1), (1, 2)], 4, SCALE), wb.GWishart, "mean"),
+        (lambda: wb.RandomGraphDesign(20), wb.RandomGraphDesign, "edge_probability"),
+        (lambda: wb.BandDesign(5), wb.Simulation, "data"),
+        (lambda: wb.roc(wb.GraphicalLasso().path(SIMULATED.data), SIMULATED), wb.ROC, "auc"),
+    ],
+)
+def test_laws_designs_and_curves_are_audited_too(subject, owner, name, monkeypatch, without_r):
+    assert wb.crosscheck(subject(), seed=1).verdict == "unchecked"
+    right = getattr(owner, name)
+    monkeypatch.setattr(owner, name, property(lambda self: right.fget(self) * 1.6))
+
+    assert wb.crosscheck(subject(), seed=1).verdict == "disagree"
+
+
+@pytest.mark.needs_r("glasso")
+def test_a_path_is_checked_at_each_penalty():
+    path = wb.GraphicalLasso().path(table(), [0.3, 0.1])
+
+    assert wb.crosscheck(path, backends="glasso").agrees
+    swapped = path.replaced(fits=path.fits[::-1])
+    assert wb.crosscheck(swapped, backends="glasso").verdict == "disagree"
+
+
+@pytest.mark.needs_r("glasso", "qgraph")
+@pytest.mark.parametrize("name", ["USJudgeRatings", "mtcars[1:10, ]"])
+def test_cut_fits_that_are_indefinite_raise_no_false_alarm(name):
+    model = wb.GraphicalLasso(wb.EBIC(threshold=True, grid_size=30))
+    report = wb.crosscheck(model, wb.run_r(f"as.matrix(datasets::{name})"))
+    assert report.verdict.passed, report

@@ -1,18 +1,22 @@
 """`crosscheck`: one question, put to the native solver and to R."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
+import numpy as np
+
 from workbench.checking.check import INPUT_TESTS, Inconclusive, check_of, load_checks
 from workbench.checking.compare import YOURS, compare_fits, flawed
-from workbench.checking.comparison import Comparison, Side, decide, undecided
+from workbench.checking.comparison import AUDIT, Comparison, Side, decide, undecided
 from workbench.checking.coverage import Coverage, coverage_of
 from workbench.checking.difference import Difference
 from workbench.checking.report import Report
 from workbench.checking.verdict import Verdict
 from workbench.core.estimator import Estimator, Fit, GroupedFit
 from workbench.core.result import NATIVE, Provenance
+from workbench.core.tuning.path import PenaltyPath
 from workbench.data.base import Data
 from workbench.errors import (
     ConvergenceError,
@@ -24,6 +28,9 @@ from workbench.errors import (
 )
 from workbench.referee.ruling import Ruling
 from workbench.referee.sample import misgrouped
+from workbench.referee.statements import audit_statements
+
+_REFEREE = Side(Provenance("referee"))
 
 
 def crosscheck(
@@ -49,7 +56,13 @@ def crosscheck(
             raise InputError("result= goes with an estimator and its data")
         model, checked = subject, subject.as_input(data)
         subject, data = model.answered(lambda: model.adopt(result, checked), YOURS), None
-    return crosscheck_subject(subject, data, chosen, seed)
+    report = crosscheck_subject(subject, data, chosen, seed)
+    covered, flaw = audit_statements(subject)
+    if flaw:
+        sides = Side(Provenance(NATIVE), Ruling(AUDIT, math.inf, 0.0, remark=flaw)), _REFEREE
+        return report.replaced(comparisons={**report.comparisons, "referee": decide(*sides, [])})
+    note = f"The referee also worked out its {', '.join(covered)}, and found them right."
+    return report.replaced(notes=(*report.notes, note)) if covered else report
 
 
 @functools.singledispatch
@@ -126,7 +139,7 @@ def _audited(ours: Fit, given: Data, backends: list[str] | None, seed: int | Non
 
 
 def _without_r(ours: Fit, ruling: Ruling) -> Comparison:
-    sides = Side(ours.provenance, ruling, ours), Side(Provenance("referee"))
+    sides = Side(ours.provenance, ruling, ours), _REFEREE
     reason = (
         "R would need dense matrices that do not fit in memory. The referee alone finds the "
         f"precision optimal at its penalty, with a residual of {ruling.error:.1e}."
@@ -140,15 +153,39 @@ def _by_group(
     if misgrouped(ours.data):
         flaw = Coverage((), {}, "its groups do not hold the rows that bear their labels")
         return Report(question, {"referee": cast(Comparison, flawed(ours, flaw))})
-    reports = {str(label): _fit(fit, None, backends, seed) for label, fit in ours.fits.items()}
+    stacked = ours.to_frame()
+    if not all(
+        stacked.loc[label].shape == fit.to_frame().shape
+        and np.array_equal(stacked.loc[label], fit.to_frame(), equal_nan=True)
+        for label, fit in ours.fits.items()
+    ):
+        flaw = Coverage((), {}, "its table shows a group under another's label")
+        return Report(question, {"referee": cast(Comparison, flawed(ours, flaw))})
+    return _each(question, "group", {str(label): ours[label] for label in ours}, backends, seed)
+
+
+@crosscheck_subject.register(PenaltyPath)
+def _path(
+    path: PenaltyPath[Fit], data: object, backends: list[str] | None, seed: int | None
+) -> Report:
+    if data is not None:
+        raise InputError("a path brings its own data: pass the path alone")
+    fits = {f"{value:.6g}": fit for value, fit in zip(path.penalties, path, strict=True)}
+    return _each(path.summary().title, path.setting, fits, backends, seed)
+
+
+def _each(
+    question: str, kind: str, fits: dict[str, Fit], backends: list[str] | None, seed: int | None
+) -> Report:
+    reports = {label: _fit(fit, None, backends, seed) for label, fit in fits.items()}
     comparisons = {}
     for label, report in reports.items():
         for name, found in report.comparisons.items():
-            comparisons[f"{name}, {label}"] = found.replaced(notes=(f"This is group {label!r}.",))
+            comparisons[f"{name}, {label}"] = found.replaced(notes=(f"This is {kind} {label!r}.",))
         if not report.comparisons:
-            reason = f"No backend could check group {label!r}."
+            reason = f"No backend could check {kind} {label!r}."
             comparisons[label] = undecided(
-                Verdict.UNCHECKED, reason, ours.provenance, Provenance("R")
+                Verdict.UNCHECKED, reason, fits[label].provenance, Provenance("R")
             )
     skipped = {name: why for report in reports.values() for name, why in report.skipped.items()}
     return Report(question, comparisons, skipped)

@@ -13,10 +13,11 @@ import numpy as np
 from workbench.arrays import Vector
 from workbench.checking.difference import Difference
 from workbench.checking.rounding import widest_tolerance
-from workbench.core.graph_fit import GraphFit
+from workbench.core.graph_fit import GraphFit, standardized_precision
 from workbench.core.tuned_fit import Tuning
 from workbench.core.tuning.stability import StARS, subsample_edges
 from workbench.core.tuning.tunable import Search
+from workbench.referee.glasso import sensitivity
 from workbench.referee.tuning import resumed_choice, rightful_choice
 
 GRID_TOLERANCE = 1e-9
@@ -101,7 +102,22 @@ def _information(
     grid, size = ours.penalties[both], data.require_n(ours.criterion) * data.p
     smooth = shift * _slope(grid, ours.deviance[both], size) + accuracy * size
     borderline = _borderline_parameters(search, ours, theirs, shift)
-    price = np.max((ours.values - ours.deviance) / np.maximum(ours.parameters, 1))
+    known = np.isfinite(ours.values)
+    price = np.max(
+        (ours.values[known] - ours.deviance[known]) / np.maximum(ours.parameters[known], 1)
+    )
+    if "cutoff" in ours.fixed:
+        # A cut fit is no optimum, so its deviance moves in the first order with its entries.
+        for at, fit in enumerate(search.fits(data, grid)):
+            if known[at]:
+                precision = standardized_precision(fit)
+                pull = np.abs(data.correlation - np.linalg.inv(precision)) * (precision != 0)
+                smooth[at] += (
+                    accuracy
+                    * size
+                    / data.p
+                    * np.sum(pull * sensitivity(fit.uncut_precision * data.units)[0])
+                )
     found = [
         Difference.between("deviance", ours.deviance[both], theirs.deviance[both], smooth),
         Difference.between(

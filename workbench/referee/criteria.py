@@ -12,7 +12,12 @@ from workbench.referee.audit import Audit, Scoring, accuracy, kinds_of
 from workbench.referee.correlations import judge_repair
 from workbench.referee.draws import Stream
 from workbench.referee.sample import Sample
-from workbench.referee.tuning import resumed_choice, rightful_choice, rotated_products
+from workbench.referee.tuning import (
+    gaussian_deviance,
+    resumed_choice,
+    rightful_choice,
+    rotated_products,
+)
 
 # The workbench's fits are the same ones again, so only their scoring is rounded differently.
 _SAME_FITS = 1e-6
@@ -28,8 +33,7 @@ def penalty_units(model: Any, sample: Sample) -> Vector:
 
 def gaussian_loss(fit: Any, fitted: Sample, moments: Matrix) -> float:
     precision = fit.precision * fitted.units
-    sign, logarithm = np.linalg.slogdet(precision)
-    return float(np.sum(moments * precision) - logarithm) if sign > 0 else math.inf
+    return gaussian_deviance(moments, precision, 1)
 
 
 def gaussian_scoring(sample: Sample, matrix: str, largest: float | None) -> Scoring:
@@ -86,6 +90,9 @@ def audit_tuning(audit: Audit) -> None:
     audit.require("tuning", tuning.values[tuning.chosen] <= best, "passes over a better curve")
     table = tuning.to_frame()[: len(tuning.values)]
     shown = table[[tuning.setting, tuning.criterion, "chosen"]].to_numpy(float).T
+    for name in ("deviance", "parameters", "standard_error"):
+        if (column := getattr(tuning, name)) is not None:
+            audit.expect("tuning's table", column, 0, found=table[name.replace("_", " ")])
     marked = np.arange(len(table)) == tuning.chosen
     audit.expect("tuning's table", [tuning.penalties, tuning.values, marked], 0, found=shown)
 

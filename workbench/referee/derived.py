@@ -71,6 +71,8 @@ def audit_graph(
     pairs = len(names) * (len(names) - 1) // 2
     audit.expect("facts", f"{count:,} of {pairs:,} possible", found=fit.facts()["edges"])
     audit.require("tables", fit.tables()["edges"].equals(table), "hold other edges")
+    shown = all(part.equals(table) for part in fit.graph.highlights().values())
+    audit.require("summary", shown, "shows other edges")
 
 
 def audit_display(audit: Audit) -> None:
@@ -96,6 +98,21 @@ def audit_display(audit: Audit) -> None:
     size = f"{audit.sample.p} variables" + f", n={audit.sample.n}" * bool(audit.sample.n)
     audit.expect("facts", size, found=fit.facts()["data"])
     audit.due |= dict.fromkeys(("tables", "to_frame"))
+
+
+def audit_new_rows(audit: Audit, name: str, due: Array, tol: float, size: Any = None) -> None:
+    """The method `name` must give `due` for the rows, and for some of them in another layout."""
+    method, raw, names = getattr(audit.fit, name), audit.sample.raw, list(audit.sample.names)
+    assert raw is not None
+    audit.expect(name, due, tol, size, method(raw))
+    some, labels = [len(raw) - 1, 0], ["last", "first"]
+    size = np.abs(due).max() if size is None and due.dtype.kind == "f" else size
+    found = method(pd.DataFrame(raw[some], labels, names)[names[::-1]])
+    parts = found if isinstance(found, tuple) else (found,)
+    audit.expect(name, due[:, some] if len(parts) > 1 else due[some], tol, size, found)
+    audit.require(name, all(list(part.index) == labels for part in parts), "loses the rows' labels")
+    if name == "predict_probabilities":
+        audit.expect(name, audit.due["classes"], found=list(found.columns))
 
 
 def audit_table(

@@ -8,7 +8,7 @@ import scipy
 from workbench.arrays import Matrix, Vector
 from workbench.referee import settings
 from workbench.referee.audit import NO_ROWS, Audit, accuracy, audits, kinds_of
-from workbench.referee.derived import audit_table
+from workbench.referee.derived import audit_new_rows, audit_table
 from workbench.referee.sample import Sample, inverted, sample_of, unit_diagonal
 
 
@@ -43,7 +43,7 @@ def _components(audit: Audit) -> None:
     _largest_is_positive(audit, "loadings", loadings)
     scores = (sample.rows - sample.mean) / units @ loadings if sample.is_plain else None
     if audit.expect("scores", scores, 1e-6) is not None:
-        audit.expect("transform", scores, 1e-6, found=fit.transform(sample.raw))
+        audit_new_rows(audit, "transform", np.asarray(scores), 1e-6)
     else:
         audit.leave("transform", NO_ROWS)
     axes = _numbered("PC", kept)
@@ -74,7 +74,7 @@ def _canonical(audit: Audit) -> None:
     audit.labels["correlations"] = pairs, None
     scores = np.split((sample.rows - sample.mean) @ weights, 2, axis=1) if sample.is_plain else None
     if audit.expect("scores", scores, 1e-6) is not None:
-        audit.expect("transform", scores, 1e-6, found=fit.transform(sample.raw))
+        audit_new_rows(audit, "transform", np.asarray(scores), 1e-6)
     else:
         audit.leave("transform", NO_ROWS)
 
@@ -124,10 +124,10 @@ def _discriminant(audit: Audit) -> None:
         distances = np.sum((rows - mean) @ inverted(cov) * (rows - mean), axis=1)
         logs.append(np.log(prior) - (distances + np.linalg.slogdet(cov)[1]) / 2)
     posterior = audit.expect("posterior", scipy.special.softmax(np.array(logs).T, axis=1), tol, 1)
-    audit.expect("predict_probabilities", posterior, tol, 1, fit.predict_probabilities(sample.raw))
+    audit_new_rows(audit, "predict_probabilities", posterior, tol, 1)
     best = fit.posterior.argmax(axis=1)
     predicted = audit.expect("predicted", np.array(classes)[best])
-    audit.expect("predict", predicted, found=fit.predict(sample.raw))
+    audit_new_rows(audit, "predict", predicted, 0)
     audit.expect("training_error", float(np.mean(best != codes)))
     counts = np.eye(len(classes), dtype=int)[codes].T @ np.eye(len(classes), dtype=int)[best]
     audit_table(audit, "confusion", fit.confusion(), counts, classes, classes)
@@ -156,6 +156,6 @@ def _directions(audit: Audit, within: Matrix, means: Matrix, priors: Vector, tol
     audit.require("separation", (np.diff(separation) <= 0).all(), "is out of order")
     _largest_is_positive(audit, "directions", directions * sample.scale[:, None])
     due = (sample.rows - priors @ means) @ directions
-    audit.expect("transform", due, 1e-6, found=audit.fit.transform(sample.raw))
+    audit_new_rows(audit, "transform", due, 1e-6)
     axes = _numbered("LD", count)
     audit.labels |= {"directions": (sample.names, axes), "separation": (axes, None)}

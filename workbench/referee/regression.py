@@ -15,7 +15,12 @@ from workbench.arrays import Indices, Matrix, Vector
 from workbench.referee import penalties, settings
 from workbench.referee.audit import NO_ROWS, Audit, Scoring, audits, kinds_of
 from workbench.referee.criteria import chance_level
-from workbench.referee.derived import audit_graph, from_precision, partial_correlations
+from workbench.referee.derived import (
+    audit_graph,
+    audit_new_rows,
+    from_precision,
+    partial_correlations,
+)
 from workbench.referee.glasso import CRITERION
 from workbench.referee.ruling import Ruling
 from workbench.referee.sample import Sample, unit_diagonal
@@ -192,6 +197,10 @@ def _neighborhoods(audit: Audit) -> None:
     values, ratios = audit.solved("standardized_coefficients"), sample.scale[:, None] / sample.scale
     audit.expect("values", values[audit.solved("responses"), audit.solved("predictors")], 0)
     audit.solved("pilot")
+    if sample.p <= 30 and sample.is_invertible and audit.outer is None:
+        refit = fit.refit()
+        audit.expect("refit's input", sample.covariance, 1e-6, found=refit.data.covariance)
+        audit.expect("refit's graph", fit.adjacency, found=refit.adjacency)
     coefficients = audit.expect("coefficients", values * ratios, size=ratios)
     audit.expect(
         "sparse_coefficients", coefficients, size=ratios, found=fit.sparse_coefficients.toarray()
@@ -233,6 +242,9 @@ def _regression(audit: Audit) -> None:
     audit.expect("selected", names[values != 0])
     slopes = audit.expect("coefficients", values[others] * ratios, size=ratios)
     audit.expect("support", slopes != 0)
+    (shown,) = fit.highlights().values()
+    by_name = dict(zip(sample.names, values, strict=True))
+    audit.expect("summary", [by_name[name] for name in shown.index], 0, found=shown["standardized"])
     share = float(_errors(values[None], [at], sample.correlation)[0])
     audit.expect("residual_share", share, 1e-10 + audit.model.tol, 1 + np.abs(values).sum() ** 2)
     audit.expect("residual_variance", fit.residual_share * sample.scale[at] ** 2)
@@ -241,7 +253,7 @@ def _regression(audit: Audit) -> None:
     audit.expect("intercept", None if sample.raw is None else intercept, size=size)
     if sample.is_plain:
         due = intercept + sample.rows[:, others] @ slopes
-        audit.expect("predict", due, size=size, found=fit.predict(sample.raw))
+        audit_new_rows(audit, "predict", due, 1e-8, size)
     else:
         audit.leave("predict", NO_ROWS)
     audit.scoring = _scoring(problem, lambda fit: fit.values[None], in_units=True)

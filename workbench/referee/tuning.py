@@ -27,7 +27,11 @@ def resumed_choice(penalties: Vector, values: Vector, threshold: float, lowest: 
 
 
 def gaussian_deviance(correlation: Matrix, precision: Matrix, n: int) -> float:
-    return n * float(np.sum(correlation * precision) - np.linalg.slogdet(precision)[1])
+    try:
+        root = np.linalg.cholesky(precision)
+    except np.linalg.LinAlgError:
+        return np.inf
+    return n * float(np.sum(correlation * precision) - np.log(root.diagonal() ** 2).sum())
 
 
 def rotated_products(rows: Matrix, shift: int) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """Exact facts about the Wishart laws."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from workbench.referee.audit import Audit, accuracy, audits, kinds_of
 from workbench.referee.derived import from_covariance
 from workbench.referee.ruling import Ruling
 from workbench.referee.sample import inverted
+
+_DRAWS, _MOST_DRAWN = 200, 100
 
 
 def whitened(draws: Array, scale: Matrix, *, inverse: bool) -> Array:
@@ -40,6 +43,13 @@ def judge_draws(standard: Array, df: float, false_alarm_rate: float) -> Ruling:
 
 
 def audit_entry_interval(audit: Audit, df: float, scale: Matrix, level: float, found: Any) -> None:
+    for name, shown, due, tol, size in interval_statements(df, scale, level, found):
+        audit.expect(name, due, tol, size, shown)
+
+
+def interval_statements(
+    df: float, scale: Matrix, level: float, found: Any
+) -> Iterator[tuple[str, Any, Any, float, Any]]:
     """The ends of IW(df, scale)'s intervals must cut off the right tails.
 
     Given its first variance, which is inverse gamma, an entry is that times a slope with a t law.
@@ -48,8 +58,8 @@ def audit_entry_interval(audit: Audit, df: float, scale: Matrix, level: float, f
     shape, chances = df - p + 1, (np.arange(4000) + 0.5) / 4000
     for end, chance in zip(found, (tail, 1 - tail), strict=True):
         variances = np.diag(scale) / scipy.stats.chi2.isf(chance, shape)
-        audit.expect("interval", variances, 1e-6, variances, np.diag(end))
-        audit.expect("interval", end.T, 1e-6, found=end)
+        yield "interval", np.diag(end), variances, 1e-6, variances
+        yield "interval", end, end.T, 1e-6, None
         for i, j in {(k % p, (k * k + 1) % p) for k in range(6)}:
             if (
                 i == j
@@ -59,7 +69,7 @@ def audit_entry_interval(audit: Audit, df: float, scale: Matrix, level: float, f
             slopes = end[i, j] * scipy.stats.chi2.ppf(chances, shape) - scale[i, j]
             spread = math.sqrt(rest * scale[i, i] / (shape + 1))
             below = scipy.stats.t.cdf(slopes / spread, shape + 1).mean()
-            audit.expect("interval's tail", chance, 1e-3, 1, below)
+            yield "interval", below, chance, 1e-3, 1
 
 
 @audits("Jeffreys", "ZeroMeanWishart", "NormalWishart")
@@ -98,6 +108,7 @@ def _conjugate(audit: Audit) -> None:
     audit.expect("expected_precision", df * inverted(scale), tol)
     from_covariance(audit, audit.expect("covariance", scale / (df - p - 1)))
     audit_entry_interval(audit, df, scale, 0.95, ends := fit.interval())
+    audit_entry_interval(audit, df, scale, 0.5, fit.interval(level=0.5))
     for name, end in zip(("lower", "upper"), ends, strict=True):
         audit.expect("tables", end, 0, found=fit.tables()[f"covariance_{name}_95"].to_numpy())
     if mean is not None and count is not None:
@@ -109,3 +120,9 @@ def _conjugate(audit: Audit) -> None:
             size=size,
             found=fit.interval("mean", level=0.8),
         )
+        if p <= _MOST_DRAWN:
+            # Given its covariance, a mean's squared distance is chi-squared on p degrees of freedom.
+            covariances, means = fit.sample(_DRAWS, seed=1)
+            gaps = (means - mean)[..., None]
+            distance = count * np.mean(gaps.mT @ np.linalg.solve(covariances, gaps)) / p
+            audit.expect("sample's mean", 1.0, 7, math.sqrt(2 / (_DRAWS * p)), distance)

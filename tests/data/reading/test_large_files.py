@@ -19,6 +19,7 @@ TEXTS = {
     "a blank row": PLAIN + ",,,,\n1,2,3,4,5\n",
     "a late word": PLAIN + "1,2,oops,4,5\n",
     "a late word first": PLAIN + "oops,2,3,4,5\n",
+    "an odd NaN": PLAIN + "1,2,NAN,4,5\n",
     "a total": PLAIN + "Total,2,3,4,5\n",
     "a short line": PLAIN + "1,2\n",
     "a decimal comma": PLAIN + '"1,5",2,3,4,5\n',

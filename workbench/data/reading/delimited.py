@@ -74,7 +74,11 @@ def _of_numbers(
     others = [column.to_numpy() for column in table.columns[1:]]
     # Blank rows, footnotes and summaries are told apart line by line.
     blank = functools.reduce(np.logical_and, map(np.isnan, others)).any()
-    if blank or any(is_summary_label(label) or "," in label for label in set(labels)):
+    # Arrow takes more spellings for NaN than a small file may have.
+    misspelt = any(
+        np.isnan(x).sum() > c.null_count for x, c in zip(others, table.columns[1:], strict=True)
+    )
+    if blank or misspelt or any(is_summary_label(label) or "," in label for label in set(labels)):
         return None
     body = ((line, [label]) for label in labels)
     return with_numbers(table_of_body(body, names[:1], notes, options, separator), names, others)

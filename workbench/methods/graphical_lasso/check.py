@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from workbench.arrays import Matrix, diagonal_units
-from workbench.checking.causes import Cause, stopped_early, tight_enough
+from workbench.checking.causes import Cause, Defect, stopped_early, tight_enough
 from workbench.checking.check import Check, M, checks_for
 from workbench.checking.difference import Difference
 from workbench.checking.rounding import entry_tolerances
@@ -17,6 +17,7 @@ from workbench.data.tables import listed
 from workbench.methods.graphical_lasso.concave import PenalizedPrecision, ReweightedFit
 from workbench.methods.graphical_lasso.max_det import MaxDet
 from workbench.methods.graphical_lasso.model import CutFit, GraphicalLasso
+from workbench.methods.graphical_lasso.tracking import MOST_TRACKED
 from workbench.r.packages.glasso import adapter as r_glasso
 from workbench.r.packages.glasso.defects import UNITS
 from workbench.r.packages.huge import adapter as huge_glasso
@@ -35,6 +36,11 @@ _HUGE_REPEATS = 8
 _MATRICES_IN_A_CHECK = 30
 _EVEN_SCALES = 10
 _NEAR_COPY = 0.9999
+_ANOTHER_POINT = Defect(
+    "another-stationary-point",
+    "the two sides end at different stationary points of this nonconvex objective",
+    "Both meet the stationarity conditions, and the native solver without momentum reaches R's.",
+)
 
 
 P = TypeVar("P", bound=PrecisionFit)
@@ -155,6 +161,13 @@ class PenalizedPrecisionCheck(PrecisionCheck[PenalizedPrecision, ReweightedFit])
         return judge_shaped(*problem, fit.precision, pilot, self.tol_of(fit))
 
     def explain(self, ours: ReweightedFit, theirs: ReweightedFit) -> Cause | None:
+        if ours.data.p > MOST_TRACKED and self.judge(theirs, ours).passed:
+            # At so fine a tolerance the native steps get no momentum, and are R's own.
+            plain = self.at_tol(self.model.tol * 1e-4).fit(ours.data).replaced(model=self.model)
+            if self.matches(plain, theirs):
+                return _ANOTHER_POINT.confirmed(
+                    "both pass the referee, and without its momentum the native solver ends at R's."
+                )
         return self.stopped_early(ours, theirs)
 
 

@@ -18,9 +18,9 @@ from workbench.runtime.threads import checkpoint
 
 # A concave penalty flattens the objective, so the same residual leaves K further from its limit.
 _SETTLED = 0.1
-# Steps larger than this decide which stationary point is reached, so they are taken almost exactly.
-# Smaller ones only creep towards it, and are given momentum.
-_CREEPING = 1e-3
+# The early steps decide which stationary point is reached, so they are taken almost exactly. In a
+# large problem, those below this many times tol only creep towards it, and are given momentum.
+_CREEPING = 1000
 _EXACTLY, _ROUGHLY = 2e-3, 0.1
 
 
@@ -39,9 +39,10 @@ def reweighted_lasso(
 ) -> Stationary:
     """`slopes` maps a precision on the correlation scale to the weights P'(|K_ij|)."""
     solution, precision, work = start, start.precision(), np.empty((8, *correlation.shape))
-    weights, change, residual, run = slopes(precision), 10 * _CREEPING, np.inf, 0
+    weights, change, residual, run = slopes(precision), 0.01, np.inf, 0
+    creeping = min(_CREEPING * tol, 1e-3) if len(correlation) > MOST_TRACKED else 0.0
     for step in range(1, max_iter + 1):
-        accuracy = max(_SETTLED * tol, change * (_EXACTLY if change > _CREEPING else _ROUGHLY))
+        accuracy = max(_SETTLED * tol, change * (_EXACTLY if change > creeping else _ROUGHLY))
         earlier, precision, residual = precision, precision.copy(), np.inf
         if len(correlation) <= MOST_TRACKED:
             checkpoint()
@@ -58,7 +59,7 @@ def reweighted_lasso(
             return Stationary(precision, step, residual + change)
         # Nesterov's momentum, which starts afresh whenever the weights pull against it.
         onward = pull @ (np.abs(precision[moved]) - np.abs(earlier[moved])) < 0
-        run = run + 1 if onward and 0 < change < _CREEPING else 0
+        run = run + 1 if onward and 0 < change < creeping else 0
         if run > 1:
             weights = slopes(precision + (run - 1) / (run + 2) * (precision - earlier))
         residual += change

@@ -12,7 +12,8 @@ from workbench.core.answers import observed
 from workbench.core.result import Provenance
 from workbench.errors import InputError, UnsupportedError
 from workbench.r.calls import RScript
-from workbench.r.values import RList, RMatrix, from_r
+from workbench.r.objects import RList
+from workbench.r.values import RMatrix, from_r
 from workbench.runtime.r_random import RRandom
 
 _SCRIPT = "replay/saved"

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, fields
 
+import numpy as np
+
 from workbench.arrays import Matrix, Vector, symmetrized
 from workbench.core.tuned_fit import Tuning
 from workbench.r.calls import RScript
@@ -46,6 +48,8 @@ def qgraph_ebic(
         threshold=threshold_for(tol),
         max_iter=max_iter,
     )
+    # A cut matrix that is not positive definite has no likelihood.
+    answer["values"] = np.nan_to_num(answer["values"], nan=np.inf, posinf=np.inf)
     price = math.log(n) + 4 * gamma * math.log(len(correlation))
     return QgraphTuning(
         criterion=criterion,

@@ -12,8 +12,8 @@ from workbench.checking.check import CLOSED_FORM_TOLERANCE
 from workbench.checking.comparison import Comparison, decide
 from workbench.checking.difference import Difference
 from workbench.methods.g_wishart.check import compare_constant, compare_draws
+from workbench.r.objects import RList
 from workbench.r.packages.bdgraph.defects import ROUNDS_B
-from workbench.r.values import RList
 from workbench.scripts.replay.assessment import as_matrix, by_definition, noted
 from workbench.scripts.replay.saved_call import SavedCall
 from workbench.scripts.replay.translation import Equivalent, translates, unless_altered

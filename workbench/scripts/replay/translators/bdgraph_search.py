@@ -14,8 +14,8 @@ from workbench.checking.difference import Difference
 from workbench.checking.verdict import Verdict
 from workbench.errors import UnsupportedError
 from workbench.methods.graph_posterior.given_run import compare_search
+from workbench.r.objects import RList
 from workbench.r.packages.bdgraph.adapter import require_supported
-from workbench.r.values import RList
 from workbench.referee.graph_tests import question_of
 from workbench.referee.sample import sample_of
 from workbench.scripts.replay.assessment import as_matrix, by_definition, exactly, noted

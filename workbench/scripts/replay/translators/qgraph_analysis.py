@@ -15,7 +15,8 @@ from workbench.data.covariance import Covariance
 from workbench.errors import UnsupportedError
 from workbench.methods.known_graph.model import KnownGraph
 from workbench.methods.stepwise.check import other_minimum
-from workbench.r.values import RList, RMatrix
+from workbench.r.objects import RList
+from workbench.r.values import RMatrix
 from workbench.referee.centrality import centralities
 from workbench.referee.glasso import sensitivity
 from workbench.referee.ruling import Ruling
