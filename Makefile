@@ -23,7 +23,7 @@ test-lowest: setup latest-r
 # `make benchmark COLON=path/to/colon.csv.gz` adds that case.
 benchmark: setup latest-r
 	@scripts/setup-conda-r.sh glassofast r-glassofast
-	@$(BIN)/pip show -q pyhuge 2>/dev/null || { echo "Installing the peer pyhuge into .venv"; $(BIN)/pip install -q pyhuge; }
+	@$(BIN)/pip show -q skglm 2>/dev/null || { echo "Installing the Python peers into .venv"; $(BIN)/pip install -q -c constraints.txt -e '.[benchmark]'; }
 	$(BIN)/python -m benchmarks $(if $(COLON),--colon "$(COLON)")
 
 lint: setup

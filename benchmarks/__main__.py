@@ -1,19 +1,17 @@
-"""`python -m benchmarks [options of graphical_lasso]`: every speed and memory benchmark in turn."""
+"""`python -m benchmarks [options of graphical_lasso]`: the benchmarks of the manual in turn."""
 
 import subprocess
 import sys
 
 OTHERS = (
-    "graphical_lasso_size",
+    "catalogue --listed",
     "vectorization",
     "neighborhood_path",
-    "neighborhood_size",
     "stars",
     "resampling",
-    "ledoit_wolf",
     "graph_posterior",
 )
 
-for name, *options in (["graphical_lasso", *sys.argv[1:]], *([name] for name in OTHERS)):
+for name, *options in (["graphical_lasso", *sys.argv[1:]], *map(str.split, OTHERS)):
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *options], check=True)

@@ -11,21 +11,27 @@ import math
 import numpy as np
 
 from workbench.arrays import Indices, Matrix, Vector
-from workbench.kernels.compiled import kernel
+from workbench.kernels.compiled import inner_kernel, kernel
 
 
-@kernel
+@inner_kernel
 def cholesky(matrix: Matrix, size: int) -> None:
     """Replace the lower triangle of the leading block by its factor; NaN if there is none."""
-    for i in range(size):
-        for j in range(i + 1):
+    # Going down a column, no entry waits for the one before.
+    for j in range(size):
+        reciprocal = 0.0
+        for i in range(j, size):
             total = matrix[i, j]
             for k in range(j):
                 total -= matrix[i, k] * matrix[j, k]
-            matrix[i, j] = math.sqrt(total) if i == j else total / matrix[j, j]
+            if i == j:
+                matrix[j, j] = math.sqrt(total)
+                reciprocal = 1 / matrix[j, j]
+            else:
+                matrix[i, j] = total * reciprocal
 
 
-@kernel
+@inner_kernel
 def invert(matrix: Matrix, inverse: Matrix, work: Matrix) -> float:
     """Fill `inverse`, and return log det `matrix`. `work` is p by p."""
     p = len(matrix)
@@ -34,25 +40,27 @@ def invert(matrix: Matrix, inverse: Matrix, work: Matrix) -> float:
             work[i, j] = matrix[i, j]
     cholesky(work, p)
     log_det = 0.0
-    # Row j of the upper triangle becomes column j of the factor's inverse.
-    for j in range(p):
-        log_det += 2 * math.log(work[j, j])
-        work[j, j] = 1 / work[j, j]
-        for i in range(j + 1, p):
-            total = 0.0
-            for k in range(j, i):
-                total -= work[i, k] * work[j, k]
-            work[j, i] = total / work[i, i]
+    # Row by row the factor becomes its own inverse, whose rows' outer products sum to the answer.
     for i in range(p):
-        for j in range(i + 1):
-            total = 0.0
-            for k in range(i, p):
-                total += work[i, k] * work[j, k]
-            inverse[i, j] = inverse[j, i] = total
+        log_det += 2 * math.log(work[i, i])
+        reciprocal = work[i, i] = 1 / work[i, i]
+        for k in range(i):
+            weight, work[i, k] = -work[i, k] * reciprocal, 0.0
+            if weight != 0:
+                for m in range(k + 1):
+                    work[i, m] += weight * work[k, m]
+        for k in range(i + 1):
+            weight, inverse[i, k] = work[i, k], 0.0
+            if weight != 0:
+                for m in range(k + 1):
+                    inverse[k, m] += weight * work[i, m]
+    for i in range(p):
+        for j in range(i):
+            inverse[j, i] = inverse[i, j]
     return log_det
 
 
-@kernel
+@inner_kernel
 def draw_normal(rng: np.random.Generator, form: Matrix, shift: Vector, size: int) -> None:
     """Replace `shift`, h, by a draw from N(Q^-1 h, Q^-1), with Q the lower triangle of `form`."""
     cholesky(form, size)
@@ -69,7 +77,7 @@ def draw_normal(rng: np.random.Generator, form: Matrix, shift: Vector, size: int
             shift[k] -= form[i, k] * value
 
 
-@kernel
+@inner_kernel
 def detach(inverse: Matrix, j: int, column: Vector) -> None:
     """Turn `inverse` into K, with zeros in row and column j. `column` receives the old column."""
     p = len(inverse)
@@ -83,7 +91,7 @@ def detach(inverse: Matrix, j: int, column: Vector) -> None:
         inverse[a, j] = inverse[j, a] = 0.0
 
 
-@kernel
+@inner_kernel
 def attach(
     matrix: Matrix,
     inverse: Matrix,

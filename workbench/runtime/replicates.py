@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 
 import joblib
 
-from workbench.runtime.progress import track
+from workbench.runtime.progress import Forecast, track
 from workbench.runtime.settings import require_count
 from workbench.runtime.threads import pooled_context, set_threads, thread_count
 
@@ -25,6 +25,7 @@ Outcome = TypeVar("Outcome")
 _FORWARDED = ("WORKBENCH_R", "WORKBENCH_R_TIMEOUT")
 _IMPORT = uuid.uuid4().hex
 _WATCH_SECONDS = 0.25
+_COUNT = "replicates (or folds)"
 _inside = threading.local()
 _limiting = threading.Lock()
 _limits: list[Any] = []
@@ -62,27 +63,36 @@ def _end_with_parent(parent: int) -> None:
 
 
 def run_replicates(
-    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str, setting: str = _COUNT
 ) -> Iterator[Outcome]:
     """Yield `function(task)` in order.
 
     Each task must carry its own randomness, so that the number of workers changes nothing. A
-    replicate's own replicates run one after another, where it runs.
+    replicate's own replicates run one after another, where it runs. A long run names `setting`,
+    which decides the number of tasks.
     """
-    return _run(function, tasks, label, "generator")
+    return _run(function, tasks, label, setting, "generator")
 
 
 def run_unordered(
     function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str
 ) -> Iterator[Outcome]:
     """As `run_replicates`, but a slow task holds back no finished one."""
-    return _run(function, tasks, label, "generator_unordered")
+    return _run(function, tasks, label, _COUNT, "generator_unordered")
+
+
+def inside_replicate() -> bool:
+    return getattr(_inside, "replicate", False)
 
 
 def _run(
-    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str, return_as: str
+    function: Callable[[Task], Outcome],
+    tasks: Sequence[Task],
+    label: str,
+    setting: str,
+    return_as: str,
 ) -> Iterator[Outcome]:
-    if getattr(_inside, "replicate", False):
+    if inside_replicate():
         yield from map(function, tasks)
         return
     _, configured_jobs = joblib.parallel.get_active_backend()
@@ -91,10 +101,14 @@ def _run(
     )
     cancelled = threading.Event()
     job = joblib.delayed(_Job(function, context=pooled_context(cancelled)))
+    advice = f"To shorten it, lower {setting}, or add processes with wb.workers or --workers."
+    forecast = Forecast(label, len(tasks), advice, joblib.effective_n_jobs(parallel.n_jobs))
     # The last bits of a product can depend on how many threads share it.
     with one_blas_thread():
         try:
-            yield from track(parallel(map(job, tasks)), label, len(tasks))
+            for outcome in track(parallel(map(job, tasks)), label, len(tasks)):
+                forecast.update()
+                yield outcome
         finally:
             cancelled.set()
 

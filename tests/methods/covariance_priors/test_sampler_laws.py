@@ -142,6 +142,25 @@ def test_the_beta_mixture_passes_gewekes_joint_test(a, passes):
     assert passes_geweke(make, referee.beta_mixture_entries(0.8, 1.5, 0.7), "covariance") == passes
 
 
+@pytest.mark.parametrize("spike", [0.0, 0.4])
+@pytest.mark.parametrize(("edge_prior", "passes"), [(0.5, True), (0.56, False)])
+def test_the_sweep_for_narrow_spikes_passes_gewekes_joint_test(spike, edge_prior, passes):
+    def make(rng, scatter):
+        prior = SpikeSlabPrior(spike, 1.0, edge_prior, 1.0)
+        chain = SpikeSlabChain(rng, scatter, 2, prior, on_covariance=False)
+        chain._narrow = True
+        return chain
+
+    assert passes_geweke(make, referee.spike_slab_entries(spike, 1.0, 0.5), "precision") == passes
+
+
+@pytest.mark.parametrize(("a", "passes"), [(0.8, True), (1.3, False)])
+def test_the_beta_mixture_passes_it_with_narrow_entries_drawn_singly(a, passes, monkeypatch):
+    chains = "workbench.methods.covariance_priors.chains"
+    monkeypatch.setattr(f"{chains}.sparse_covariance._MOST_DRAWN_WHOLE", 0)
+    test_the_beta_mixture_passes_gewekes_joint_test(a, passes)
+
+
 def test_truncation_lowers_the_prior_inclusion_probability():
     entries = referee.spike_slab_entries(0.3, 1.0, 0.5)
     _, graphs = referee.truncated_prior_draws(np.random.default_rng(1), 3, entries, 1.0, 10**5)

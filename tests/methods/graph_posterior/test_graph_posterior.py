@@ -9,6 +9,7 @@ from scipy.special import gammaln
 
 import workbench as wb
 from workbench.checking.check import check_of
+from workbench.checking.stochastic import monte_carlo_differences
 from workbench.core.result import Provenance
 from workbench.methods.graph_posterior import chain as structure
 from workbench.methods.graph_posterior.given_run import compare_search
@@ -245,3 +246,22 @@ class TestAgainstBDgraph:
             ours = wb.PseudoLikelihoodGraph().fit(wb.Observations(table, mean=mean), seed=1)
             found = compare_search(ours, answer, origin, iterations=5000, burn_in=2500)
             assert found.verdict == verdict, found
+
+
+def near_copies(p, n=25):
+    rng = np.random.default_rng(3)
+    return rng.normal(size=(n, 1)) + 0.35 * rng.normal(size=(n, p))
+
+
+@pytest.mark.parametrize(("edge_prior", "right"), [(0.3, True), (0.33, False)])
+def test_swaps_and_sweeps_of_clusters_keep_the_posterior(edge_prior, right, monkeypatch):
+    """Only triangles are free here, so the closed form is exact. A cluster leaves variables out."""
+    monkeypatch.setattr("workbench.methods.graph_posterior.clusters._SIZE", 3)
+    free = np.zeros((5, 5))
+    free[:3, :3] = free[2:, 2:] = 1
+    table, settings = near_copies(5), {"constants": "closed-form", "draws": 6000}
+    assert structure.tight_clusters(np.cov(table.T)).shape == (5, 3)
+    exact = wb.GraphPosterior(0.3 * free).fit(table, seed=1)
+    fit = wb.GraphPosterior(edge_prior * free, algorithm="mcmc", **settings).fit(table, seed=1)
+    differences, _ = monte_carlo_differences(exact.run, fit.run)
+    assert all(difference.within for difference in differences) == right

@@ -113,3 +113,12 @@ def test_a_singular_covariance_needs_a_ridge():
 def test_running_out_of_sweeps_is_an_error():
     with pytest.raises(wb.ConvergenceError, match="max_iter"):
         wb.PenalizedCovariance(0.1, max_iter=2).fit(CHAIN)
+
+
+def test_a_large_search_stops_early_at_the_choice_of_the_whole_grid():
+    table, rule = chain_table(200, 52), wb.BIC(grid_size=10)
+    model = wb.PenalizedCovariance(rule)
+    grid = model.grids(rule, wb.Observations(table), "penalty")[0]
+    short, whole = model.fit(table), model.at(wb.BIC(grid=grid)).fit(table)
+    assert len(short.tuning.penalties) < len(whole.tuning.penalties)
+    np.testing.assert_array_equal(short.estimate, whole.estimate)

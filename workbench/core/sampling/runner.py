@@ -17,7 +17,8 @@ from workbench.arrays import Array, Indices, Matrix
 from workbench.core.sampling.run import Run, batch_sizes, batches_per_chain
 from workbench.errors import ConvergenceError
 from workbench.runtime.memory import require_memory
-from workbench.runtime.progress import progress_bar
+from workbench.runtime.progress import Forecast, progress_bar
+from workbench.runtime.replicates import inside_replicate
 from workbench.runtime.threads import checkpoint, thread_map
 
 FIRST_DRAWS = 512
@@ -98,10 +99,16 @@ def run_chains(target: Target, plan: Plan, seed: int) -> Run:
     require_memory(entries * (plan.chains + 3) * len(sizes), "the chains' running sums")
     sums = {n: np.zeros((plan.chains, len(sizes), *shape)) for n, shape in target.shapes.items()}
 
+    forecast = Forecast("sampling", plan.chains * (burn_in + draws), _advice(plan, draws, most))
+
+    def report(sweeps: int) -> None:
+        bar.update(sweeps)
+        forecast.update(sweeps)
+
     with progress_bar("sampling", plan.chains * (burn_in + draws)) as bar:
         generators = np.random.default_rng(seed).spawn(plan.chains)
         walkers = [
-            _Walker(target, rng, {name: sums[name][index] for name in sums}, bar.update)
+            _Walker(target, rng, {name: sums[name][index] for name in sums}, report)
             for index, rng in enumerate(generators)
         ]
         filled = 0
@@ -119,6 +126,24 @@ def run_chains(target: Target, plan: Plan, seed: int) -> Run:
             sizes, filled = _pair_up(sums, sizes, dropped)
             draws = int(sizes.sum())
             bar.total = plan.chains * (burn_in + draws)
+            forecast.total = bar.total * _further_growth(run, plan.tol, most)
+
+
+def _advice(plan: Plan, draws: int, most: int) -> str:
+    # A replicate's wait is told by the loop around it.
+    if inside_replicate():
+        return ""
+    if plan.draws or 2 * draws > most:
+        return f"To shorten it, set draws below {draws:,}."
+    return "Chains that mix slowly take longer. To shorten it, raise tol, or set draws."
+
+
+def _further_growth(run: Run, tol: float, most: int) -> int:
+    """How far the run will outgrow its next stage, if errors fall as the root of its length."""
+    needed, growth = run.draws * (run.largest_error / tol) ** 2, 1
+    while 2 * growth * run.draws < needed and 4 * growth * run.draws <= most:
+        growth *= 2
+    return growth
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,8 +26,12 @@ from workbench.core.tuning.tunable import (
 from workbench.data.base import Data
 from workbench.data.factors import cholesky_root
 from workbench.errors import InputError
-from workbench.kernels.entrywise import banded, floored, thresholded
-from workbench.methods.covariance_priors.chains.post_processing import IndependentChain, PushForward
+from workbench.kernels.entrywise import thresholded
+from workbench.methods.covariance_priors.chains.post_processing import (
+    IndependentChain,
+    PushForward,
+    common_draws,
+)
 from workbench.methods.covariance_priors.result import PostProcessedFit
 from workbench.methods.covariance_priors.scripted import (
     MATRIX_TRACES,
@@ -42,6 +46,10 @@ from workbench.runtime.threads import checkpoint
 
 # Every candidate is scored on the same random numbers, so few are needed to rank them.
 _DRAWS_PER_SCORE = 64
+
+
+def _posterior_root(scale: Matrix, scatter: Matrix) -> Matrix:
+    return cholesky_root(scale + scatter, "scale plus the scatter matrix", "raise scale")
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -64,8 +72,11 @@ class PostProcessed(ScriptedSampler[PostProcessedFit], Tunable[PostProcessedFit]
     @abstractmethod
     def prior_df(self, p: int) -> float: ...
 
-    @abstractmethod
-    def _sparse(self, draws: Array) -> Array: ...
+    def _width(self, p: int) -> int:
+        return p - 1
+
+    def _cut(self, draws: Array) -> Array:
+        return draws
 
     def problem(self, data: Data) -> tuple[Moments, Matrix]:
         """The moments, and the prior's scale in their units."""
@@ -81,7 +92,7 @@ class PostProcessed(ScriptedSampler[PostProcessedFit], Tunable[PostProcessedFit]
                 f"with n={data.n} and df={df:g} the posterior has no finite variance; df must "
                 f"exceed {data.p + 3 - n}"
             )
-        law = self._law(scale + scatter, n)
+        law = self._law(_posterior_root(scale, scatter), n)
         return Target(
             lambda rng: IndependentChain(rng, law),
             dict.fromkeys(self.averaged, scatter.shape),
@@ -121,11 +132,10 @@ class PostProcessed(ScriptedSampler[PostProcessedFit], Tunable[PostProcessedFit]
         )
         return super().chosen_fit(search, tuning).replaced(notes=(note,))
 
-    def _law(self, posterior_scale: Matrix, n: int) -> PushForward:
-        root = cholesky_root(posterior_scale, "scale plus the scatter matrix", "raise scale")
+    def _law(self, root: Matrix, n: int) -> PushForward:
         if (df := self.prior_df(len(root)) + n) <= len(root) - 1:
             raise InputError(f"df must exceed {len(root) - 1 - n} for these data")
-        return PushForward(df, root, lambda draws: floored(self._sparse(draws), self.floor))
+        return PushForward(df, root, self._width(len(root)), self._cut, self.floor)
 
     def split_losses(self, search: Search, grid: Vector) -> Callable[[Split], list[float]]:
         data = search.rows(gaps=False)
@@ -139,13 +149,12 @@ class PostProcessed(ScriptedSampler[PostProcessedFit], Tunable[PostProcessedFit]
                 # A new row's distance from an estimated mean has covariance (1 + 1/n) Σ.
                 centre, stretch = train.mean(axis=0), math.sqrt(1 + 1 / n)
                 train, test, n = train - centre, (test - centre) / stretch, n - 1
-            posterior, found = scale + train.T @ train, []
-            for cutoff in grid:
+            root, found = _posterior_root(scale, train.T @ train), []
+            laws = [self.at(cutoff)._law(root, n) for cutoff in grid]
+            stacks = common_draws(laws, [search.seed, split.number, data.n], _DRAWS_PER_SCORE)
+            for law, draws in zip(laws, stacks, strict=True):
                 checkpoint()
-                rng = np.random.default_rng([search.seed, split.number, data.n])
-                scores = (
-                    self.at(cutoff)._law(posterior, n).log_predictive(rng, _DRAWS_PER_SCORE, test)
-                )
+                scores = law.log_predictive(draws, test)
                 found.append(data.p * math.log(stretch) - scores.mean())
             return found
 
@@ -172,15 +181,14 @@ class BandedPosterior(PostProcessed):
         return "band"
 
     def prior_df(self, p: int) -> float:
-        assert isinstance(self.bandwidth, int)
-        return self.df or p + min(self.bandwidth, p - 1)
+        return self.df or p + self._width(p)
 
     def is_densest(self, value: float, data: Data) -> bool:
         return value >= data.p - 1
 
-    def _sparse(self, draws: Array) -> Array:
+    def _width(self, p: int) -> int:
         assert isinstance(self.bandwidth, int)
-        return banded(draws, self.bandwidth)
+        return min(self.bandwidth, p - 1)
 
     def grids(self, rule: Grid, data: Data, setting: str) -> list[Array]:
         # The steps are of one at first, and then grow, up to the full matrix.
@@ -214,7 +222,7 @@ class ThresholdedPosterior(PostProcessed):
     def prior_df(self, p: int) -> float:
         return self.df or p + 1
 
-    def _sparse(self, draws: Array) -> Array:
+    def _cut(self, draws: Array) -> Array:
         assert isinstance(self.threshold, float)
         return thresholded(draws, self.threshold, soft=self.shape == "lasso")
 

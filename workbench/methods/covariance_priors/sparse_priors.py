@@ -150,6 +150,7 @@ class BetaMixture(EntrywisePrior[CovariancePosterior]):
             lambda rng: BetaMixtureChain(rng, scatter, n, self.rate, prior),
             {"covariance": scatter.shape},
             MATRIX_TRACES,
+            # The most that a sweep takes; entries that are shrunk to nothing cost far less.
             cost=data.p**4 + 300 * data.p**2,
             units={"covariance": units},
         )

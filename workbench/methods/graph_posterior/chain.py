@@ -2,7 +2,8 @@
 
 A sweep visits each column of the precision matrix. With that column integrated out, it draws each
 of the column's edges in turn, in O(1) unless the edge changes, and then draws the column. Edge
-probabilities are averaged conditional probabilities, not counts.
+probabilities are averaged conditional probabilities, not counts. Unless the constants are exact, it
+also redraws the far ends of a few edges, and sweeps again within `clusters` of near copies.
 
 The prior's ratio of constants starts from its closed form (see `prior_ratio`), and is then either
 made exact by an exchange step, or calibrated by a second chain that follows the graph under the
@@ -11,44 +12,33 @@ prior, or left as it is.
 
 import math
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from workbench.arrays import Array, Indices, Mask, Matrix, Vector
+from workbench.arrays import Array, Indices, Mask, Matrix
 from workbench.errors import InputError
-from workbench.kernels.columns import attach, detach, draw_normal, invert
+from workbench.kernels.columns import attach, invert
 from workbench.kernels.compiled import kernel
 from workbench.methods.g_wishart.gibbs import diagonal_start, redraw_strong_edges
-from workbench.methods.graph_posterior.prior_ratio import (
-    closed_form_holds,
-    closed_form_ratios,
-    drawn_ratio,
+from workbench.methods.graph_posterior.clusters import redraw_clusters, tight_clusters
+from workbench.methods.graph_posterior.edges import (
+    Prior,
+    Workspace,
+    draw_edges,
+    draw_entries,
+    open_column,
+    swap_neighbour,
 )
-from workbench.methods.graph_posterior.tableau import Tableau, new_tableau, regress, toggle
+from workbench.methods.graph_posterior.prior_ratio import closed_form_ratios
+from workbench.methods.graph_posterior.tableau import Tableau, new_tableau
 
 Constants = Literal["exact", "calibrated", "closed-form"]
 
 # A calibration factor is a moving average of about 1 / rate measurements.
 _CALIBRATION_RATE = 0.05
 _SWEEPS_PER_CALIBRATION = 3
-_LARGEST_EXPONENT = 200.0
-
-
-class Prior(NamedTuple):
-    b: float
-    odds: Matrix
-    ratios: Vector  # the closed form, by the number of common neighbours
-    factors: Matrix  # what calibration multiplies it by
-
-
-class Workspace(NamedTuple):
-    common: Indices
-    marks: Indices
-    order: Indices
-    values: Vector
-    column: Vector
-    square: Matrix
+_MOST_SWAPS = 2
 
 
 class StructureChain:
@@ -75,8 +65,10 @@ class StructureChain:
         self._shadow = diagonal_start(prior_b, np.eye(p), rng)
         self._tableau = new_tableau(p)
         common, marks, order = np.zeros((3, p), np.int64)
-        self._work = Workspace(common, marks, order, np.zeros(p), np.zeros(p), np.zeros((p, p)))
+        self._work = Workspace(common, marks, order, *np.zeros((2, p)), *np.zeros((2, p, p)))
         self._identity, self._sweeps = np.eye(p), 0
+        # The exchange step needs the whole graph.
+        self._clusters = tight_clusters(self.scale)[: 0 if constants == "exact" else None]
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
         for row in trace:
@@ -95,6 +87,7 @@ class StructureChain:
             self.covariance,
             self.b,
             self.scale,
+            self._clusters,
             self._constants == "exact",
             probability_sum,
         )
@@ -128,45 +121,34 @@ def _sweep(
     covariance: Matrix,
     b: float,
     scale: Matrix,
+    clusters: Indices,
     exchange: bool,
     probability_sum: Matrix,
 ) -> tuple[int, float]:
     """The number of edges is -1 if the exchange step found no draw."""
     p, ends = len(graph), 0
-    diagonal, response, common = tableau.diagonal, tableau.response, work.common
-    prior_odds, ratios, factors = prior.odds, prior.ratios, prior.factors
+    redraw_clusters(rng, graph, prior, tableau, work, precision, covariance, b, scale, clusters)
     redraw_strong_edges(rng, precision, covariance, graph, b, scale)
     for j in range(p):
-        count = _open_column(graph, tableau, work, covariance, scale, j)
-        rate = scale[j, j]
-        for i in range(p):
-            if i == j:
-                continue
-            present = graph[j, i]
-            spread = 1 / (abs(diagonal[i]) * rate)
-            exponent = min(response[i] ** 2 * spread / 2, _LARGEST_EXPONENT)
-            width = -diagonal[i] / rate if present else spread
-            ratio = ratios[common[i]] * factors[j, i]
-            odds = prior_odds[j, i] * math.sqrt(2 * math.pi * width) * math.exp(exponent) / ratio
-            chance = 1 - 1 / (1 + odds)
-            if (rng.random() < chance) != present:
-                graph[j, i] = graph[i, j] = not present
-                refused = False
-                if exchange and not closed_form_holds(graph, i, j, work.marks, work.order):
-                    drawn = drawn_ratio(rng, graph, prior.b, i, j, work.order, work.square)
-                    if math.isnan(drawn):
-                        return -1, math.nan
-                    refused = rng.random() > (drawn / ratio if present else ratio / drawn)
-                if refused:
-                    graph[j, i] = graph[i, j] = present
-                    # Taking the refused move back out keeps the average unbiased.
-                    chance += 1 if present else -1
-                else:
-                    count = toggle(tableau, covariance, count, i)
-                    for m in range(p):
-                        common[m] += (-1 if present else 1) * graph[i, m]
-            probability_sum[j, i] += chance / 2
-            probability_sum[i, j] += chance / 2
+        count = open_column(graph, tableau, work, covariance, scale, j)
+        # A swap has no exchange step.
+        for _ in range(0 if exchange else min(count, _MOST_SWAPS)):
+            swap_neighbour(rng, graph, prior, tableau, work, covariance, scale[j, j], j, count)
+        count = draw_edges(
+            rng,
+            graph,
+            prior,
+            tableau,
+            work,
+            covariance,
+            scale[j, j],
+            j,
+            count,
+            exchange,
+            probability_sum,
+        )
+        if count < 0:
+            return -1, math.nan
         _close_column(rng, tableau, work, precision, covariance, b, scale, j, count)
     for j in range(p):
         for i in range(p):
@@ -192,7 +174,7 @@ def _calibrate(
     diagonal, common, ratios, factors = tableau.diagonal, work.common, prior.ratios, prior.factors
     for measuring in range(2):
         for j in range(len(graph)):
-            count = _open_column(graph, tableau, work, covariance, identity, j)
+            count = open_column(graph, tableau, work, covariance, identity, j)
             for i in range(len(graph) * measuring):
                 if i == j:
                     continue
@@ -209,21 +191,6 @@ def _calibrate(
 
 
 @kernel
-def _open_column(
-    graph: Mask, tableau: Tableau, work: Workspace, covariance: Matrix, scale: Matrix, j: int
-) -> int:
-    detach(covariance, j, work.column)
-    count, common = regress(tableau, covariance, scale, graph, j), work.common
-    for m in range(len(graph)):
-        common[m] = 0
-    for k in range(count):
-        member = tableau.members[k]
-        for m in range(len(graph)):
-            common[m] += graph[member, m]
-    return count
-
-
-@kernel
 def _close_column(
     rng: np.random.Generator,
     tableau: Tableau,
@@ -235,11 +202,5 @@ def _close_column(
     j: int,
     count: int,
 ) -> None:
-    members, values, form = tableau.members, work.values, work.square
-    for k in range(count):
-        values[k] = -scale[j, members[k]]
-        for m in range(k + 1):
-            form[k, m] = scale[j, j] * covariance[members[k], members[m]]
-    draw_normal(rng, form, values, count)
-    gap = 2 * rng.standard_gamma(b / 2) / scale[j, j]
-    attach(precision, covariance, j, members, values, count, gap, work.column)
+    gap = draw_entries(rng, tableau, work, covariance, b, scale, j, count)
+    attach(precision, covariance, j, tableau.members, work.values, count, gap, work.column)

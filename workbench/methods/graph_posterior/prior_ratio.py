@@ -12,7 +12,7 @@ import numpy as np
 
 from workbench.arrays import Indices, Mask, Matrix, Vector
 from workbench.kernels.columns import cholesky
-from workbench.kernels.compiled import kernel
+from workbench.kernels.compiled import inner_kernel
 
 _MOST_ATTEMPTS = 200_000
 
@@ -24,7 +24,7 @@ def closed_form_ratios(b: float, p: int) -> Vector:
     return ratios
 
 
-@kernel
+@inner_kernel
 def closed_form_holds(graph: Mask, i: int, j: int, marks: Indices, queue: Indices) -> bool:
     """Whether every path from i to j, other than the edge, passes a common neighbour."""
     for m in range(len(graph)):
@@ -42,15 +42,21 @@ def closed_form_holds(graph: Mask, i: int, j: int, marks: Indices, queue: Indice
     return True
 
 
-@kernel
+@inner_kernel
 def drawn_ratio(
-    rng: np.random.Generator, graph: Mask, b: float, i: int, j: int, order: Indices, work: Matrix
+    rng: np.random.Generator,
+    graph: Mask,
+    b: float,
+    i: int,
+    j: int,
+    order: Indices,
+    work: Matrix,
+    draw: Matrix,
 ) -> float:
     """sqrt(2 pi s) at one exact draw from W_G(b, I); NaN if rejection finds none."""
     p = len(graph)
-    draw = np.empty((p, p))
     _order_by_degree(graph, order, work)
-    if not _exact_draw(rng, graph, b, order, draw):
+    if not _exact_draw(rng, graph, b, order, draw, work[0]):
         return math.nan
     size = 0
     for m in range(p):
@@ -65,7 +71,7 @@ def drawn_ratio(
     return math.sqrt(2 * math.pi) * float(work[size, size])
 
 
-@kernel
+@inner_kernel
 def _order_by_degree(graph: Mask, order: Indices, filled: Matrix) -> None:
     """Eliminate the vertex of least degree first: less fill means fewer rejections."""
     p = len(graph)
@@ -90,12 +96,11 @@ def _order_by_degree(graph: Mask, order: Indices, filled: Matrix) -> None:
                 filled[k, k] = filled[k, vertex] = 0.0
 
 
-@kernel
+@inner_kernel
 def _exact_draw(
-    rng: np.random.Generator, graph: Mask, b: float, order: Indices, draw: Matrix
+    rng: np.random.Generator, graph: Mask, b: float, order: Indices, draw: Matrix, row: Vector
 ) -> bool:
     p = len(graph)
-    row = np.empty(p)
     for _ in range(_MOST_ATTEMPTS):
         allowance = -2 * math.log(1 - rng.random())
         for k in range(p):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.arrays import Indices, Mask, Matrix, Vector
-from workbench.kernels.compiled import kernel
+from workbench.kernels.compiled import inner_kernel
 
 
 class Tableau(NamedTuple):
@@ -27,7 +27,7 @@ def new_tableau(p: int) -> Tableau:
     return Tableau(np.zeros((p, p)), np.zeros(p, np.int64), *np.zeros((3, p)))
 
 
-@kernel
+@inner_kernel
 def toggle(tableau: Tableau, gram: Matrix, count: int, variable: int) -> int:
     """Move `variable` into or out of the first `count` members; returns the new count."""
     rows, members, diagonal, response, pivot_row = tableau
@@ -73,7 +73,7 @@ def toggle(tableau: Tableau, gram: Matrix, count: int, variable: int) -> int:
     return count + 1
 
 
-@kernel
+@inner_kernel
 def regress(tableau: Tableau, gram: Matrix, responses: Matrix, graph: Mask, j: int) -> int:
     """Start afresh with response j and its neighbours as members; returns their count."""
     for m in range(len(graph)):

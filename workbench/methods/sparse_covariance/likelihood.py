@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from workbench.arrays import Matrix, diagonal_units, symmetrized, to_correlation
+from workbench.arrays import Matrix, diagonal_units, log_det, symmetrized, to_correlation
 from workbench.core.estimator import backend
 from workbench.core.graph_setting import AnyGraph, edges_over
 from workbench.core.result import NATIVE, OWN_SCRIPT, Convergence
@@ -81,6 +81,12 @@ class PenalizedCovariance(Tunable[SparseCovarianceFit], Scaled):
                 break
             penalty *= 2
         return penalty
+
+    def deviance_floor(self, data: Data, smallest_penalty: float) -> float:
+        """No fit beats the unpenalised one."""
+        if not data.is_invertible:
+            return -np.inf
+        return data.require_n("EBIC") * (data.p + log_det(data.correlation))
 
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> SparseCovarianceFit:

@@ -11,16 +11,19 @@ import scipy
 
 from workbench.arrays import Array, Matrix, Vector, symmetrized
 from workbench.errors import ConvergenceError
-from workbench.methods.sparse_covariance.column_descent import update_columns
-from workbench.runtime.threads import checkpoint
+from workbench.methods.sparse_covariance.column_descent import stationarity, update_columns
+from workbench.runtime.threads import checkpoint, thread_map
 
 # The second start must beat the first by more than rounding.
 _BETTER = 1e-9
 _STEPS_BETWEEN_CHECKPOINTS = 10**7
+_WORTH_THREADS = 60
 # While the weights still move, each weighted problem need only be solved this much further.
 _INNER_SHARE = 0.01
 # Column descent crawls when S is nearly singular; Newton's method then finishes the work.
 _SWEEPS_BEFORE_NEWTON, _NEWTON_STEPS, _MOST_NEWTON_ENTRIES = 30, 20, 2000
+# Updates keep K and K S K accurate for many sweeps, unless their entries are large.
+_SWEEPS_ON_UPDATES, _STEEP = 16, 1e3
 _HALVINGS, _OBJECTIVE_ROUNDING = 20, 1e-11
 
 
@@ -41,7 +44,8 @@ def penalized_likelihood(
     identity = np.eye(len(cov))
     weights = slopes(identity)
     starts = identity, _feasible(cov, weights)
-    best, other = (weighted_lasso(cov, weights, start, tol, max_sweeps) for start in starts)
+    each = thread_map if len(cov) >= _WORTH_THREADS else map
+    best, other = each(lambda start: weighted_lasso(cov, weights, start, tol, max_sweeps), starts)
     sweeps = best.sweeps + other.sweeps
     if _objective(cov, other.covariance, weights) < (
         _objective(cov, best.covariance, weights) - _BETTER
@@ -50,7 +54,7 @@ def penalized_likelihood(
     estimate = best.covariance
     for _ in range(max_sweeps):
         weights = slopes(estimate)
-        residual = _residual(estimate, *_gradient_terms(cov, estimate), weights)
+        residual = stationarity(estimate, *_gradient_terms(cov, estimate), weights)
         if residual <= tol:
             return Solution(estimate, sweeps, residual)
         step = weighted_lasso(cov, weights, estimate, max(tol, _INNER_SHARE * residual), max_sweeps)
@@ -64,11 +68,16 @@ def weighted_lasso(
     """Descend from `start`; no step raises the objective or leaves the positive definite cone."""
     p, cov, estimate = len(cov), cov.copy(), start.copy()
     columns = max(_STEPS_BETWEEN_CHECKPOINTS // p**2, 1)
+    precision, sandwich = _gradient_terms(cov, estimate)
     for sweep in range(max_sweeps + 1):
-        if sweep and sweep % (_SWEEPS_BEFORE_NEWTON + p * p // 10) == 0:
+        if newton := sweep and sweep % (_SWEEPS_BEFORE_NEWTON + p * p // 10) == 0:
             estimate = _newton(cov, weights, estimate, tol)
-        precision, sandwich = _gradient_terms(cov, estimate)
-        residual = _residual(estimate, precision, sandwich, weights)
+        residual = stationarity(estimate, precision, sandwich, weights)
+        drifting = sweep % _SWEEPS_ON_UPDATES == 0 or sandwich.diagonal().max() > _STEEP
+        # Only terms that were computed afresh can end the descent.
+        if sweep and (newton or drifting or not residual > tol):
+            precision, sandwich = _gradient_terms(cov, estimate)
+            residual = stationarity(estimate, precision, sandwich, weights)
         if residual <= tol:
             return Solution(estimate, sweep, residual)
         for first in range(0, p, columns):
@@ -147,12 +156,6 @@ def _gradient_terms(cov: Matrix, estimate: Matrix) -> tuple[Matrix, Matrix]:
     """K = X^-1 and K S K, whose difference is the likelihood's gradient."""
     precision = symmetrized(np.linalg.inv(estimate))
     return precision, symmetrized(precision @ cov @ precision)
-
-
-def _residual(estimate: Matrix, precision: Matrix, sandwich: Matrix, weights: Matrix) -> float:
-    gradient = precision - sandwich
-    on_support = np.abs(gradient + np.copysign(weights, estimate))
-    return float(np.where(estimate != 0, on_support, np.abs(gradient) - weights).max())
 
 
 def _objective(cov: Matrix, estimate: Matrix, weights: Matrix) -> float:

@@ -12,6 +12,8 @@ from workbench.methods.covariance_priors.chains.covariance_columns import covari
 
 # Keeps the squares and reciprocals of a local variance within the range of doubles.
 _TINY = 1e-100
+# Up to this many variables, it costs little to draw all of a column's entries together.
+_MOST_DRAWN_WHOLE = 30
 
 
 def scattered_diagonal(rng: np.random.Generator, diagonal: Array) -> tuple[Matrix, Matrix]:
@@ -50,7 +52,9 @@ class BetaMixtureChain:
         rate: float,
         prior: tuple[float, float, float],
     ) -> None:
-        self._rng, self._fixed = rng, (square_root(scatter), float(n), rate, *prior)
+        # Together, entries this narrow hold less information than their priors.
+        narrow = 1 / len(scatter) if len(scatter) > _MOST_DRAWN_WHOLE else 0.0
+        self._rng, self._fixed = rng, (square_root(scatter), float(n), rate, *prior, narrow)
         # Wide local variances let the first sweep find the large entries.
         self._variance = outer(np.diag(scatter)) / n**2 * 10 ** rng.uniform(-2, 0)
         self._matrix, self._inverse = scattered_diagonal(rng, np.diag(scatter) / n)
@@ -87,7 +91,9 @@ def _advance_on_graph(
     trace: Matrix,
 ) -> None:
     for sweep in range(len(trace)):
-        trace[sweep, 0] = covariance_sweep(rng, covariance, inverse, root, power, 0.0, variance)
+        trace[sweep, 0] = covariance_sweep(
+            rng, covariance, inverse, root, power, 0.0, variance, 0.0
+        )
         trace[sweep, 1] = record(covariance, total)
         statistic = 0.0
         for a in range(len(scale)):
@@ -108,11 +114,14 @@ def _advance_mixture(
     a: float,
     b: float,
     tau: float,
+    narrow: float,
     total: Matrix,
     trace: Matrix,
 ) -> None:
     for sweep in range(len(trace)):
-        trace[sweep, 0] = covariance_sweep(rng, covariance, inverse, root, n, rate, variance)
+        trace[sweep, 0] = covariance_sweep(
+            rng, covariance, inverse, root, n, rate, variance, narrow
+        )
         trace[sweep, 1] = record(covariance, total)
         for i in range(len(covariance)):
             for j in range(i):

@@ -22,10 +22,14 @@ from workbench.methods.covariance_priors.chains.covariance_columns import (
     fill_loadings,
     open_column,
 )
+from workbench.methods.covariance_priors.chains.narrow_spike import advance_narrow
 from workbench.methods.covariance_priors.chains.sparse_covariance import record, scattered_diagonal
 
 # 1 + d P_ii is positive, but where the data pin an entry down it is lost in rounding.
 _SMALLEST_GAIN = 1e-15
+# A larger precision goes to `narrow_spike` if the data have under this share of the spike's
+# information about an entry.
+_MOST_DRAWN_WHOLE, _NARROW = 12, 0.5
 
 
 class SpikeSlabPrior(NamedTuple):
@@ -51,6 +55,10 @@ class SpikeSlabChain:
         moments = square_root(scatter) if on_covariance else np.array(scatter)
         self._fixed = on_covariance, moments, float(n), *prior
         variances = np.diag(scatter) / n
+        information = prior.spike**2 * variances.max() * (n * variances.max() + prior.rate)
+        self._narrow = (
+            not on_covariance and len(scatter) > _MOST_DRAWN_WHOLE and information < _NARROW
+        )
         diagonal = variances if on_covariance else 1 / (variances + prior.rate / n)
         self._matrix, self._inverse = scattered_diagonal(rng, diagonal)
         upper = np.triu(rng.random(scatter.shape) < 2 * prior.edge_prior * rng.random(), 1)
@@ -59,7 +67,12 @@ class SpikeSlabChain:
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
         total = sums["covariance" if self._on_covariance else "precision"]
         state = self._matrix, self._inverse, self._included, *self._fixed
-        _advance(self._rng, *state, total, sums["edge_probability"], trace)
+        if self._narrow:
+            advance_narrow(
+                self._rng, *state[:3], *state[4:], total, sums["edge_probability"], trace
+            )
+        else:
+            _advance(self._rng, *state, total, sums["edge_probability"], trace)
 
     def current(self) -> Mapping[str, Array]:
         adjacency = self._included > 0

@@ -1,0 +1,1 @@
+"""Every method, timed beside its peers and beside another checkout."""
