@@ -21,7 +21,9 @@ def law(p, df, width=0, units=1.0):
 def test_draws_are_lifted_as_by_their_eigenvalues(p, width, spread):
     ours = law(p, 3 * p + 5, width, np.logspace(-spread, spread, p))
     dense = floored(banded(ours.unprocessed(np.random.default_rng(1), 20), width), ours.floor)
-    np.testing.assert_allclose(ours.draw(np.random.default_rng(1), 20), dense, 1e-12, 2e-11)
+    # Either side's eigenvalue is rounded in proportion to the largest one.
+    allowed = 1e-7 * ours.floor + 16 * np.spacing(np.linalg.norm(dense, 2, axis=(1, 2)).max())
+    np.testing.assert_allclose(ours.draw(np.random.default_rng(1), 20), dense, 0, allowed)
 
 
 def test_scores_are_normal_densities_and_need_no_dense_eigenvalues():

@@ -11,7 +11,7 @@ from workbench.arrays import Array, Matrix, Vector
 from workbench.kernels.compiled import inner_kernel, kernel
 from workbench.kernels.entrywise import banded
 
-# A lifted eigenvalue misses the floor by at most this share of it.
+# Rounding apart, a lifted eigenvalue misses the floor by at most this share of it.
 _ACCURACY = 1e-7
 _STEPS_BETWEEN_LOOKS, _MOST_STEPS, _MOST_HALVINGS = 6, 150, 60
 
