@@ -87,7 +87,7 @@ class ShrinkageInverseWishart(ScriptedSampler[CovariancePosterior]):
         r, posterior, p = a + n / 2, scale + scatter, data.p
         if b == 0:
             root = cholesky_root(posterior, "scale plus the scatter matrix", "raise scale")
-            law = PushForward(2 * r - p - 1, root, np.asarray)
+            law = PushForward(2 * r - p - 1, root, p - 1, np.asarray, 0.0)
             return Target(
                 lambda rng: IndependentChain(rng, law),
                 {"covariance": (p, p)},

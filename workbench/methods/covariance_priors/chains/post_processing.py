@@ -32,8 +32,9 @@ class PushForward(NamedTuple):
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         draws = banded(self.cut(self.unprocessed(rng, count)), self.width)
-        diagonal = np.arange(len(self.root))
-        draws[:, diagonal, diagonal] += shortfalls(draws, self.width, self.floor)[:, None]
+        if self.floor:
+            diagonal = np.arange(len(self.root))
+            draws[:, diagonal, diagonal] += shortfalls(draws, self.width, self.floor)[:, None]
         return draws
 
     def log_predictive(self, unprocessed: Array, rows: Matrix) -> Vector:

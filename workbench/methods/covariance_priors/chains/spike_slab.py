@@ -66,13 +66,13 @@ class SpikeSlabChain:
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
         total = sums["covariance" if self._on_covariance else "precision"]
-        state = self._matrix, self._inverse, self._included, *self._fixed
+        state = self._rng, self._matrix, self._inverse, self._included
+        outputs = total, sums["edge_probability"], trace
         if self._narrow:
-            advance_narrow(
-                self._rng, *state[:3], *state[4:], total, sums["edge_probability"], trace
-            )
+            problem = self._fixed[1:]
+            advance_narrow(*state, *problem, *outputs)
         else:
-            _advance(self._rng, *state, total, sums["edge_probability"], trace)
+            _advance(*state, *self._fixed, *outputs)
 
     def current(self) -> Mapping[str, Array]:
         adjacency = self._included > 0
