@@ -25,7 +25,7 @@ Outcome = TypeVar("Outcome")
 _FORWARDED = ("WORKBENCH_R", "WORKBENCH_R_TIMEOUT")
 _IMPORT = uuid.uuid4().hex
 _WATCH_SECONDS = 0.25
-_COUNT = "replicates (or folds)"
+_ADVICE = "To shorten it, lower replicates, folds or permutations, or use wb.workers or --workers."
 _inside = threading.local()
 _limiting = threading.Lock()
 _limits: list[Any] = []
@@ -63,22 +63,21 @@ def _end_with_parent(parent: int) -> None:
 
 
 def run_replicates(
-    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str, setting: str = _COUNT
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str
 ) -> Iterator[Outcome]:
     """Yield `function(task)` in order.
 
     Each task must carry its own randomness, so that the number of workers changes nothing. A
-    replicate's own replicates run one after another, where it runs. A long run names `setting`,
-    which decides the number of tasks.
+    replicate's own replicates run one after another, where it runs.
     """
-    return _run(function, tasks, label, setting, "generator")
+    return _run(function, tasks, label, "generator")
 
 
 def run_unordered(
     function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str
 ) -> Iterator[Outcome]:
     """As `run_replicates`, but a slow task holds back no finished one."""
-    return _run(function, tasks, label, _COUNT, "generator_unordered")
+    return _run(function, tasks, label, "generator_unordered")
 
 
 def inside_replicate() -> bool:
@@ -86,11 +85,7 @@ def inside_replicate() -> bool:
 
 
 def _run(
-    function: Callable[[Task], Outcome],
-    tasks: Sequence[Task],
-    label: str,
-    setting: str,
-    return_as: str,
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str, return_as: str
 ) -> Iterator[Outcome]:
     if inside_replicate():
         yield from map(function, tasks)
@@ -101,8 +96,7 @@ def _run(
     )
     cancelled = threading.Event()
     job = joblib.delayed(_Job(function, context=pooled_context(cancelled)))
-    advice = f"To shorten it, lower {setting}, or add processes with wb.workers or --workers."
-    forecast = Forecast(label, len(tasks), advice, joblib.effective_n_jobs(parallel.n_jobs))
+    forecast = Forecast(label, len(tasks), _ADVICE, joblib.effective_n_jobs(parallel.n_jobs))
     # The last bits of a product can depend on how many threads share it.
     with one_blas_thread():
         try:

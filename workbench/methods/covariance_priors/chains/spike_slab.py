@@ -66,13 +66,13 @@ class SpikeSlabChain:
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
         total = sums["covariance" if self._on_covariance else "precision"]
-        state = self._rng, self._matrix, self._inverse, self._included
-        outputs = total, sums["edge_probability"], trace
+        state = self._matrix, self._inverse, self._included
         if self._narrow:
-            problem = self._fixed[1:]
-            advance_narrow(*state, *problem, *outputs)
+            narrow = *state, *self._fixed[1:]
+            advance_narrow(self._rng, *narrow, total, sums["edge_probability"], trace)
         else:
-            _advance(*state, *self._fixed, *outputs)
+            whole = *state, *self._fixed
+            _advance(self._rng, *whole, total, sums["edge_probability"], trace)
 
     def current(self) -> Mapping[str, Array]:
         adjacency = self._included > 0
