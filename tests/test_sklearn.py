@@ -23,7 +23,8 @@ QUICK = {"draws": 100, "burn_in": 20, "chains": 1, "replicates": 20}
 
 
 def small(estimator):
-    settings = {}
+    two = estimator is wb.LatentGraphicalLasso
+    settings = {"penalty": 0.1, "rank_penalty": 0.5} if two else {}
     for field in dataclasses.fields(estimator):
         if field.default is field.default_factory:
             settings[field.name] = REQUIRED[field.name]

@@ -82,6 +82,8 @@ from workbench.methods.covariance_priors.result import (
 from workbench.methods.covariance_priors.result import CovariancePosterior as CovariancePosterior
 from workbench.methods.covariance_priors.result import PostProcessedFit as PostProcessedFit
 from workbench.methods.covariance_priors.result import PrecisionPosterior as PrecisionPosterior
+from workbench.methods.covariance_priors.screened import ScreenedBetaMixture as ScreenedBetaMixture
+from workbench.methods.covariance_priors.screened import ScreenedPosterior as ScreenedPosterior
 from workbench.methods.covariance_priors.shrinkage_inverse_wishart import (
     ShrinkageInverseWishart as ShrinkageInverseWishart,
 )
@@ -138,8 +140,16 @@ from workbench.methods.independence.pair_tests import (
 from workbench.methods.independence.pair_tests import IndependenceTest as IndependenceTest
 from workbench.methods.independence.result import ChiSquaredFit as ChiSquaredFit
 from workbench.methods.independence.result import PairTestsFit as PairTestsFit
+from workbench.methods.ising.design import IsingDesign as IsingDesign
+from workbench.methods.ising.design import IsingSimulation as IsingSimulation
+from workbench.methods.ising.model import Ising as Ising
+from workbench.methods.ising.result import IsingFit as IsingFit
+from workbench.methods.joint.model import JointGraphicalLasso as JointGraphicalLasso
+from workbench.methods.joint.result import JointFit as JointFit
 from workbench.methods.known_graph.model import KnownGraph as KnownGraph
 from workbench.methods.known_graph.result import KnownGraphFit as KnownGraphFit
+from workbench.methods.latent.model import LatentGraphicalLasso as LatentGraphicalLasso
+from workbench.methods.latent.result import LatentFit as LatentFit
 from workbench.methods.multivariate.classifier import DiscriminantFit as DiscriminantFit
 from workbench.methods.multivariate.components import CCA as CCA
 from workbench.methods.multivariate.components import PCA as PCA

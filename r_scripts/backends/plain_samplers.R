@@ -117,16 +117,18 @@ samplers$spike_and_slab <- function(scatter, n, spike, slab, edge_prior, rate, q
   })
 }
 
-samplers$beta_mixture <- function(scatter, n, a, b, tau, rate) {
+samplers$beta_mixture <- function(scatter, n, a, b, tau, rate, kept = TRUE) {
   p <- nrow(scatter)
+  kept <- matrix(kept, p, p)
   start <- list(covariance = scattered(diag(scatter) / n), log_phi = matrix(-2 * log(tau), p, p))
   list(start = start, sweep = function(state) {
     x <- state$covariance
     log_phi <- state$log_phi
     for (j in seq_len(p)) {
-      x <- update_column(x, j, scatter, n, rate, TRUE, function(q, h) tau^2 * exp(log_phi[-j, j]))
+      variances <- function(q, h) tau^2 * exp(log_phi[-j, j]) * kept[-j, j]
+      x <- update_column(x, j, scatter, n, rate, TRUE, variances)
     }
-    for (j in seq_len(p)) for (i in seq_len(j - 1)) {
+    for (j in seq_len(p)) for (i in which(kept[seq_len(j - 1), j])) {
       squared <- (x[i, j] / tau)^2
       log_density <- function(t) (a - 0.5) * t - (a + b) * log1p(exp(t)) - squared * exp(-t) / 2
       log_phi[i, j] <- log_phi[j, i] <- slice(log_density, log_phi[i, j], 4)

@@ -86,8 +86,11 @@ INPUTS = {
     "groups": lambda: wb.Grouped(table().assign(g=classes()), "g"),
     "two groups": lambda: wb.Grouped(table(), table()["c"] < table()["c"].median()),
     "two surveys": lambda: wb.Grouped(levels(), np.arange(150) % 3 > 0, correlation="polychoric"),
+    "binary": lambda: (table(200) > table(200).quantile(0.6)) * [1, 1, 1, 3, 1, 1],
 }
-READINGS = [name for name in INPUTS if name not in ("three", "groups") and name[:4] != "two "]
+READINGS = [
+    name for name in INPUTS if name not in ("three", "groups", "binary") and name[:4] != "two "
+]
 
 QUESTIONS = {
     "wb.GraphicalLasso(0.1)": [*READINGS, "groups"],
@@ -114,6 +117,18 @@ QUESTIONS = {
     "wb.PenalizedPrecision(0.15)": ["plain"],
     "wb.PenalizedPrecision(0.1, shape='mcp', standardize=False)": ["plain"],
     "wb.PenalizedPrecision(wb.BIC(grid_size=4), shape='adaptive')": ["plain"],
+    "wb.JointGraphicalLasso(0.1, 0.05)": ["groups"],
+    "wb.JointGraphicalLasso(0.1, 0.2, kind='group', weights='sample-size', standardize=False)": [
+        "groups"
+    ],
+    "wb.JointGraphicalLasso(*[wb.Automatic(grid_size=3)] * 2)": ["two groups"],
+    "wb.JointGraphicalLasso(*[wb.Automatic(grid_size=2)] * 2, kind='group')": ["groups"],
+    "wb.JointGraphicalLasso(0.1, wb.CrossValidation(3, grid_size=3))": ["two groups"],
+    "wb.LatentGraphicalLasso(0.15, 0.2)": ["plain", "wide"],
+    "wb.LatentGraphicalLasso(0.5, 0.8, standardize=False)": ["plain"],
+    "wb.LatentGraphicalLasso(*[wb.Automatic(grid_size=3, grid_ratio=0.05)] * 2)": ["plain"],
+    "wb.Ising()": ["binary"],
+    "wb.Ising(0.04, rule='or')": ["binary"],
     "wb.KnownGraph(CHAIN)": ["plain", "few rows"],
     "wb.KnownGraph(SHORT_CHAIN)": ["heavy"],
     "wb.NeighborhoodSelection(0.1, rule='and', standardize=False)": ["plain"],
@@ -183,6 +198,8 @@ QUESTIONS = {
     "wb.SpikeSlabPrecision(tol=0.02)": ["three"],
     "wb.SpikeSlabCovariance(tol=0.02)": ["three"],
     "wb.BetaMixture(tol=0.02)": ["three"],
+    "wb.ScreenedBetaMixture(tol=0.02)": ["three"],
+    "wb.ScreenedBetaMixture(screen=0.4, tol=0.02)": ["three"],
     "wb.GWishartPosterior(SHORT_CHAIN, scale=np.eye(3) * 4)": ["three"],
     "wb.GraphPosterior()": ["three"],
     "wb.GraphPosterior(0.4, algorithm='mcmc')": ["three"],

@@ -130,7 +130,9 @@ def required_settings(estimator, data):
 def plain_model(estimator, data, /, **settings):
     """The defaults, but for a fixed penalty and few replicates."""
     quick = {
-        "penalty": 0.15,
+        "penalty": None if estimator is wb.Ising else 0.15,
+        "similarity": 0.05,
+        "rank_penalty": 0.3,
         "replicates": 4 if estimator is wb.Stability else 20,
         "permutations": 3,
     }
@@ -160,6 +162,12 @@ def varied_model(estimator, data, rng):
         drawn["estimator"] = pick(rng, wb.GraphicalLasso(0.3), wb.NeighborhoodSelection(0.2))
     elif hasattr(estimator, "is_plain"):
         drawn["estimator"] = pick(rng, wb.SampleCovariance(), wb.LedoitWolf())
+    if estimator is wb.JointGraphicalLasso:
+        drawn |= {"kind": pick(rng, "fused", "group"), "weights": pick(rng, "equal", "sample-size")}
+    if estimator is wb.Ising:
+        drawn["penalty"] = pick(rng, None, drawn["penalty"] / 4)
+    for second in getattr(estimator, "tuned_fields", ())[1:]:
+        drawn[second] = round(10 ** rng.uniform(-1.7, 0.3), 3)
     settings = {}
     for field in dataclasses.fields(estimator):
         if isinstance(field.default, bool) and rng.random() < 0.3:
@@ -176,12 +184,16 @@ def varied_model(estimator, data, rng):
 
 
 def suited(estimator, data):
-    """A method that joins groups gets alternate rows as two."""
+    """A method that joins groups gets alternate rows as two or three, and the Ising model halves."""
+    if estimator is wb.Ising and isinstance(data, wb.Observations):
+        items = np.where(np.isnan(data.raw), np.nan, data.raw > np.nanmedian(data.raw, axis=0))
+        return wb.Observations(labelled(items), missing="complete")
     if not estimator.joins_groups or not isinstance(data, wb.Observations):
         return data
     table, options = data.as_typed()
     reading = {name: options[name] for name in ("mean", "missing", "transform", "correlation")}
-    return wb.Grouped(table, np.arange(len(table)) % 2, **reading)
+    count = 3 if estimator is wb.JointGraphicalLasso and data.n > 50 else 2
+    return wb.Grouped(table, np.arange(len(table)) % count, **reading)
 
 
 def case(method, number):
@@ -215,6 +227,7 @@ def real_case(method, number):
 def answered_case(method, backend, kind="ordinary"):
     """A model and data for which `backend` has an answer: the plainest that it takes."""
     estimator, data = DETERMINISTIC[method], problem(kind, np.random.default_rng(1))
+    data = suited(estimator, data)
     if (method, backend) == ("graphical-lasso", "qgraph"):
         return estimator(RULES[0]), data
     if method == "correlation" and backend == "psych":

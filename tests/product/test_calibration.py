@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from product.generated import suited
 from samples import ar_rows, heavy_tailed_noise, with_gaps
 
 import workbench as wb
@@ -55,7 +56,8 @@ def at_most_by_chance(rate, level, trials):
 
 @pytest.mark.parametrize("name", OTHERS)
 def test_next_to_nothing_is_found_in_noise(name):
-    fits = [default(name).fit(R(seed).normal(size=(80, 12)), seed=1) for seed in range(100, 104)]
+    model, tables = default(name), (R(seed).normal(size=(80, 12)) for seed in range(100, 104))
+    fits = [model.fit(suited(type(model), wb.Observations(rows)), seed=1) for rows in tables]
 
     assert np.mean([found(fit) for fit in fits]) <= 3
     for fit in fits:

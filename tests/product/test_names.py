@@ -38,11 +38,14 @@ def arguments(method, tmp_path):
     fields = {field.name for field in dataclasses.fields(estimators()[method])}
     grouped = "classes" in fields or estimators()[method].joins_groups
     table = TABLE.assign(kind=CLASSES * 20) if grouped else TABLE
+    table = (table > 0) * 1 if method == "ising" else table
     table.to_csv(tmp_path / "data.csv", index=False)
     edges = pd.DataFrame(itertools.pairwise(NAMES), columns=["source", "target"])
     edges.to_csv(tmp_path / "graph.csv", index=False)
     settings = {
         "penalty": 0.1,
+        "similarity": 0.05,
+        "rank_penalty": 0.2,
         "graph": tmp_path / "graph.csv",
         "first": ",".join(NAMES[2:4]),
         "response": NAMES[2],
@@ -53,7 +56,7 @@ def arguments(method, tmp_path):
         "draws": 20,
         "chains": 2,
     }
-    options = [f"--{name}={value}" for name, value in settings.items() if name in fields]
+    options = [f"--{key.replace('_', '-')}={settings[key]}" for key in settings if key in fields]
     options += ["--groups=kind"] * grouped
     options += ["--estimator=graphical-lasso:penalty=0.1"] * (
         method in ("bootstrap", "stability", "network-comparison")

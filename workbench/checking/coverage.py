@@ -17,6 +17,7 @@ from workbench.core.result import NATIVE
 from workbench.core.tuning.information import EBIC
 from workbench.core.tuning.tunable import Search, Tunable
 from workbench.data.base import Data
+from workbench.data.grouped import Grouped
 from workbench.data.inputs import require_rows
 from workbench.errors import ConvergenceError, InputError
 from workbench.referee.audit import Audit, audit_family
@@ -76,6 +77,8 @@ def coverage_of(fit: Fit, given: Data | None = None) -> Coverage:
     """`given` is the input as the user passed it, if the fit may hold another reading of it."""
     _load_families()
     data = given or fit.data
+    if fit.model is not None and fit.model.joins_groups and not isinstance(data, Grouped):
+        raise InputError("one group's part of a joint fit cannot be judged alone; pass the whole")
     audit = Audit(fit, sample_of(getattr(data, "pooled", data)), _NativeSolver, _STEPS)
     try:
         with np.errstate(all="ignore"):

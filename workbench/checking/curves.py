@@ -16,7 +16,7 @@ from workbench.checking.rounding import widest_tolerance
 from workbench.core.graph_fit import GraphFit
 from workbench.core.tuned_fit import Tuning
 from workbench.core.tuning.stability import StARS, subsample_edges
-from workbench.core.tuning.tunable import Search
+from workbench.core.tuning.tunable import CURVE_TIE, Search
 from workbench.referee.tuning import resumed_choice, rightful_choice
 
 GRID_TOLERANCE = 1e-9
@@ -67,7 +67,7 @@ def follows_its_curve(tuning: Tuning, tie: float = 0.0) -> bool:
         curve = tuning.penalties, tuning.values, tuning.threshold
         return tuning.chosen == resumed_choice(*curve, tuning.resumed_above)
     least = tuning.values[tuning.chosen]
-    beaten = any(other.values.min() < least for other in tuning.others)
+    beaten = any((low := c.values.min()) + CURVE_TIE * abs(low) < least for c in tuning.others)
     return not beaten and tuning.chosen == rightful_choice(tuning.values, tuning.threshold, tie)
 
 

@@ -45,7 +45,7 @@ class TunedCheck(Check[Tunable[PenalizedFit], PenalizedFit]):
     def differences(self, ours: PenalizedFit, theirs: PenalizedFit) -> list[Difference]:
         found, (own, other) = [], (_chosen(self.model, fit) for fit in (ours, theirs))
         if own is not None and other is not None:
-            setting = self.model.tuned_fields[0]
+            setting = _first(self.model)
             found.append(Difference.relative(setting, own, other, GRID_TOLERANCE))
             if math.isnan(own + other):
                 return found
@@ -82,7 +82,7 @@ class TunedCheck(Check[Tunable[PenalizedFit], PenalizedFit]):
             )
         if causes is None:
             return None
-        if not causes and own.chosen != other.chosen:
+        if not causes and (own.chosen, own.fixed) != (other.chosen, other.fixed):
             causes.append(tie())
         native = _settled(self.model, theirs).fit(ours.data, seed=search.seed)
         refit = compare_fits(native, _untuned(theirs), fresh=True)
@@ -147,7 +147,7 @@ class TunedCheck(Check[Tunable[PenalizedFit], PenalizedFit]):
             differences = self._curve_differences(search, ours, other)
             return searched and all(difference.within for difference in differences)
 
-        if not follows_its_curve(theirs):
+        if not follows_its_curve(theirs, self.model.tie):
             return None
         if matches(theirs):
             return []
@@ -166,8 +166,12 @@ class TunedCheck(Check[Tunable[PenalizedFit], PenalizedFit]):
 
 def _chosen(model: Tunable[PenalizedFit], fit: PenalizedFit) -> float | None:
     """The number that the user reads from the fit, which counts even if its curve differs."""
-    value = vars(fit).get(model.tuned_fields[0])
+    value = vars(fit).get(_first(model))
     return value if isinstance(value, int | float) else None
+
+
+def _first(model: Tunable[PenalizedFit]) -> str:
+    return next(iter(model.searched), model.tuned_fields[0])
 
 
 def _untuned(fit: PenalizedFit) -> PenalizedFit:
@@ -178,10 +182,11 @@ def _untuned(fit: PenalizedFit) -> PenalizedFit:
 
 
 def _settled(model: Tunable[PenalizedFit], fit: PenalizedFit) -> Tunable[PenalizedFit]:
-    value, tuning = _chosen(model, fit), fit.tuning
+    value, tuning, setting = _chosen(model, fit), fit.tuning, _first(model)
     if tuning is None:
-        return model if value is None else model.at(value)
-    return dataclasses.replace(model, **tuning.fixed).at(tuning.penalty if value is None else value)
+        return model if value is None else model.at(value, setting)
+    fixed = dataclasses.replace(model, **tuning.fixed)
+    return fixed.at(tuning.penalty if value is None else value, setting)
 
 
 def explain_package_choice(

@@ -57,6 +57,10 @@ class Grouped(Data):
         return None
 
     @property
+    def effective_n(self) -> int:
+        return self.pooled.effective_n
+
+    @property
     def source_rows(self) -> Indices:
         return self.pooled.source_rows
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from workbench.arrays import Array, Indices, Matrix, Vector
+from workbench.arrays import Array, Indices, Mask, Matrix, Vector
 from workbench.referee.sample import Sample, unit_diagonal
 
 # The share of a quantity's size that rounding may account for, on well-conditioned input.
@@ -51,6 +51,10 @@ class Scoring(NamedTuple):
     # The default grid, where it is not the usual one.
     grid: Vector | None = None
     training_share: float | None = None
+    # With two penalties: where the default rule's grid starts, given the other one if it is chosen.
+    ceiling: Callable[[Any], float] | None = None
+    # For a joint fit to groups: the loss on the rows that it was not fitted to.
+    grouped_loss: Callable[[Any, Mask], float] | None = None
 
 
 class Audit:

@@ -32,6 +32,16 @@ def gaussian_loss(fit: Any, fitted: Sample, moments: Matrix) -> float:
     return float(np.sum(moments * precision) - logarithm) if sign > 0 else math.inf
 
 
+def held_out_moments(sample: Sample, training: Sample, test: Mask) -> Matrix:
+    """The second moments of the `test` rows, in the standard units of `training`."""
+    if sample.is_plain:
+        rows = (sample.rows[test] - training.mean) / training.scale
+        return np.asarray(rows.T @ rows / len(rows))
+    fold = sample.take(held := np.flatnonzero(test), sample.source.take(held))
+    shift = fold.mean - training.mean
+    return np.asarray((fold.covariance + np.outer(shift, shift)) / training.units)
+
+
 def gaussian_scoring(sample: Sample, matrix: str, largest: float | None) -> Scoring:
     """The parameters are the entries below the diagonal of the attribute `matrix`."""
     return Scoring(
@@ -83,11 +93,22 @@ def audit_tuning(audit: Audit) -> None:
     for curve in (tuning, *tuning.others):
         _Curve(audit, curve).check()
     best = min(curve.values[curve.chosen] for curve in (tuning, *tuning.others))
+    best += _SAME_FITS * abs(best)
     audit.require("tuning", tuning.values[tuning.chosen] <= best, "passes over a better curve")
     table = tuning.to_frame()[: len(tuning.values)]
     shown = table[[tuning.setting, tuning.criterion, "chosen"]].to_numpy(float).T
     marked = np.arange(len(table)) == tuning.chosen
     audit.expect("tuning's table", [tuning.penalties, tuning.values, marked], 0, found=shown)
+
+
+def audit_later_grid(audit: Audit, name: str, largest: float, ceiling: float = math.inf) -> None:
+    """A setting that is chosen together with the first has a curve for each value of its grid."""
+    if (tuning := audit.fit.tuning) is not None and name in tuning.fixed:
+        rule = getattr(audit.model, name)
+        largest = min(largest, ceiling) if kinds_of(rule)[0] == "Automatic" else largest
+        due = np.sort(rule.grid or largest * np.geomspace(rule.grid_ratio, 1, rule.grid_size))
+        found = sorted(curve.fixed[name] for curve in (tuning, *tuning.others))
+        audit.expect(f"grid of {name}", due, _SAME_FITS, due, found)
 
 
 class _Curve:
@@ -116,7 +137,7 @@ class _Curve:
         self.audit.expect(f"tuning.{name}", due, tol, size, getattr(self.tuning, name))
 
     def _least(self) -> None:
-        tie = 1e-12 if self.scoring.split_loss else 0.0
+        tie = 1e-12 if self.scoring.split_loss else _SAME_FITS if self.scoring.ceiling else 0.0
         self._expect("chosen", rightful_choice(self.tuning.values, None, tie))
 
     def _fits(self, rows: Indices | None = None, grid: Any = None) -> Iterator[tuple[Any, Sample]]:
@@ -124,8 +145,9 @@ class _Curve:
         sample, grid = None, self.tuning.penalties if grid is None else np.array(grid)
         for fit in self.solver.along(rows, grid, self.tuning.fixed):
             if sample is None:
-                sample = self.sample if rows is None else self.sample.take(rows, fit.data)
-                given = fit.data.covariance
+                data = getattr(fit.data, "pooled", fit.data)
+                sample = self.sample if rows is None else self.sample.take(rows, data)
+                given = data.covariance
                 self.audit.expect("tuning's covariance", sample.covariance, _SAME_FITS, found=given)
                 if (repair := fit.data.repair) is not None:
                     ruling = judge_repair(sample.estimated, sample.correlation, repair.floor, 1e-7)
@@ -147,6 +169,8 @@ class _Curve:
             self._expect("penalties", due[: len(found)] if shortened else due, 1e-9)
             return
         top = scoring.largest or (1.0 if scoring.largest == 0 else found[0])
+        if scoring.ceiling and kinds_of(rule)[0] == "Automatic":
+            top = min(top, scoring.ceiling(self.tuning.fixed))
         due = top * rule.grid_ratio ** (np.arange(len(found)) / (rule.grid_size - 1))
         self._expect("penalties", due, max(_SAME_FITS, accuracy(self.sample.correlation)), due)
         usual = self.tuning.values[: rule.grid_size]
@@ -165,6 +189,9 @@ class _Curve:
 
     def _automatic(self) -> None:
         sample, model, gamma = self.sample, self.audit.model, self.rule.gamma
+        if self.scoring.ceiling:
+            self._information(gamma, "EBIC")
+            return
         if not hasattr(self.audit.fit, "graph") or self.audit.fit.graph.kind == "marginal":
             plenty = sample.size >= 3 * sample.p
             self._information(*((0.0, "BIC") if plenty else (gamma, "EBIC")))
@@ -210,7 +237,7 @@ class _Curve:
     def _held_out(self, kind: str) -> None:
         scoring, sample, rule = self.scoring, self.sample, self.rule
         self._least()
-        if scoring.loss is None and scoring.split_loss is None:
+        if not (scoring.loss or scoring.split_loss or scoring.grouped_loss):
             self.audit.leave(
                 "tuning", "its held-out density is a simulation that R does not repeat"
             )
@@ -248,15 +275,12 @@ class _Curve:
 
     def _losses(self, test: Mask) -> list[float]:
         sample, loss, found, moments = self.sample, self.scoring.loss, [], None
+        if grouped := self.scoring.grouped_loss:
+            return [grouped(fit, test) for fit, _ in self._fits(np.flatnonzero(~test))]
         assert loss is not None
         for fit, training in self._fits(np.flatnonzero(~test)):
-            if moments is None and sample.is_plain:
-                rows = (sample.rows[test] - training.mean) / training.scale
-                moments = rows.T @ rows / len(rows)
-            elif moments is None:
-                fold = sample.take(held := np.flatnonzero(test), sample.source.take(held))
-                shift = fold.mean - training.mean
-                moments = (fold.covariance + np.outer(shift, shift)) / training.units
+            if moments is None:
+                moments = held_out_moments(sample, training, test)
             found.append(loss(fit, training, moments))
         return found
 

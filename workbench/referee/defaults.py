@@ -46,7 +46,7 @@ _OWN: dict[str, dict[str, Any]] = {
 }
 
 
-def declare_defaults(kind: str, **defaults: object) -> None:
+def declare_defaults(kind: str, /, **defaults: object) -> None:
     """For a family's own referee file. A rule or an estimator is given as the text of its call."""
     _OWN[kind] = defaults
 

@@ -73,6 +73,16 @@ def audit_graph(
     audit.require("tables", fit.tables()["edges"].equals(table), "hold other edges")
 
 
+def audit_other_graph(audit: Audit, name: str, graph: Any, joined: Array, **values: Matrix) -> None:
+    """A further graph that a fit offers, as in `audit_graph`."""
+    adjacency = joined & ~np.eye(len(joined), dtype=bool)
+    audit.expect(name, adjacency, found=graph.adjacency)
+    audit.expect(name, audit.sample.names, found=graph.names)
+    audit.expect(name, [next(iter(values)), *values], found=[graph.strength_name, *graph.values])
+    for quantity, matrix in values.items() if not audit.flaws else ():
+        audit.expect(name, matrix * adjacency, size=1, found=graph.matrix(graph.values[quantity]))
+
+
 def audit_display(audit: Audit) -> None:
     """The labelled tables and the summary must show the quantities that were checked."""
     fit, names = audit.fit, audit.due.get("tested", audit.sample.names)

@@ -134,7 +134,7 @@ def judge_shaped(
     return dataclasses.replace(ruling, measures={"objective": float(loss + cost)})
 
 
-def _precision_and_graph(audit: Audit, joined: Array | None = None) -> Matrix:
+def precision_and_graph(audit: Audit, joined: Array | None = None) -> Matrix:
     from_precision(audit, precision := audit.solved("precision"))
     values = {"partial_correlation": partial_correlations(precision), "precision": precision}
     audit_graph(audit, "conditional", precision if joined is None else joined, **values)
@@ -146,7 +146,7 @@ def _penalized(audit: Audit) -> None:
     sample, penalty = audit.sample, audit.setting("penalty")
     is_number = isinstance(penalty, float)
     audit.expect("penalty", penalty if is_number else settings.matrix(penalty, sample.names))
-    _precision_and_graph(audit)
+    precision_and_graph(audit)
     largest = largest_product(sample, penalty_units(audit.model, sample))
     if getattr(audit.model, "shape", "") == "adaptive" and sample.is_invertible:
         largest = float(np.abs(np.triu(sample.correlation * inverted(sample.correlation), 1)).max())
@@ -163,7 +163,7 @@ def _penalized(audit: Audit) -> None:
 def _known(audit: Audit) -> None:
     sample, fit = audit.sample, audit.fit
     graph = audit.expect("given", settings.graph(audit.model.graph, sample.names))
-    precision, n, p = _precision_and_graph(audit, graph), sample.size, sample.p
+    precision, n, p = precision_and_graph(audit, graph), sample.size, sample.p
     missing = audit.expect("degrees_of_freedom", int(np.triu(~graph, 1).sum()))
     loss, rounding = gaussian_loss(fit, sample, sample.correlation), accuracy(precision)
     constant = p * math.log(2 * math.pi) + np.log(sample.scale**2).sum()

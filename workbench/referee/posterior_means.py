@@ -40,10 +40,12 @@ def spike_slab_entries(spike: float, slab: float, edge_prior: float) -> EntryPri
     return draw
 
 
-def beta_mixture_entries(a: float, b: float, tau: float) -> EntryPrior:
+def beta_mixture_entries(a: float, b: float, tau: float, kept: Mask | None = None) -> EntryPrior:
+    free = 1.0 if kept is None else kept[np.triu_indices(len(kept), 1)]
+
     def draw(rng: np.random.Generator, shape: tuple[int, int]) -> tuple[Array, None]:
         odds = rng.gamma(a, size=shape) / rng.gamma(b, size=shape)
-        return rng.normal(size=shape) * tau * np.sqrt(odds), None
+        return rng.normal(size=shape) * tau * np.sqrt(odds) * free, None
 
     return draw
 

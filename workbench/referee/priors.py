@@ -16,6 +16,7 @@ from workbench.referee.derived import (
     partial_correlations,
 )
 from workbench.referee.sample import Sample, unit_diagonal
+from workbench.referee.screening import screen_cutoff, screened_pairs
 from workbench.referee.uncertainty import percentile
 from workbench.referee.wishart import audit_entry_interval
 
@@ -74,6 +75,9 @@ def covariance_problem(
     elif "BetaMixture" in kinds:
         tau = model.tau or math.sqrt(1e4 / (sample.size * p**4))
         prior = {"a": model.a, "b": model.b, "tau": tau, "rate": model.rate}
+        if "ScreenedBetaMixture" in kinds:
+            prior["tau"] = model.tau or math.sqrt(math.log(max(p, 2)) / (sample.size * p**2))
+            prior["kept"] = screened_pairs(model, sample)
     elif hasattr(model, "spike"):
         prior = {name: getattr(model, name) for name in ("spike", "slab", "rate")}
         prior["edge_prior"] = model.edge_prior or min(0.5, 2 / max(p - 1, 1))
@@ -176,7 +180,14 @@ def _matrix_prior(audit: Audit) -> None:
     else:
         from_covariance(audit, mean)
         values = {"correlation": unit_diagonal(mean), "covariance": mean}
-    if hasattr(fit, "graph"):
+    if "kept" in problem:
+        audit.expect("cutoff", screen_cutoff(model, sample), 1e-6)
+        kept = audit.expect("kept", problem["kept"])
+        audit.expect("facts", kept.sum() // 2, found=fit.facts()["pairs kept"])
+        zeros = not mean[~kept & ~np.eye(sample.p, dtype=bool)].any()
+        audit.require("covariance", zeros, "is not zero for a pair that failed the screen")
+        audit_graph(audit, "marginal", unit_diagonal(mean) ** 2 * sample.size > 4, **values)
+    elif hasattr(fit, "graph"):
         kind = "conditional" if name == "precision" else "marginal"
         audit_graph(audit, kind, mean if chances is None else chances > 0.5, **values, **listed)
     if "graph" in problem:

@@ -90,7 +90,7 @@ class GridRule(Grid, Rule):
                 notes.append(f"{at_end}; a {{0}}er one may be better.".format(dense))
         elif tuning.chosen == 0 and self.grid is not None and tuning.penalty:
             notes.append(f"{at_end}; a {{0}}er one may be better.".format(sparse))
-        elif tuning.chosen == 0:
+        elif tuning.chosen == 0 and setting == search.model.tuned_fields[0]:
             notes.append(f"{at_end}, which selects nothing.".format(sparse))
         return tuple(notes)
 

@@ -32,6 +32,9 @@ from workbench.runtime.settings import require_count, require_number
 
 F = TypeVar("F", bound=PenalizedFit)
 
+# Of curves whose least values are within this share of each other, the sparser fit's is taken.
+CURVE_TIE = 1e-6
+
 
 _WORTH_BLAS_THREADS = 2000
 
@@ -137,7 +140,9 @@ class Search:
             )
         combinations = (dict(zip(later, at, strict=True)) for at in itertools.product(*grids))
         curves = [self.rule.choose(self.fixing(at)).replaced(fixed=at) for at in combinations]
-        best = min(curves, key=lambda curve: curve.values[curve.chosen])
+        # Past some value a later setting changes nothing, and rounding must not choose there.
+        least = min(curve.values[curve.chosen] for curve in curves)
+        best = next(c for c in curves if c.values[c.chosen] <= least + CURVE_TIE * abs(least))
         return best.replaced(others=tuple(curve for curve in curves if curve is not best))
 
 

@@ -45,12 +45,13 @@ class EntrywisePrior(ScriptedSampler[P]):
     """Independent entries of the matrix `quantity`, jointly truncated to positive definiteness."""
 
     quantity: ClassVar[str] = "covariance"
+    most_variables: ClassVar[int] = 200
 
     rate: Positive = 1.0
     standardize: bool = True
 
     def moments(self, data: Data) -> Moments:
-        moments = Moments.of(data, standardize=self.standardize, most_variables=200)
+        moments = Moments.of(data, standardize=self.standardize, most_variables=self.most_variables)
         if self.quantity == "covariance":
             _require_proper(data, moments)
         else:

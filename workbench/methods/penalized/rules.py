@@ -29,6 +29,10 @@ _ROWS_FOR_BIC = 3
 # One edge is expected by chance, and this many come once in 270 times.
 _CLEARLY_MORE_THAN_CHANCE = 5
 _STEP_DOWN, _NARROWEST_BRACKET, _SMALLEST_SHARE, _CLOSE_COUNT = 0.85, 1.0001, 1e-4, 0.02
+_AT_CHANCE = (
+    "The penalty is the one at which about one pair would enter by chance. wb.EBIC(), or --penalty "
+    "ebic, also tries larger ones."
+)
 _SCRIPT = RScript("backends/tuning")
 
 
@@ -40,6 +44,7 @@ class Automatic(EBIC):
     spare it also tends to select nothing, so it gives way where it keeps under half of five or more
     edges that stand out from chance.
     For a regression or a sparse covariance it is BIC, or EBIC with under three rows a variable.
+    With two penalties it is EBIC, on a grid that starts no higher than the chance level.
     """
 
     threshold: bool = field(default=False, init=False)
@@ -47,6 +52,12 @@ class Automatic(EBIC):
     def choose(self, search: Search) -> Tuning:
         model, data = search.model, search.data
         n = data.require_n("choosing a penalty")
+        if len(model.tuned_fields) > 1:
+            # The grid itself then starts no higher than the chance level.
+            tuning = super().choose(search)
+            lowered = self.grid is None and tuning.penalty < model.largest_penalty(data)
+            at_top = tuning.chosen == 0 and search.setting == model.tuned_fields[0]
+            return tuning.replaced(notes=(_AT_CHANCE,)) if lowered and at_top else tuning
         if not model.finds_graph:
             grid = {name: vars(self)[name] for name in ("grid", "grid_size", "grid_ratio")}
             used = BIC(**grid) if n >= _ROWS_FOR_BIC * data.p else EBIC(self.gamma, **grid)

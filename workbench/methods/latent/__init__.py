@@ -1,0 +1,1 @@
+"""A sparse graph given a few hidden variables."""
