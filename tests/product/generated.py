@@ -184,7 +184,7 @@ def varied_model(estimator, data, rng):
 
 
 def suited(estimator, data):
-    """A method that joins groups gets alternate rows as two or three, and the Ising model halves."""
+    """Alternate rows become two or three groups, or each column binary, where that is needed."""
     if estimator is wb.Ising and isinstance(data, wb.Observations):
         items = np.where(np.isnan(data.raw), np.nan, data.raw > np.nanmedian(data.raw, axis=0))
         return wb.Observations(labelled(items), missing="complete")

@@ -177,6 +177,8 @@ def _chosen(fit: Fit, label: object = None) -> str:
             + f" ({'; '.join(details)})" * bool(details)
             + "."
         )
+        later = tuning.fixed.items() if tuning.others else ()
+        parts += [f"The {name} chosen with it was {value:.3g}." for name, value in later]
     if isinstance(fit, PosteriorFit) and fit.run.chains:
         run, mixed = fit.run, "met" if fit.mixed else "did NOT meet"
         parts.append(

@@ -1,6 +1,15 @@
 """The full references for the citations in the specifications' docstrings."""
 
 REFERENCES = {
+    "Chandrasekaran, Parrilo and Willsky 2012": (
+        "Chandrasekaran, V., Parrilo, P. A. and Willsky, A. S. (2012). Latent variable graphical "
+        "model selection via convex optimization. Annals of Statistics 40, 1935–1967."
+    ),
+    "Danaher, Wang and Witten 2014": (
+        "Danaher, P., Wang, P. and Witten, D. M. (2014). The joint graphical lasso for inverse "
+        "covariance estimation across multiple classes. Journal of the Royal Statistical Society "
+        "B 76, 373–397."
+    ),
     "Dempster 1972": "Dempster, A. P. (1972). Covariance selection. Biometrics 28, 157–175.",
     "Epskamp, Borsboom and Fried 2018": (
         "Epskamp, S., Borsboom, D. and Fried, E. I. (2018). Estimating psychological networks and "
@@ -48,6 +57,10 @@ REFERENCES = {
     "Opsahl, Agneessens and Skvoretz 2010": (
         "Opsahl, T., Agneessens, F. and Skvoretz, J. (2010). Node centrality in weighted networks: "
         "generalizing degree and shortest paths. Social Networks 32, 245–251."
+    ),
+    "van Borkulo et al. 2014": (
+        "van Borkulo, C. D. et al. (2014). A new method for constructing networks from binary "
+        "data. Scientific Reports 4, 5918."
     ),
     "van Borkulo et al. 2023": (
         "van Borkulo, C. D., van Bork, R., Boschloo, L., Kossakowski, J. J., Tio, P., Schoevers, "
