@@ -18,7 +18,7 @@ from workbench.methods.graphical_lasso.solver import graphical_lasso
 from workbench.runtime.memory import require_memory
 
 _MEMORY = 6
-_ROUNDING = 1e-13
+_ROUNDING, _FINEST = 1e-13, 1e-9
 
 
 class Problem(NamedTuple):
@@ -52,7 +52,8 @@ def latent_graphical_lasso(
     for step in range(max_iter + 1):
         if point is None or anchor is None:
             break
-        if point.residual <= tol:
+        # A large entry of A magnifies the residual in whatever is computed from the fit.
+        if point.residual <= max(tol / max(point.sparse.max() / 3, 1) ** 2, min(tol, _FINEST)):
             low_rank = symmetrized(point.factor @ point.factor.T)
             return point.sparse, low_rank, Convergence(step, point.residual)
         # The lasso needs a definite matrix. Leaning towards the present fit keeps it a bound.
