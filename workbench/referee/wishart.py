@@ -121,7 +121,7 @@ def _conjugate(audit: Audit) -> None:
             found=fit.interval("mean", level=0.8),
         )
         if p <= _MOST_DRAWN:
-            # Given its covariance, a mean's squared distance is chi-squared on p degrees of freedom.
+            # Given its covariance, a mean's squared distance is chi-squared with p df.
             covariances, means = fit.sample(_DRAWS, seed=1)
             gaps = (means - mean)[..., None]
             distance = count * np.mean(gaps.mT @ np.linalg.solve(covariances, gaps)) / p
