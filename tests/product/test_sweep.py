@@ -86,7 +86,8 @@ def test_each_problem_agrees_is_explained_or_is_refused(method, backend, each_r)
     print(dict(counts))  # shown by pytest -s
     assert not failures, "\n".join(failures)
     unanswered = {name: counts[name] for name in ("refused", "unsupported") if counts[name]}
-    assert LONG or unanswered == UNANSWERED.get(method, {}).get(backend, {})
+    pinned = UNANSWERED.get(method, {}).get(backend, {})
+    assert LONG or unanswered == pinned, f"{method} against {backend} leaves {unanswered}"
     assert outcome(*answered_case(method, backend), backend, seed=0) in ("agree", "explained")
 
 

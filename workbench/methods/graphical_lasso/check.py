@@ -79,6 +79,14 @@ class GraphicalLassoCheck(PrecisionCheck[GraphicalLasso, PrecisionFit]):
         optimum = fit.uncut_precision if isinstance(fit, CutFit) else fit.precision
         return judge_lasso(self.model, penalty, sample, optimum, self.tol_of(fit))
 
+    def differences(self, ours: PrecisionFit, theirs: PrecisionFit) -> list[Difference]:
+        if not (isinstance(ours, CutFit) and isinstance(theirs, CutFit)):
+            return super().differences(ours, theirs)
+        # The residual bounds the optimum's inverse, and not that of what is left of it.
+        optimum = ours.replaced(precision=ours.uncut_precision)
+        cut, _ = super().differences(ours, theirs)
+        return [cut, *precision_differences(optimum, self.model.tol, uncut=theirs.uncut_precision)]
+
     def judge_alone(self, ours: PrecisionFit) -> Ruling | None:
         data = ours.data
         if not (isinstance(data, Observations) and self.model.works_from_rows(data)):

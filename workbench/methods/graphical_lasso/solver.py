@@ -8,6 +8,7 @@ import scipy
 
 from workbench.arrays import Array, Indices, Matrix, Vector, read_only, symmetrized
 from workbench.errors import ConvergenceError
+from workbench.kernels.components import bundles
 from workbench.kernels.sparse_rows import SparseRows
 from workbench.methods.graphical_lasso.block_solver import (
     BlockSolution,
@@ -24,7 +25,7 @@ from workbench.runtime.threads import thread_map
 _DOMINANT = 0.85
 _WORTH_A_THREAD = 100
 # Small components are solved together up to this size, since each solve has a fixed cost.
-_BUNDLE = 40
+BUNDLE = 40
 # Making a warm start feasible costs more than it saves on problems quicker than this.
 _MANY_SWEEPS = 10
 
@@ -163,19 +164,7 @@ def _components(problem: Problem) -> list[Indices]:
     labels = component_labels(problem.cov, problem.weights)
     if np.bincount(labels).max() >= max(2, _DOMINANT * len(labels)):
         return [np.arange(len(labels))]
-    return bundles(labels)
-
-
-def bundles(labels: Indices) -> list[Indices]:
-    """The connected components that have an edge, largest first. Small ones come together."""
-    sizes = np.bincount(labels)
-    bundle_of, filled, count = np.full(len(sizes), -1), _BUNDLE, 0
-    for root in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1)].tolist():
-        if filled + sizes[root] > _BUNDLE:
-            filled, count = 0, count + 1
-        bundle_of[root], filled = count - 1, filled + sizes[root]
-    order = np.argsort(bundle_of[labels], kind="stable")
-    return np.split(order, np.searchsorted(bundle_of[labels][order], np.arange(count)))[1:]
+    return bundles(labels, BUNDLE, least=2)
 
 
 def _unpenalized(problem: Problem, tol: float) -> Solution:

@@ -13,13 +13,14 @@ import scipy
 
 from workbench.arrays import Indices, Matrix, Vector
 from workbench.errors import ConvergenceError
+from workbench.kernels.components import bundles
 from workbench.kernels.sparse_factor import factorize, selected_inverse, walk_factor
 from workbench.methods.graphical_lasso.screening import (
     correlations_of,
     doubtful_pairs,
     strong_pairs,
 )
-from workbench.methods.graphical_lasso.solver import bundles, graphical_lasso
+from workbench.methods.graphical_lasso.solver import BUNDLE, graphical_lasso
 from workbench.runtime.memory import require_memory
 from workbench.runtime.threads import checkpoint, thread_map
 
@@ -63,7 +64,7 @@ def lasso_from_rows(
             return _dense(own, question)
         return _on_a_factor(own, strong[nodes][:, nodes].tocoo(), question)
 
-    groups = bundles(labels)
+    groups = bundles(labels, BUNDLE, least=2)
     large = [nodes for nodes in groups if len(nodes) > _LARGEST_DENSE]
     parts = [*map(solve, large), *thread_map(solve, groups[len(large) :])]
     alone = np.flatnonzero(np.bincount(labels)[labels] == 1)
