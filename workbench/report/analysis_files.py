@@ -34,8 +34,8 @@ def analysis_files(fit: Fit, drawing: Mapping[str, Any]) -> Files:
         return {}
     files = _of_network(fit, drawing)
     if fit.draws is not None:
-        files["differences_edge.png"] = fit.plot_differences("edge")
-        files["differences_node.png"] = fit.plot_differences()
+        files["differences_edge.png"] = fit.plot_differences("edge", labels=drawing.get("labels"))
+        files["differences_node.png"] = fit.plot_differences(labels=drawing.get("labels"))
     return files
 
 

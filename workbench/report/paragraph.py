@@ -4,7 +4,7 @@ import dataclasses
 import importlib.metadata
 import platform
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from workbench.data.base import Data
 from workbench.data.grouped import Grouped
 from workbench.data.observations import Observations
 from workbench.errors import InputError
+from workbench.methods.centrality.measures import BRIDGES, USUAL
 from workbench.methods.centrality.result import CentralityFit
 from workbench.methods.comparison.result import ComparisonFit
 from workbench.methods.stability.result import StabilityFit
@@ -33,6 +34,10 @@ _CORRELATIONS = {
     "polychoric": "polychoric correlations (Olsson 1979)",
     "auto": "polychoric, polyserial or Pearson correlations, as suited each pair (Olsson 1979)",
 }
+_MEASURES = {
+    "Opsahl, Agneessens and Skvoretz 2010": set(USUAL) - {"expected_influence"},
+    "Jones, Ma and McNally 2021": set(BRIDGES),
+}
 _ADJUSTMENTS = {
     "max": "adjusted by the largest permuted difference (Westfall and Young 1993)",
     "holm": "adjusted by Holm's method",
@@ -46,41 +51,81 @@ _ADJUSTMENTS = {
 def methods_paragraph(*results: Fit | Report) -> str:
     """The data, the missing values, the settings and the versions, followed by the references.
 
-    Several fits, and the reports of their cross-checks, make one paragraph that says nothing twice.
+    Several fits, and the reports of their cross-checks, make one paragraph. It describes the data
+    and the method again only where they change.
     """
     if not results or not all(isinstance(result, Fit | Report) for result in results):
         raise InputError("a methods paragraph takes one or more fits, or reports of cross-checks")
-    passages = [passage for result in results for passage in _passages(result)]
+    passages = [*_passages(results)]
     versions = {"Python": platform.python_version()}
     versions |= {name: importlib.metadata.version(name) for name in ("NumPy", "SciPy")}
     software = f"r-interop-workbench {importlib.metadata.version('r-interop-workbench')}"
     passages.append(f"The software was {software}, with {_and(map(' '.join, versions.items()))}.")
-    text = " ".join(dict.fromkeys(filter(None, passages)))
+    text = " ".join(filter(None, passages))
     cited = sorted((full for short, full in REFERENCES.items() if short in text), key=str.lower)
     return "\n\n".join([text, *["\n".join(["References", *cited])] * bool(cited)])
 
 
-def _passages(result: Fit | Report) -> Iterator[str]:
-    if isinstance(result, Report):
-        used = (c.theirs.provenance.versions for c in result.comparisons.values())
-        versions = dict.fromkeys(
-            " ".join(item) for each in used for item in each.items() if item[0] != "workbench"
-        )
-        against = f" against {_and(versions)}" * bool(versions)
-        yield f'A cross-check of {result.question}{against} gave the verdict "{result.verdict}".'
-        return
-    yield _data(result.data)
-    yield from _methods(result)
-    if "R" in result.provenance.versions:
-        yield f"The results were computed by {result.provenance}."
+def _passages(results: tuple[Fit | Report, ...]) -> Iterator[str]:
+    """A sentence is read as being about the data and the method that were named last."""
+    last: dict[str, object] = {}
+    for result in results:
+        if isinstance(result, Report):
+            yield _cross_check(result)
+            continue
+        rows = result.data.pooled if isinstance(result.data, Grouped) else result.data
+        values = rows.raw if isinstance(rows, Observations) else rows.covariance
+        if last.get("data") != (data := (_data(rows), values.tobytes())):
+            yield data[0]
+            last |= {"data": data, "associations": None, "fit": None, "groups": False}
+        groups = _groups(result)
+        model = _estimate(next(iter(groups.values()), result)).model
+        if isinstance(result, GroupedFit) and result.model.joins_groups:
+            model = result.model
+        if last["groups"] and not groups:
+            yield "We also analysed the groups together."
+        last["groups"] = bool(groups)
+        described = {
+            "associations": _associations(rows, model),
+            "method": _estimator(model),
+            "fit": " ".join(filter(None, _fitted(result))),
+        }
+        for topic, text in described.items():
+            if last.get(topic) != text:
+                yield text
+                last |= {"fit": None, topic: text}
+        yield from _procedures(result)
+        if "R" in result.provenance.versions:
+            yield f"The results were computed by {result.provenance}."
 
 
-def _data(data: Data) -> str:
-    rows = data.pooled if isinstance(data, Grouped) else data
+def _cross_check(report: Report) -> str:
+    used = (c.theirs.provenance.versions for c in report.comparisons.values())
+    versions = dict.fromkeys(
+        " ".join(item) for each in used for item in each.items() if item[0] != "workbench"
+    )
+    against = f" against {_and(versions)}" * bool(versions)
+    return f'A cross-check of {report.question}{against} gave the verdict "{report.verdict}".'
+
+
+def _groups(fit: Fit) -> Mapping[Hashable, Fit]:
+    if isinstance(fit, ComparisonFit):
+        return {label: fit[label] for label in fit.labels}
+    return fit.fits if isinstance(fit, GroupedFit) else {}
+
+
+def _estimate(fit: Fit) -> Fit:
+    """The fit that a procedure was applied to."""
+    while isinstance(fit, BootstrapFit | CentralityFit | StabilityFit):
+        fit = fit.estimate
+    return fit
+
+
+def _data(rows: Data) -> str:
     if not isinstance(rows, Observations):
-        size = f" from {data.n:,} observations" if data.n else ""
-        given = f"The input was a covariance matrix of {data.p:,} variables{size}."
-        return " ".join([given, *data.notes])
+        size = f" from {rows.n:,} observations" if rows.n else ""
+        given = f"The input was a covariance matrix of {rows.p:,} variables{size}."
+        return " ".join([given, *rows.notes])
     parts = [f"We analysed {rows.p:,} variables in {rows.n:,} observations."]
     gaps = np.isnan(rows.raw)
     if rows.dropped_rows:
@@ -102,53 +147,77 @@ def _data(data: Data) -> str:
             f"Each variable was replaced by its normal scores, by {rows.transform} (Liu, Lafferty "
             "and Wasserman 2009)."
         )
-    parts.append(f"Associations were measured by {_CORRELATIONS[rows.correlation_kind]}.")
-    if rows.effective_n != rows.n:
-        parts.append(f"The effective sample size was taken to be {rows.effective_n:,}.")
-    return " ".join(parts + [str(rows.repair)] * (rows.repair is not None))
+    return " ".join(parts)
 
 
-def _methods(fit: Fit) -> Iterator[str]:
+def _associations(rows: Data, model: object) -> str:
+    if not isinstance(rows, Observations):
+        return ""
+    if rows.correlation_kind != "pearson" or getattr(model, "standardize", None):
+        return f"Associations were measured by {_CORRELATIONS[rows.correlation_kind]}."
+    if getattr(model, "standardize", None) is False:
+        return "Associations were measured by covariances, and not by correlations."
+    return "The variables were treated as continuous."
+
+
+def _fitted(fit: Fit) -> Iterator[str]:
+    groups = _groups(fit)
+    if not groups or (isinstance(fit, GroupedFit) and fit.model.joins_groups):
+        yield _chosen(_estimate(fit))
+    for label, each in groups.items():
+        yield f"Group {shown(label)} had {each.data.n:,} observations."
+        yield _chosen(_estimate(each))
+
+
+def _procedures(fit: Fit) -> Iterator[str]:
     model: Any = fit.model
     seed = f"seed {fit.provenance.seed}"
     if isinstance(fit, BootstrapFit | CentralityFit | StabilityFit):
-        yield from _methods(fit.estimate)
+        yield from _procedures(fit.estimate)
     if isinstance(fit, BootstrapFit):
         tuned = getattr(fit.estimate, "tuning", None) is not None
         tuning = f", with the tuning {'repeated in each' if model.retune else 'held fixed'}" * tuned
         yield (
-            f"Percentile intervals at {100 * fit.level:g}% came from {fit.draws.shape[0]:,} "
-            f"nonparametric bootstrap resamples{tuning} ({seed})."
+            f"The edges' {100 * fit.level:g}% percentile intervals came from "
+            f"{fit.draws.shape[0]:,} nonparametric bootstrap resamples{tuning} ({seed})."
         )
     elif isinstance(fit, CentralityFit):
-        bridges = "; Jones, Ma and McNally 2021" * any("bridge" in name for name in fit.measures)
-        yield (
-            f"For each node we computed {_and(fit.measures).replace('_', ' ')} (Opsahl, Agneessens "
-            f"and Skvoretz 2010{bridges})."
-        )
+        cited = "; ".join(source for source, of in _MEASURES.items() if of & set(fit.measures))
+        names = _and(fit.measures).replace("_", " ")
+        yield f"For each node we computed {names}{f' ({cited})' * bool(cited)}."
+        if fit.draws is not None:
+            drawn = "resamples" if isinstance(fit.estimate, BootstrapFit) else "posterior draws"
+            yield (
+                f"The nodes' {100 * fit.level:g}% percentile intervals came from "
+                f"{fit.draws.shape[0]:,} {drawn}."
+            )
     elif isinstance(fit, StabilityFit):
         yield (
-            f"Stability was assessed on {model.replicates:,} subsamples that dropped 5% to 75% of "
-            f"the cases ({seed}). A coefficient is the largest share dropped at which over "
+            f"Stability was assessed on {model.replicates:,} subsamples that dropped "
+            f"{fit.dropped.min():.0%} to {fit.dropped.max():.0%} of the cases ({seed})."
+        )
+        if failed := int((~fit.fitted).sum()):
+            yield f"Subsamples that could not be fitted ({failed:,}) counted as unstable."
+        yield (
+            "A coefficient is the largest share dropped at which over "
             f"{100 * model.level:g}% of the correlations with the full sample exceeded "
             f"{model.threshold:g} (Epskamp, Borsboom and Fried 2018)."
         )
     elif isinstance(fit, ComparisonFit):
-        yield _estimator(model.estimator)
-        yield from (_chosen(fit[label], label) for label in fit.labels)
         yield (
             f"The {'paired ' * model.paired}groups were compared by a test with "
             f"{len(fit.null_structure):,} permutations (van Borkulo et al. 2023; {seed}), after "
-            "their margins had been aligned. The p-values of edges and nodes were "
-            f"{_ADJUSTMENTS[model.adjust]}."
+            "their margins had been aligned."
         )
+        if failed := model.permutations - len(fit.null_structure):
+            yield f"Further permutations that could not be fitted ({failed:,}) were left out."
+        yield f"The p-values of edges and nodes were {_ADJUSTMENTS[model.adjust]}."
     elif isinstance(fit, GroupedFit):
-        yield _estimator(model)
-        yield _chosen(fit)
-        yield from (_chosen(each, label) for label, each in fit.fits.items())
-    else:
-        yield _estimator(model)
-        yield _chosen(fit)
+        each = {label: " ".join(_procedures(part)) for label, part in fit.fits.items()}
+        if len(texts := set(each.values())) > 1:
+            yield from (f"In group {shown(label)}: {text}" for label, text in each.items())
+        elif text := texts.pop():
+            yield f"The following was done in each group. {text}"
 
 
 def _estimator(model: Any) -> str:
@@ -165,8 +234,12 @@ def _estimator(model: Any) -> str:
     return f"The method was {type(model).__name__}: {words}{cited}.{described}"
 
 
-def _chosen(fit: Fit, label: object = None) -> str:
-    parts = [] if label is None else [f"Group {shown(label)} had {fit.data.n:,} observations."]
+def _chosen(fit: Fit) -> str:
+    parts = []
+    if isinstance(rows := fit.data, Observations):
+        if rows.effective_n != rows.n:
+            parts.append(f"The effective sample size was taken to be {rows.effective_n:,}.")
+        parts += [str(rows.repair)] * (rows.repair is not None)
     if isinstance(fit, PenalizedFit) and (tuning := fit.tuning):
         gamma = getattr(getattr(fit.model, tuning.setting, None), "gamma", None)
         details = [f"γ = {gamma:g}"] if tuning.criterion == "EBIC" and gamma is not None else []

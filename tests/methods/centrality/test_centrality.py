@@ -150,3 +150,21 @@ def test_the_referee_alone_notices_pairs_that_are_counted_twice(monkeypatch):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(wb.InputError, match=message):
         wb.centrality(wb.CorrelationThreshold(0.3).fit(TABLE), **options)
+
+
+def test_plots_tell_apart_long_names_that_start_alike():
+    names = [f"In the past two weeks I have often felt {word}" for word in ("sad", "low", "ill")]
+    model = wb.Centrality(wb.Bootstrap(wb.GraphicalLasso(0.01), replicates=4), groups=list("aaa"))
+    nodes = model.fit(chain_table(80, 3).set_axis(names, axis=1), seed=1)
+
+    def ticks(figure):
+        return [text.get_text() for text in figure.axes[0].get_yticklabels()]
+
+    assert {text[-3:] for text in ticks(nodes.plot("strength"))} == {"sad", "low", "ill"}
+    assert any(
+        "sad – " in text and "low (" in text for text in ticks(nodes.plot_differences("edge"))
+    )
+    assert "A – B" in " ".join(ticks(nodes.plot_differences("edge", labels=list("ABC"))))
+    assert "only one group" in str(nodes)
+    with pytest.raises(wb.InputError, match="one of 'edge', 'degree'"):
+        nodes.differences("edges")

@@ -114,3 +114,14 @@ def test_the_referee_notices_rows_that_were_not_centred(monkeypatch):
 def test_unsuitable_groups_are_refused(data, message):
     with pytest.raises(wb.InputError, match=message):
         wb.NetworkComparison(paired=True).fit(data)
+
+
+def test_it_says_when_it_could_not_have_found_a_difference():
+    grouped = wb.Grouped(np.random.default_rng(1).normal(size=(60, 3)), np.arange(60) % 2)
+
+    test = wb.NetworkComparison(wb.GraphicalLasso(0.99), permutations=4).fit(grouped, seed=1)
+
+    assert "no p-value can reach 0.05" in test.notes[0]
+    assert "Neither network has an edge" in test.notes[1]
+    with pytest.raises(wb.InputError, match="no group '0'; there are 0 and 1"):
+        test["0"]

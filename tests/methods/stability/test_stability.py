@@ -73,3 +73,13 @@ def test_it_needs_rows_and_a_graph():
         wb.Stability().fit(wb.Covariance(TABLE.cov(), n=150))
     with pytest.raises(wb.InputError, match="must give a graph"):
         wb.Stability(wb.LedoitWolf()).fit(TABLE)
+
+
+def test_a_coefficient_beyond_a_share_that_failed_is_named():
+    fit = wb.Stability(LASSO, replicates=20).fit(TABLE, seed=1)
+
+    lowest = fit.to_frame().groupby(fit.dropped).min()
+
+    due = [x for x in lowest if (lowest[x][lowest.index < fit.coefficients[x]] <= 0.7).any()]
+    assert 0 < len(due) < len(fit.statistics)
+    assert any(note.endswith(f"replicates: {', '.join(due)}.") for note in fit.notes)

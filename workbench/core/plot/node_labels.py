@@ -29,16 +29,19 @@ def relabelled(names: tuple[str, ...], labels: object) -> tuple[str, ...]:
     return tuple(name if text is None else text for name, text in zip(names, given, strict=True))
 
 
-def node_texts(names: tuple[str, ...]) -> list[str]:
-    """Long names are wrapped, then shortened in the middle; no two come out the same."""
+def short_names(names: tuple[str, ...]) -> list[str]:
+    """Long names are shortened in the middle; no two come out the same."""
     most = _LINE * (3 if len(names) <= _FEW else 2) - 2
     texts = [
         text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
         for text in map(shown, names)
     ]
     uses = Counter(texts)
-    texts = [f"{text} #{k + 1}" if uses[text] > 1 else text for k, text in enumerate(texts)]
-    return [textwrap.fill(text, _LINE) for text in texts]
+    return [f"{text} #{k + 1}" if uses[text] > 1 else text for k, text in enumerate(texts)]
+
+
+def node_texts(names: tuple[str, ...]) -> list[str]:
+    return [textwrap.fill(text, _LINE) for text in short_names(names)]
 
 
 def node_sizes(names: tuple[str, ...]) -> Matrix:

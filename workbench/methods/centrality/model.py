@@ -122,6 +122,8 @@ class Centrality(Estimator[CentralityFit]):
         if codes is not None and (codes < 0).any() and set(measures) & set(BRIDGES):
             alone = listed(np.array(estimate.names)[codes < 0])
             notes += (f"Bridge measures leave out the variables that have no group: {alone}.",)
+        if codes is not None and len(set(codes) - {-1}) < 2 and set(measures) & set(BRIDGES):
+            notes += ("The variables have only one group, so every bridge measure is zero.",)
         if "closeness" in measures:
             outside = np.isnan(found["centrality"][:, measures.index("closeness")]).sum()
             notes += (

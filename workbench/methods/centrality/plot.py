@@ -6,14 +6,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from workbench.arrays import Array
+from workbench.arrays import Array, Indices
 from workbench.core.drawing import draws
-from workbench.core.plot.canvas import POSITIVE, label, new_figure, plain_legend, plain_text
-from workbench.core.plot.node_labels import relabelled
+from workbench.core.plot.canvas import POSITIVE, new_figure, plain_legend, plain_text
+from workbench.core.plot.node_labels import relabelled, short_names, text_boxes
 from workbench.core.sampling.sampler import PosteriorFit
 from workbench.methods.centrality.measures import as_measures
 from workbench.methods.centrality.result import CentralityFit
-from workbench.runtime.settings import require_choice
+from workbench.runtime.settings import require_choice, require_count
 
 _SAME, _DIFFERENT = "#dddddd", "#222222"
 _ACROSS = 5
@@ -29,10 +29,14 @@ def plot_centrality(
     shown = usual if measures is None else as_measures("measures", measures)
     for name in shown:
         require_choice("measures", name, fit.measures)
-    table = fit.hubs(most, shown[0])
+    table = fit.hubs(require_count("most", most), shown[0])
+    names = dict(zip(fit.names, short_names(relabelled(fit.names, labels)), strict=True))
+    texts = [names[name] for name in table.index]
     lines = -(-len(shown) // _ACROSS)
     across, rows = -(-len(shown) // lines), np.arange(len(table))
-    figure = new_figure(1.4 + 1.9 * across, 0.4 + lines * (0.9 + 0.16 * len(table)))
+    figure = new_figure(
+        0.9 + _inches(texts, 8) + 1.9 * across, 0.4 + lines * (0.9 + 0.16 * len(table))
+    )
     axes = figure.subplots(lines, across, sharey=True, squeeze=False).ravel()
     for ax, name in zip(axes, shown, strict=False):
         if fit.lower is not None:
@@ -47,9 +51,8 @@ def plot_centrality(
         ax.set_axisbelow(True)
     for ax in axes[len(shown) :]:
         ax.remove()
-    texts = dict(zip(fit.names, relabelled(fit.names, labels), strict=True))
     for ax in axes[::across]:
-        ax.set_yticks(rows, [label(texts[name]) for name in table.index], **plain_text())
+        ax.set_yticks(rows, texts, **plain_text())
     axes[0].set_ylim(len(table) - 0.4, -0.6)
     which = f" of the first {len(table)} of {fit.data.p:,} nodes" * (len(table) < fit.data.p)
     intervals = f", with {_interval(fit)}s" * (fit.lower is not None)
@@ -58,9 +61,12 @@ def plot_centrality(
 
 
 @draws(CentralityFit, picture="differences")
-def plot_differences(fit: CentralityFit, measure: str, labels: Array, values: Array) -> Figure:
-    count = len(labels)
-    figure = new_figure(side := 3.6 + 0.13 * count, side + 0.4)
+def plot_differences(
+    fit: CentralityFit, measure: str, nodes: Indices, values: Array, labels: object
+) -> Figure:
+    names, count = short_names(relabelled(fit.names, labels)), len(nodes)
+    texts = [" – ".join(names[at] for at in each) for each in nodes]
+    figure = new_figure(side := 3.2 + _inches(texts, 7) + 0.13 * count, side + 0.4)
     ax = figure.subplots()
     what = "edges" if measure == "edge" else measure.replace("_", " ")
     total = fit.estimate.edge_count if measure == "edge" else fit.data.p
@@ -73,7 +79,7 @@ def plot_differences(fit: CentralityFit, measure: str, labels: Array, values: Ar
     squares[pairs] = squares[pairs[::-1]] = fit.differences(measure, most=count)["differs"]
     colours = ListedColormap([_SAME, _DIFFERENT])
     ax.pcolormesh(squares, cmap=colours, vmin=0, vmax=1, edgecolors="white", linewidth=0.4)
-    at, texts, style = np.arange(count) + 0.5, [*map(label, labels)], {"size": 7, **plain_text()}
+    at, style = np.arange(count) + 0.5, {"size": 7, **plain_text()}
     ax.set_xticks(at, texts, rotation=90, **style)
     ax.set_yticks(at, [f"{t} ({v:.3g})" for t, v in zip(texts, values, strict=True)], **style)
     ax.set(aspect="equal", ylim=(count, 0), frame_on=False)
@@ -82,6 +88,10 @@ def plot_differences(fit: CentralityFit, measure: str, labels: Array, values: Ar
     names = [f"the {_interval(fit)} leaves out zero (unadjusted)", "it includes zero"]
     plain_legend(figure, keys, names, loc="outside lower center", fontsize=8)
     return figure
+
+
+def _inches(texts: list[str], size: float) -> float:
+    return float(text_boxes(texts, size)[:, 0].max(initial=0)) / 72
 
 
 def _interval(fit: CentralityFit) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.arrays import Array, Matrix, Sparse
+from workbench.arrays import Array, Indices, Matrix, Sparse
 from workbench.core.drawing import Picture, drawn
 from workbench.core.estimator import Fit
 from workbench.core.graph_fit import NetworkFit
@@ -59,7 +59,8 @@ class CentralityFit(Fit):
         difference, by R's quantile of type 6, leaves out zero. There is no adjustment for the
         number of pairs (Epskamp, Borsboom and Fried 2018).
         """
-        labels, values, drawn = self._compared(measure, require_count("most", most))
+        nodes, values, drawn = self._compared(measure, require_count("most", most))
+        labels = np.array([" – ".join(self.names[at] for at in each) for each in nodes], object)
         first, second = np.triu_indices(len(labels), 1)
         tail, ends = (1 - self.level) / 2, [np.empty((2, 0))]
         for at in range(len(labels) - 1):
@@ -78,11 +79,13 @@ class CentralityFit(Fit):
             }
         )
 
-    def plot_differences(self, measure: str | None = None, *, most: int = 40) -> Picture:
+    def plot_differences(
+        self, measure: str | None = None, *, most: int = 40, labels: object = None
+    ) -> Picture:
         """A square for each pair of `differences`, which is dark where they differ."""
-        labels, values, _ = self._compared(measure, require_count("most", most))
+        nodes, values, _ = self._compared(measure, require_count("most", most))
         name = measure or self.measures[self._column(None)]
-        return drawn(self, "differences", name, labels, values)
+        return drawn(self, "differences", name, nodes, values, labels)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = super().tables() | {"edges": self.estimate.edges()}
@@ -113,18 +116,19 @@ class CentralityFit(Fit):
         measure = measure or ("strength" if "strength" in self.measures else self.measures[0])
         return self.measures.index(str(require_choice("measure", measure, self.measures)))
 
-    def _compared(self, measure: str | None, most: int) -> tuple[Array, Array, Array]:
-        """The labels, estimates and draws of what is compared, from the largest down."""
+    def _compared(self, measure: str | None, most: int) -> tuple[Indices, Array, Array]:
+        """The nodes, estimates and draws of what is compared, from the largest down."""
         if self.draws is None or self.resampled is None:
             raise InputError(
                 "difference tests need a wb.Bootstrap of the estimator, or a posterior"
             )
-        if measure == "edge":
+        if measure and require_choice("measure", measure, ("edge", *self.measures)) == "edge":
             graph = self.estimate.graph
-            labels = [f"{self.names[i]} – {self.names[j]}" for i, j in graph.ends[:most]]
+            nodes = graph.ends[:most]
             values, drawn = graph.strengths[:most], self.draws[:, graph.positions[:most]].toarray()
         else:
             at = self._column(measure)
-            labels, values, drawn = [*self.names], self.centrality[:, at], self.resampled[..., at]
+            nodes = np.arange(self.data.p)[:, None]
+            values, drawn = self.centrality[:, at], self.resampled[..., at]
         order = np.argsort(-values.round(12), kind="stable")[: min(most, np.isfinite(values).sum())]
-        return np.array(labels, object)[order], values[order], drawn[:, order]
+        return nodes[order], values[order], drawn[:, order]

@@ -221,6 +221,10 @@ class NetworkComparison(Estimator[ComparisonFit]):
                 f"{self.permutations - done} of {self.permutations} permutations could not be "
                 f"fitted, so the p-values rest on the others. In the first: {refits.first_failure}."
             )
+        if 1 / (done + 1) > 0.05:
+            notes.append(f"With {done} permutations no p-value can reach 0.05. Make 999 or more.")
+        if not any(fit.edge_count for fit in fits):
+            notes.append("Neither network has an edge, so the p-values of 1 say nothing.")
         if max(sizes := [fit.data.n or 0 for fit in fits]) > _UNEQUAL * min(sizes):
             notes.append(
                 "A larger group tends to get more and stronger edges. The tests allow for that, "

@@ -25,8 +25,8 @@ def plot_permutations(fit: ComparisonFit) -> Figure:
     for ax, name, null, observed, p_value in (
         (left, "Largest difference in an edge", fit.null_structure, fit.structure,
          fit.structure_p_value),
-        (right, "Difference in global strength", fit.null_strength, np.ptp(fit.global_strengths),
-         fit.strength_p_value),
+        (right, "Absolute difference in global strength", fit.null_strength,
+         np.ptp(fit.global_strengths), fit.strength_p_value),
     ):  # fmt: skip
         ax.hist(null, 30, range=(0, 1.05 * max(null.max(), observed) or 1), color="#bbbbbb")
         ax.axvline(observed, color=NEGATIVE)

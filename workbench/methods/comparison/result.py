@@ -11,7 +11,6 @@ from workbench.arrays import Mask, Matrix, Sparse, Vector
 from workbench.core.drawing import Picture, drawn
 from workbench.core.estimator import Fit
 from workbench.core.graph_fit import NetworkFit
-from workbench.data.tables import listed
 from workbench.errors import InputError
 
 
@@ -53,7 +52,8 @@ class ComparisonFit(Fit):
 
     def __getitem__(self, label: Hashable) -> NetworkFit:
         if label not in self.labels:
-            raise InputError(f"there is no group {label!r}; there are {listed(self.labels)}")
+            first, second = self.labels
+            raise InputError(f"there is no group {label!r}; there are {first!r} and {second!r}")
         return (self.first, self.second)[self.labels.index(label)]
 
     def edges(self) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Indices, Matrix, Sparse, Vector
+from workbench.arrays import Indices, Mask, Matrix, Sparse, Vector
 from workbench.core.estimator import Estimator, InnerEstimator, backend
 from workbench.core.graph_fit import NetworkFit
 from workbench.core.node_groups import OptionalNodeGroups, group_codes
@@ -74,8 +74,7 @@ class Stability(Estimator[StabilityFit]):
         refits = refitted(self.estimator, rows, tasks, "subsamples", in_r=False)
         dropped = 1 - np.array([len(kept) for kept, _ in tasks]) / rows.n
         found = _correlations(rows.p, as_row(estimate.graph), refits.draws, self.measures, codes)
-        shares, stable = np.unique(dropped), found > self.threshold
-        passes = [stable[dropped == share].mean(axis=0) > self.level for share in shares]
+        shares, passes = self._passes(dropped, found)
         largest = np.max(shares[:, None] * passes, axis=0)
         return self._result(estimate, refits, dropped, correlations=found, largest_drop=largest)
 
@@ -100,6 +99,12 @@ class Stability(Estimator[StabilityFit]):
         )
         return self._result(estimate, refits, **answer)
 
+    def _passes(self, dropped: Vector, correlations: Matrix) -> tuple[Vector, Mask]:
+        """The shares that were dropped, and whether each statistic was stable at each."""
+        shares, stable = np.unique(dropped), correlations > self.threshold
+        rates = np.array([stable[dropped == share].mean(axis=0) for share in shares])
+        return shares, rates > self.level
+
     def _rows(self, data: Data) -> Observations:
         rows = require_rows(data, "dropping cases", "pass the table itself", gaps=True)
         require_memory(
@@ -121,6 +126,16 @@ class Stability(Estimator[StabilityFit]):
             notes.append("The network has no edges, so there is nothing that could be stable.")
         elif not estimate.graph.is_connected:
             notes.append("The network is not connected, so its closeness is zero at every node.")
+        statistics = ("edge", *self.measures)
+        shares, passes = self._passes(dropped, np.asarray(found["correlations"]))
+        # Half a row's worth of slack, since R computes the same shares in its own way.
+        smaller = shares[:, None] < np.ravel(found["largest_drop"]) - 0.5 / (estimate.data.n or 1)
+        if (uneven := (smaller & ~passes).any(axis=0)).any():
+            notes.append(
+                "As in bootnet, a coefficient is the largest share that passes. These failed at a "
+                "smaller share, so do not rely on them before you have tried more replicates: "
+                f"{', '.join(np.array(statistics)[uneven])}."
+            )
         if self.replicates < _FEW_OF_A_SIZE * len(_SHARES):
             notes.append(
                 "With under 200 replicates the coefficients are noisy, and tend to be high."
@@ -128,7 +143,7 @@ class Stability(Estimator[StabilityFit]):
         return StabilityFit(
             data=estimate.data,
             estimate=estimate,
-            statistics=("edge", *self.measures),
+            statistics=statistics,
             draws=refits.draws,
             fitted=refits.fitted,
             dropped=dropped,
