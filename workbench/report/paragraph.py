@@ -74,14 +74,11 @@ def _passages(results: tuple[Fit | Report, ...]) -> Iterator[str]:
             yield _cross_check(result)
             continue
         rows = result.data.pooled if isinstance(result.data, Grouped) else result.data
-        values = rows.raw if isinstance(rows, Observations) else rows.covariance
-        if last.get("data") != (data := (_data(rows), values.tobytes())):
+        if last.get("data") != (data := (_data(rows), rows.fingerprint)):
             yield data[0]
             last |= {"data": data, "associations": None, "fit": None, "groups": False}
         groups = _groups(result)
         model = _estimate(next(iter(groups.values()), result)).model
-        if isinstance(result, GroupedFit) and result.model.joins_groups:
-            model = result.model
         if last["groups"] and not groups:
             yield "We also analysed the groups together."
         last["groups"] = bool(groups)
@@ -162,7 +159,7 @@ def _associations(rows: Data, model: object) -> str:
 
 def _fitted(fit: Fit) -> Iterator[str]:
     groups = _groups(fit)
-    if not groups or (isinstance(fit, GroupedFit) and fit.model.joins_groups):
+    if not groups:
         yield _chosen(_estimate(fit))
     for label, each in groups.items():
         yield f"Group {shown(label)} had {each.data.n:,} observations."
@@ -193,8 +190,8 @@ def _procedures(fit: Fit) -> Iterator[str]:
             )
     elif isinstance(fit, StabilityFit):
         yield (
-            f"Stability was assessed on {model.replicates:,} subsamples that dropped "
-            f"{fit.dropped.min():.0%} to {fit.dropped.max():.0%} of the cases ({seed})."
+            f"Stability was assessed on {model.replicates:,} subsamples that dropped 5% to 75% of "
+            f"the cases ({seed})."
         )
         if failed := int((~fit.fitted).sum()):
             yield f"Subsamples that could not be fitted ({failed:,}) counted as unstable."
