@@ -178,6 +178,57 @@ def test_other_names_are_paired_by_value_by_likeness_or_on_request(diff):
     assert diff(r, python + "other = 1.5", pairs={"odd": "other"}).verdict == "disagree"
 
 
+SAMPLE = "x <- c(2, 3, 7, 11, 12.5); m <- mean(x)\n"
+PORTED = "import numpy as np; x = np.array([2, 3, 7, 11, 12.5]); m = x.mean()\n"
+
+
+def test_a_wrong_result_does_not_pass_under_another_name_or_as_none(diff):
+    r = f"{SAMPLE}pval <- pnorm(m / 9); top <- max(x) / 12.4; s <- sd(x)"
+    found = diff(r, f"{PORTED}p_value = np.tanh(m) - 0.9; fine = x.all(); s = x.sort()")
+
+    assert (found.verdict, found.findings) == ("unchecked", [])
+    assert found.headline == "Not checked: R's unpaired pval, top, s."
+    assert found.notes[0] == "R's s holds numbers, and the port's holds none."
+    assert ["--pair pval=p_value" in note for note in found.notes[1:]] == [True]
+
+
+def test_loops_that_end_apart_or_run_backwards_disagree(diff):
+    r = f"""{SAMPLE}for (k in 1:5) v <- sum(x^k)
+    y <- 1; repeat {{ z <- cos(y); if (abs(z - y) < 1e-8) break; y <- z }}
+    top <- numeric(3); for (i in 1:3) top[i] <- eigen(toeplitz(x) / i)$values[1]
+    """
+    python = f"""{PORTED}for k in range(1, 5): v = (x**k).sum()
+y = 1
+for _ in range(6): z = np.cos(y); y = z
+T = x[abs(np.arange(5) - np.c_[:5])]
+top = [np.linalg.eigvalsh(T / i)[-1] for i in (3, 2, 1)]
+"""
+    found = diff(r, python)
+
+    assert [line for line, _ in findings(found)] == [2, 4, 6]
+    assert "the last of 4 passes through this line, where R makes 5" in found.findings[0][0].reason
+
+
+def test_the_verdicts_line_says_what_the_draws_hide(diff):
+    r = """set.seed(1); a <- rnorm(200, sd = 2); b <- rnorm(200, sd = 2); m <- mean(a * b)
+    for (k in 1:4) u <- runif(3)
+    cat(sd(a))
+    """
+    python = """import numpy as np; rng = np.random.default_rng(1)
+a = rng.normal(0, 2, 200)
+b = rng.normal(0, 4, 200)
+m = (a * b).mean()
+for k in range(3): u = rng.random(3)
+"""
+    found = diff(r, python)
+
+    assert str(found).startswith(
+        "Verdict: unchecked. But the port's own draws of b do not look like R's. "
+        "Not checked: how the port draws a, b, u; what is only printed."
+    )
+    assert [v.python_name for v in found.variables if v.counts] == ["m", "u"]
+
+
 @pytest.mark.parametrize(
     ("r", "python", "verdict", "note"),
     [

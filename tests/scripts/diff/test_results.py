@@ -85,6 +85,14 @@ def test_forms_gaps_and_the_signs_of_eigenvectors_are_no_difference():
     )
 
 
+def test_eigenvectors_must_be_in_the_order_of_their_eigenvalues():
+    values, vectors = np.linalg.eigh(S)
+    theirs = {"values": values[::-1], "vectors": vectors[:, ::-1]}
+    assert assert_agrees({**theirs, "vectors": -theirs["vectors"]}, theirs).verdict == "explained"
+    with pytest.raises(AssertionError, match="not in the order of values"):
+        assert_agrees({**theirs, "vectors": vectors}, theirs)
+
+
 @pytest.mark.parametrize(
     ("thing", "route"),
     [

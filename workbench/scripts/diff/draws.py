@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from workbench.arrays import Array
 from workbench.scripts.diff.link import Link
@@ -15,6 +16,14 @@ _MULTIVARIATE = {
     "mvrnorm", "rmvnorm", "rmnorm", "huge.generator", "bdgraph.sim", "multivariate_normal",
     "multivariate_t", "%*%",
 }  # fmt: skip
+
+# Statements of these calls alone give independent rows.
+_PLAIN = {
+    "rnorm", "runif", "rexp", "rchisq", "rgamma", "rbeta", "mvrnorm", "rmvnorm", "matrix", "rep",
+    "c", "diag", "sqrt", "numeric", "nrow", "ncol", "length", "<-", "=", "(", "*", "/", "^", "::",
+}  # fmt: skip
+_FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 20, 2000, 10
+_FALSE_ALARMS = 1e-3
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,6 +77,29 @@ def handovers(pairing: Pairing, run: PortRun) -> tuple[list[Handover], set[Event
                     continue
         random.add(event)
     return found, random
+
+
+def is_of_another_law(pairing: Pairing, event: Event, other: Event) -> bool:
+    """Rank-sum tests of the two samples' columns, and of their squares and products."""
+    if not other.site.calls <= _PLAIN or not (parts := pairing.link(event, other).measured):
+        return False
+    ours, theirs = np.squeeze(parts[0].leaf.ours), np.squeeze(parts[0].leaf.theirs)
+    if ours.shape != theirs.shape or ours.ndim not in (1, 2) or len(ours) < _FEWEST_ROWS:
+        return False
+    if ours.ndim == 1 and other.site.calls & _MULTIVARIATE:
+        return False
+    n = min(len(ours), _MOST_ROWS)
+    both = np.concatenate([ours[:n], theirs[:n]]).reshape(2 * n, -1)[:, :_MOST_COLUMNS]
+    centred, (i, j) = both - np.median(both, axis=0), np.triu_indices(both.shape[1])
+    features = np.column_stack([both, centred[:, i] * centred[:, j], (centred**2).sum(1)]).T
+    ranks = np.array(
+        [
+            sum(np.searchsorted(np.sort(f), f[:n], side) for side in ("left", "right"))
+            for f in features
+        ]
+    )
+    z = (ranks.sum(1) / 2 - n * n) / (n * np.sqrt((2 * n + 1) / 12))
+    return bool(2 * special.ndtr(-np.abs(z).max()) * len(z) < _FALSE_ALARMS)
 
 
 def _resting_on_draws(events: list[Event]) -> set[Event]:

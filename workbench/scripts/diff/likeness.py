@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from workbench.scripts.diff.explanation import mistake_in
 from workbench.scripts.diff.pairing import Pairing, Suspect
-from workbench.scripts.diff.parts import distance
+from workbench.scripts.diff.parts import Leaf, distance
 from workbench.scripts.diff.trace import Event, reach
 
 # Unrelated values are seldom this near, and single numbers more often than arrays.
@@ -24,6 +24,33 @@ def r_sources_of(pairing: Pairing, event: Event) -> set[Event]:
     return set(reached) | {
         p for e in reached for p in e.parents if p in pairing.shared and not passed
     }
+
+
+def rivals(
+    pairing: Pairing, ours: list[Event], theirs: list[Event], counts: frozenset[int]
+) -> Iterator[tuple[Event, Event]]:
+    """Among unpaired results, those of one form and source, which may be a wrong port renamed."""
+    left = {other: r_sources_of(pairing, other) for other in theirs}
+    for event in ours:
+        sources = sources_of(pairing, event)
+        for other in sorted(left, key=lambda other: len(sources ^ left[other])):
+            if not (sources & left[other] and (found := pairing.link(event, other)).failing):
+                continue
+            leaf = found.failing[0].leaf
+            # A sum or a mean along the wrong axis has another length.
+            vectors = all(side.squeeze().ndim == 1 for side in (leaf.ours, leaf.theirs))
+            alike = event.size == other.size or (vectors and sources == left[other])
+            if alike and _of_one_kind(leaf) and pairing.is_binding(found):
+                mistake = mistake_in(found, pairing, counts, quick=True)
+                if mistake is None or mistake.id not in _MEANT:
+                    del left[other]
+                    yield event, other
+                    break
+
+
+def _of_one_kind(leaf: Leaf) -> bool:
+    """A count or a truth value is not a measurement, however near."""
+    return len({bool((side == side.round()).all()) for side in (leaf.ours, leaf.theirs)}) == 1
 
 
 def lookalikes(
@@ -53,7 +80,7 @@ def lookalikes(
             distance(leaf.ours, leaf.theirs),
             mistake_in(found, pairing, counts, quick=True),
         )
-        near = gap < (_NEAR if leaf.ours.size > 1 else _NEAR_FOR_ONE)
+        near = gap < (_NEAR if leaf.ours.size > 1 else _NEAR_FOR_ONE * _of_one_kind(leaf))
         chance = mistake and leaf.ours.size == 1 and leaf.ours.item() % 1 == 0
         caused = mistake is not None and mistake.id not in _MEANT and not chance
         if gap < float("inf") or mistake:

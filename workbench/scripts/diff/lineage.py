@@ -18,6 +18,7 @@ _CANCELLING = {
 }  # fmt: skip
 # These give very small numbers with all their digits.
 _TAILS = re.compile(r"[pd](norm|chisq|t|f|gamma|beta|binom|pois|mvnorm)|exp|det|prod|.*\.test|\^")
+SIMPLIFYING = {"sapply", "vapply", "mapply", "replicate", "apply", "simplify2array", "cbind"}
 _LARGEST_CONDITIONED = 500
 _SINGULAR = 1e15
 _DETERMINANTS = {"det", "determinant", "kappa"}
@@ -28,7 +29,7 @@ class Lineage:
     accuracy: Accuracy
     signed: bool = False  # it changes sign with an eigenvector
     spectrum: Array | None = None  # the eigenvalues of the decomposition that it comes from
-    spectral: bool = False
+    spectral: frozenset[int] = frozenset()  # the lengths at which it may be a list of eigenvalues
     timed: bool = False
     given: Array | None = None  # the input of the graphical lasso that it comes from
     residual: float = 0.0  # below this it only measures a solver's error
@@ -67,7 +68,7 @@ def lineages(trace: Trace, inputs: dict[Event, Array], side: str) -> dict[Event,
             Accuracy(loosest.share, loosest.source, zero),
             free or any(signed),
             next((values for values in spectra if values is not None), None),
-            free or bool(site.calls & {"eigen", "svd"}) or any(p.spectral for p in parents),
+            _spectral(event, frozenset[int]().union(*(parent.spectral for parent in parents))),
             bool(site.calls & _CLOCKS) or any(parent.timed for parent in parents),
             next((matrix for matrix in given if matrix is not None), None),
             np.inf if void and event.size == 1 else residual,
@@ -78,6 +79,20 @@ def lineages(trace: Trace, inputs: dict[Event, Array], side: str) -> dict[Event,
 def _largest(event: Event) -> float:
     leaves = event.value.leaves() if event.value else ()
     return max((float(np.abs(a[np.isfinite(a)]).max(initial=0.0)) for _, a in leaves), default=0.0)
+
+
+def _spectral(event: Event, inherited: frozenset[int]) -> frozenset[int]:
+    """A vector with one number from each pass of a loop has the loop's order, which is fixed."""
+    site = event.site
+    collected = site.role == "settle" or bool(site.calls & SIMPLIFYING)
+    leaves = event.value.leaves() if event.value else ()
+    shapes = (np.squeeze(entries).shape for _, entries in leaves)
+    lengths = {length for shape in shapes if len(shape) > collected for length in shape}
+    if "<free>" in site.signs or site.calls & {"eigen", "svd", "prcomp", "princomp"}:
+        return inherited | lengths
+    if site.calls & {"[", "head", "tail"}:
+        return inherited | {length for length in lengths if length < max(inherited, default=0)}
+    return inherited
 
 
 def _spectrum(event: Event) -> Array | None:

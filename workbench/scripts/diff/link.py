@@ -9,7 +9,7 @@ from workbench.arrays import Array
 from workbench.checking.causes import Cause
 from workbench.checking.difference import Difference
 from workbench.scripts.diff.conventions import ORDER, SIGNS, VALUES, as_python_has_them
-from workbench.scripts.diff.lineage import Lineage
+from workbench.scripts.diff.lineage import SIMPLIFYING, Lineage
 from workbench.scripts.diff.parts import Leaf, Parts, pair_parts
 from workbench.scripts.diff.precision import penalty_drift
 from workbench.scripts.diff.tolerance import ROUNDING, SYSTEMATIC, Accuracy
@@ -17,7 +17,6 @@ from workbench.scripts.diff.trace import Event
 from workbench.scripts.diff.values import Route
 
 _EXACT = Accuracy()
-_SIMPLIFYING = {"sapply", "vapply", "mapply", "replicate", "apply", "simplify2array", "cbind"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,7 +68,7 @@ def link(ours: Event, theirs: Event, own: Lineage, other: Lineage) -> Link:
     assert theirs.value is not None
     loosest = max(other.accuracy, own.accuracy, key=lambda accuracy: accuracy.share)
     accuracy = Accuracy(loosest.share, loosest.source, other.accuracy.zero)
-    simplified = bool(theirs.site.calls & _SIMPLIFYING)
+    simplified = bool(theirs.site.calls & SIMPLIFYING)
     parts = pair_parts(ours.value, theirs.value, guess=True, simplified=simplified)
     if other.signed:
         _pair_vectors(ours, theirs, parts, accuracy)
@@ -115,12 +114,13 @@ def _measured(leaf: Leaf, accuracy: Accuracy, lineage: Lineage) -> Measured:
         return Measured(
             leaf, accuracy, difference, found[1], SIGNS, accuracy.difference(ours, found[0])
         )
-    elif lineage.spectral and _is_sorted(theirs) and accuracy.holds(ours, np.flip(theirs)):
+    elif _may_be_reversed(theirs, lineage) and accuracy.holds(ours, np.flip(theirs)):
         undone = accuracy.difference(ours, np.flip(theirs))
         return Measured(leaf, accuracy, difference, np.flip(theirs), ORDER, undone)
     return Measured(leaf, accuracy, difference, theirs)
 
 
-def _is_sorted(values: Array) -> bool:
+def _may_be_reversed(values: Array, lineage: Lineage) -> bool:
     """As R gives eigenvalues, from the largest down."""
-    return np.squeeze(values).ndim == 1 and bool((np.diff(values.ravel()) <= 0).all())
+    listed = np.squeeze(values).ndim == 1 and values.size in lineage.spectral
+    return listed and bool((np.diff(values.ravel()) <= 0).all())

@@ -17,6 +17,7 @@ from workbench.scripts.replay.capture import Place
 from workbench.scripts.replay.document import Chunk
 
 _WIDTH = 88
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,7 @@ class VariableDiff(Public):
     worst: Entry | None = None
     largest_difference: float | None = None
     doubted: tuple[Place, ...] = ()  # other lines that no comparison has cleared
+    unlike: bool = False  # the port's own draws do not look like R's
 
     @property
     def r_line(self) -> int:
@@ -120,9 +122,23 @@ class ScriptDiff(Summarized, Public):
 
     @property
     def headline(self) -> str:
-        count = len(self.findings)
-        places = "one place" if count == 1 else f"{count} places"
-        return f"The port departs from R in {places}." if count else ""
+        """Where the port departs, or else what the verdict does not cover."""
+        if count := len(self.findings):
+            return f"The port departs from R in {'one place' if count == 1 else f'{count} places'}."
+        unchecked = [found for found in self.variables if found.verdict is Verdict.UNCHECKED]
+        drawn = [found.python_name for found in unchecked if found.paired_by == "draws"]
+        others = [found.python_name for found in unchecked if found.paired_by != "draws"]
+        gaps = (
+            ("how the port draws {}", drawn),
+            ("the port's {}", others),
+            ("R's unpaired {}", [name for name, _ in self.r.unpaired]),
+        )
+        left = [words.format(_some(names)) for words, names in gaps if names]
+        left += ["what is only printed"] * any(map(str.isdigit, self.r.printed))
+        said = [f"Not checked: {'; '.join(left)}."] * bool(left)
+        if unlike := [found.python_name for found in unchecked if found.unlike]:
+            said.insert(0, f"But the port's own draws of {_some(unlike)} do not look like R's.")
+        return " ".join(said)
 
     def summary(self) -> Summary:
         facts: dict[str, object] = {
@@ -153,6 +169,7 @@ class ScriptDiff(Summarized, Public):
         sides = {"r": self.r, "python": self.python}
         return {
             "verdict": self.verdict,
+            "headline": self.headline,
             **{f"{side}_script": str(script.path) for side, script in sides.items()},
             "variables": [found.to_dict() for found in self.variables],
             "findings": [
@@ -177,6 +194,12 @@ class ScriptDiff(Summarized, Public):
 
     def __repr__(self) -> str:
         return f"<ScriptDiff: {self.verdict}>"
+
+
+def _some(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
 
 
 def sentences(group: list[VariableDiff]) -> list[str]:

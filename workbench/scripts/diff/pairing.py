@@ -227,6 +227,8 @@ class Pairing:
                 counts = self.ours.runs[runs[0].site.id], self.theirs.runs[r_runs[0].site.id]
                 alike = len(counts[0]) == len(counts[1])
                 yield from ((*couple, alike) for couple in zip(runs, r_runs, strict=False))
+            if done and r_done and self._end_apart(done[-1], r_done[-1]):
+                yield done[-1], r_done[-1], True
             for event in done:
                 # The port stopped at a value that R went on to change, or changed R's last value.
                 steps = [e for e in _chain(ours, event) if e in self.matches]
@@ -237,6 +239,21 @@ class Pairing:
         for event, other in in_step(ours, theirs):
             if not event.last and event not in self.matches and other not in self.shared:
                 yield event, other, False
+
+    def _end_apart(self, event: Event, other: Event) -> bool:
+        """Whether one loop ran on past the other, and nothing after the loop would show it."""
+        runs = (self.matches.get(run) for run in self.ours.runs[event.site.id])
+        alike = any(match and match[0].theirs.site is other.site for match in runs)
+        unmatched = event not in self.matches or other not in self.shared
+        return (
+            alike
+            and unmatched
+            and all(
+                later.site.role == "assign" and len(trace.runs[later.site.id]) > 1
+                for trace, last in ((self.ours, event), (self.theirs, other))
+                for later in reach([last], "children", lambda _: False)[0]
+            )
+        )
 
     def is_binding(self, found: Link) -> bool:
         """Two right programs may count their steps differently, or reach one limit by two paths."""

@@ -17,10 +17,11 @@ from workbench.scripts.diff.conventions import ORDER, SIGNS, as_python_has_them
 from workbench.scripts.diff.mistakes import Case, find_mistake
 from workbench.scripts.diff.parts import Leaf, in_r, pair_parts
 from workbench.scripts.diff.tolerance import Accuracy, described, without_shared_gaps, worst_entry
-from workbench.scripts.diff.values import Labels, Route, Value, value_of
+from workbench.scripts.diff.values import Key, Labels, Route, Value, value_of
 
 PYTHON, R = Provenance("Python"), Provenance("R")
 _MOST_DESCRIBED = 5
+_VALUES_OF: dict[Key, str] = {"vectors": "values", "rotation": "sdev", "loadings": "sdev"}
 _BETWEEN_SOLVERS = 1e-5
 
 
@@ -64,6 +65,11 @@ def compare_results(
         ]
         return undecided(Verdict.DISAGREE, " ".join(sentences), PYTHON, R)
     leaves = [leaf for leaf in parts.leaves if leaf.ours.size or leaf.theirs.size]
+    if apart := _out_of_step(leaves, tol):
+        reason = (
+            f"The columns of {_listed([apart[0]])} are not in the order of {_listed([apart[1]])}."
+        )
+        return undecided(Verdict.DISAGREE, reason, PYTHON, R)
     differences = [_difference(leaf, leaf.theirs, tol, gaps_agree) for leaf in leaves]
     undone, causes = [], []
     accounts: list[str] = []
@@ -111,10 +117,26 @@ def _difference(leaf: Leaf, theirs: Array, tol: float, gaps_agree: bool) -> Diff
     return Difference.entrywise(name, *sides, tol)
 
 
+def _out_of_step(leaves: list[Leaf], tol: float) -> tuple[Route, Route] | None:
+    """Eigenvectors may come in any order, provided that their eigenvalues come in it too."""
+    accuracy = Accuracy(tol)
+    named = {leaf.r_route: leaf for leaf in leaves if leaf.r_route and not leaf.is_text}
+    for route, vectors in named.items():
+        values = named.get((*route[:-1], _VALUES_OF.get(route[-1], "")))
+        if values and vectors.theirs.shape[1:] == values.theirs.shape == values.ours.shape:
+            found = as_python_has_them(vectors.ours, vectors.theirs, accuracy)
+            # Wrong eigenvalues are a difference of their own.
+            if found and accuracy.holds(np.sort(values.ours), np.sort(values.theirs)):
+                order = np.abs(vectors.theirs.T @ found[1]).argmax(0)
+                if not accuracy.holds(values.ours, values.theirs[order]):
+                    return route, values.r_route
+    return None
+
+
 def _convention(leaf: Leaf, tol: float) -> tuple[Array, Cause | None]:
     """Only the names that R's decompositions give their parts say that a sign is free."""
     name = leaf.r_route[-1] if leaf.r_route and not leaf.is_text else None
-    if name in ("vectors", "rotation", "loadings"):
+    if name in _VALUES_OF:
         if found := as_python_has_them(leaf.ours, leaf.theirs, Accuracy(tol)):
             return found[0], SIGNS
     elif name == "values" and leaf.route[-1:] == ("eigenvalues",):

@@ -130,10 +130,16 @@ def _limits(
             Verdict.UNCHECKED,
             "Only constants and sizes were compared." + f" {advice}" * bool(r.unpaired),
         )
-    elif r.unpaired and port.unpaired:
+    for name in verdicts.emptied:
+        yield Verdict.UNCHECKED, f"R's {name} holds numbers, and the port's holds none."
+    for r_name, name in verdicts.rivals:
         yield (
-            None,
-            "The verdict does not cover the variables that were left unpaired.",
+            Verdict.UNCHECKED,
+            (
+                f"R's {r_name} and the port's {name} are results of one form and source, and they "
+                f"differ. If they are meant to be the same, add --pair {r_name}={name}. If not, "
+                "give either of them a partner."
+            ),
         )
     if any(departure.status == "mistake" for departure in search.departures) and search.runs > 1:
         yield (

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from workbench.checking.causes import Cause, together
 from workbench.checking.verdict import Verdict
+from workbench.scripts.diff.draws import is_of_another_law
+from workbench.scripts.diff.explanation import counts_in
+from workbench.scripts.diff.likeness import rivals
 from workbench.scripts.diff.link import Link, Measured
 from workbench.scripts.diff.mistakes import Mistake
 from workbench.scripts.diff.outcome import VariableDiff
@@ -78,6 +81,39 @@ class Verdicts:
                 found[name, event.site.line] = name, self._place(event.site, in_port)
         return tuple(found.values())
 
+    @property
+    def rivals(self) -> list[tuple[str, str]]:
+        """R's name and the port's, for results that differ and may be meant to be the same."""
+        pairing = self._pairing
+        ours = [e for e in self._loose_ends(in_port=True) if e.key not in self._search.random]
+        theirs = [e for e in self._loose_ends(in_port=False) if not pairing.r_lineage[e].timed]
+        found = rivals(pairing, ours, theirs, counts_in(pairing.theirs))
+        return [(other.site.name, event.site.name) for event, other in found]
+
+    @property
+    def emptied(self) -> list[str]:
+        """R's results whose namesakes in the port are no numbers, as when a return is left out."""
+        ours = self._pairing.ours
+        top = main_scopes(ours)
+        blank = (e for e in ours.events if e.site.scope in top and e.variable not in ours.variables)
+        names = {plain_name(e.site.name) for e in blank if e.site.role == "assign" and e.parents}
+        ends = (e for e in self._loose_ends(in_port=False) if e.value and not e.value.parts)
+        return [event.site.name for event in ends if plain_name(event.site.name) in names]
+
+    def _loose_ends(self, *, in_port: bool) -> list[Event]:
+        """The unpaired variables that lead to nothing that was compared."""
+        pairing, names = self._pairing, {name for name, _ in self.unpaired(in_port=in_port)}
+        trace = pairing.ours if in_port else pairing.theirs
+        compared = {*pairing.matches, *pairing.shared}
+        compared |= {event for found, _ in self._rows for event in (found.ours, found.theirs)}
+        covered = compared.union(reach(compared, "parents", lambda _: False)[0])
+        top = main_scopes(trace)
+        return [
+            versions[-1]
+            for (scope, name), versions in trace.variables.items()
+            if scope in top and name in names and versions[-1] not in covered
+        ]
+
     def _place(self, site: Site, in_port: bool = True) -> Place:
         return place_in(
             self._chunks if in_port else self._r_chunks, site.line, site.cell, site.last_line
@@ -103,6 +139,9 @@ class Verdicts:
         entry = worst_entry(leaf.ours, leaf.theirs, leaf.labels, part.accuracy.allowed(leaf.theirs))
         runs = len(self._pairing.ours.runs[found.ours.site.id])
         reason = f"On pass {found.ours.run + 1} through this line: " * (runs > 1)
+        r_runs = len(self._pairing.theirs.runs[found.theirs.site.id])
+        if 1 < r_runs != runs and found.ours.run + 1 == runs:
+            reason = f"On the last of {runs:,} passes through this line, where R makes {r_runs:,}: "
         reason += described(leaf.ours, leaf.theirs, entry)
         verdict = Verdict.UNCHECKED
         later = [p.undone or p.difference for proof in departure.proof for p in proof.measured]
@@ -140,7 +179,15 @@ class Verdicts:
             handed = found.ours.key in events and events[found.ours.key].patched
             reason = "Each script drew its own random numbers"
             reason += ", so the port was handed R's draws." if handed else "."
-            self._rows.append((found, self._row(found, None, Verdict.UNCHECKED, reason, "draws")))
+            own = events.get(found.ours.key)
+            odd = self._other_passes(found)
+            reason += odd
+            row = self._row(found, None, Verdict.UNCHECKED, reason, "draws")
+            # The last run's own draws were made from R's parameters.
+            if own and own.value and is_of_another_law(self._pairing, own, found.theirs):
+                reason += " The port's own do not look like R's: check their centre, spread"
+                row = dataclasses.replace(row, reason=f"{reason} and correlation.", unlike=True)
+            self._rows.append((found, dataclasses.replace(row, counts=bool(odd))))
         listed = {found.ours.site.id for found in self._search.handed}
         suspects = (s for s in self._pairing.suspects if s.firm)
         for found in _first_of_each(
@@ -151,6 +198,15 @@ class Verdicts:
                 row = self._row(found, None, Verdict.UNCHECKED, reason, "name")
                 # A draw of another shape is a difference that nothing has looked into.
                 self._rows.append((found, dataclasses.replace(row, counts=_other_shape(found))))
+
+    def _other_passes(self, found: Link) -> str:
+        """Where the draws do not line up, whole results are handed over, right or wrong."""
+        sides = (self._pairing.ours, found.ours), (self._pairing.theirs, found.theirs)
+        own, other = (len(trace.runs[event.site.id]) for trace, event in sides)
+        versions = {len(trace.variables[event.variable]) for trace, event in sides}
+        if own == other or len(versions) == 1 or min(own, other) == 1:
+            return ""
+        return f" The port passes through this line {own:,} times, and R {other:,} times."
 
     def _add_matches(self) -> None:
         pairing, listed = self._pairing, {found.ours.site.id for found, _ in self._rows}
