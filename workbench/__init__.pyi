@@ -206,6 +206,7 @@ from workbench.scripts.labs.lab import Lab as Lab
 from workbench.scripts.labs.runner import Reproduction as Reproduction
 from workbench.scripts.labs.runner import reproduce as reproduce
 from workbench.scripts.replay.capture import Place as Place
+from workbench.scripts.replay.outcome import CallSite as CallSite
 from workbench.scripts.replay.outcome import Replay as Replay
 from workbench.scripts.replay.outcome import ReplayedCall as ReplayedCall
 from workbench.scripts.replay.run import replay_script as replay_script

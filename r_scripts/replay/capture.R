@@ -1,5 +1,5 @@
-# Runs someone's script in this process, and saves each watched call to `folder` as it happens,
-# so that an error, a hang or a crash loses none of the earlier ones.
+# Runs someone's script in this process as Rscript would, or a document as knitr would. What it
+# reaches is saved to `folder` as it happens, so that an error, a hang or a crash loses nothing.
 
 rebind <- function(name, value, holder) {
   unlockBinding(name, holder)
@@ -14,6 +14,12 @@ save_whole <- function(value, path) {
   file.rename(partial, path)
 }
 
+# Python reads these logs while the script runs.
+log_row <- function(fields, name, folder) {
+  row <- paste(gsub("[\t\r\n]", " ", fields, useBytes = TRUE), collapse = "\t")
+  cat(row, "\n", sep = "", file = file.path(folder, name), append = TRUE)
+}
+
 on_load <- function(package, action) {
   if (isNamespaceLoaded(package)) action() else setHook(packageEvent(package, "onLoad"), action)
 }
@@ -23,74 +29,41 @@ random_state <- function() {
   get(".Random.seed", globalenv())
 }
 
-# The innermost statement that is being run and has a source.
-position <- function(run) {
+# The statements that are being run and have a source, from the innermost to the top level.
+positions <- function(run) {
+  found <- list()
   for (call in rev(sys.calls())) {
     statement <- attr(call, "srcref")
     file <- attr(statement, "srcfile")$filename
     if (length(file) && (startsWith(file, "chunk ") || file.exists(file))) {
-      return(list(file = file, lines = statement[c(1, 3)], source = as.character(statement)[1]))
+      found[[length(found) + 1]] <- position_of(statement, file)
     }
   }
-  readRDS(file.path(run$folder, "reached.rds"))
+  # Another R that the script started learns the line from the folder.
+  c(found, list(if (is.null(run$at)) readRDS(file.path(run$folder, "reached.rds"))$at else run$at))
 }
 
-watch <- function(package, name, run) {
-  holder <- asNamespace(package)
-  original <- get0(name, holder, mode = "function", inherits = FALSE)
-  if (is.null(original)) return()
-
-  observe <- function(frame) {
-    formal <- setdiff(names(formals(original)), "...")
-    given <- formal[!vapply(formal, function(f) eval(call("missing", as.name(f)), frame), NA)]
-    dots <- if ("..." %in% names(formals(original))) list(quote(...))
-    forward <- as.call(c(list(as.name(name)), lapply(setNames(nm = given), as.name), dots))
-    answer <- function() eval(forward, setNames(list(original), name), frame)
-    if (run$busy) return(answer())
-
-    # Arguments may hold watched calls and random draws of their own, so they go first.
-    arguments <- c(mget(given, frame), if (length(dots)) eval(quote(list(...)), frame))
-    run$count <- run$count + 1
-    # Parallel workers share the folder, and the names sort into the order of the calls.
-    label <- sprintf("call-%.6f-%d-%08d.rds", as.numeric(Sys.time()), Sys.getpid(), run$count)
-    path <- file.path(run$folder, label)
-    record <- list(
-      package = package, name = name, version = unname(getNamespaceVersion(package)),
-      arguments = arguments, position = position(run), state = random_state()
-    )
-    save_whole(record, path)
-    run$busy <- TRUE
-    on.exit(run$busy <- FALSE)
-    outcome <- withCallingHandlers(
-      withVisible(answer()),
-      error = function(condition) save_whole(c(record, error = conditionMessage(condition)), path)
-    )
-    save_whole(c(record, list(result = outcome$value, finished = TRUE)), path)
-    if (outcome$visible) outcome$value else invisible(outcome$value)
-  }
-  # The same formals give the same matching of positional and partial names.
-  wrapper <- as.function(c(formals(original), bquote(.(observe)(base::environment()))), holder)
-  rebind(name, wrapper, holder)
+position_of <- function(statement, file) {
+  list(file = file, lines = statement[c(1, 3)], statement = statement)
 }
 
-watch_all <- function(watched, run) {
-  lapply(names(watched), function(package) {
-    on_load(package, function(...) for (name in watched[[package]]) watch(package, name, run))
-  })
+with_source <- function(position) {
+  source <- if (!is.null(position$statement)) as.character(position$statement)[1]
+  list(file = position$file, lines = position$lines, source = c(source, position$source, "")[1])
 }
 
-# Forked workers inherit the watch. Any other R that the script starts gets it from its profile.
-watch_workers <- function(watched, run) {
-  saved <- file.path(run$folder, "watch.rds")
-  saveRDS(function() invisible(watch_all(watched, run)), saved)
-  profile <- file.path(run$folder, "profile.R")
-  writeLines('readRDS(Sys.getenv("WORKBENCH_REPLAY_WATCH"))()', profile)
-  Sys.setenv(R_PROFILE_USER = profile, WORKBENCH_REPLAY_WATCH = saved)
+# `file` and `lines` stay in the main file while `at` is in a child document.
+reach <- function(position, run) {
+  run$at <- position
+  if (startsWith(position$file, "chunk ")) run$main <- position[c("file", "lines")]
+  at <- with_source(position)
+  save_whole(c(run$main, list(at = at)), file.path(run$folder, "reached.rds"))
+  log_row(c(at$file, at$lines, at$source), "reached", run$folder)
 }
 
-note <- function(text, run) {
-  run$notes <- c(run$notes, list(list(position = position(run), text = text)))
-  save_whole(run$notes, file.path(run$folder, "notes.rds"))
+note <- function(text, run, failed = FALSE) {
+  at <- with_source(positions(run)[[1]])
+  log_row(c(at$file, at$lines, at$source, failed, text), "notes", run$folder)
   invisible(NULL)
 }
 
@@ -136,7 +109,7 @@ disarm <- function(run) {
 }
 
 # Like Rscript, run what comes before a syntax error, and then report it.
-statements_of <- function(lines, file) {
+parse_lines <- function(lines, file) {
   read <- function(count) {
     kept <- lines[seq_len(count)]
     parse(text = kept, srcfile = srcfilecopy(file, kept), keep.source = TRUE, encoding = "UTF-8")
@@ -153,66 +126,231 @@ statements_of <- function(lines, file) {
   })
 }
 
-chunk_option <- function(chunk, name, default) {
-  options <- eval(str2lang(paste0("alist(", chunk$options, ")")))
-  if (!is.null(options[[name]])) return(eval(options[[name]], globalenv()))
-  chosen <- if (chunk$knitted && isNamespaceLoaded("knitr")) knitr::opts_chunk$get(name)
-  if (is.null(chosen)) default else chosen
-}
+# The main file's statements pass through here, where a caller may rewrite them.
+statements_of <- function(lines, file) parse_lines(lines, file)
 
-run_chunk <- function(chunk, file, run) {
-  reach <- function(lines) {
-    save_whole(list(file = file, lines = lines), file.path(run$folder, "reached.rds"))
-  }
-  reach(c(1L, 1L))
-  if (chunk$knitted) {
-    # knitr starts every chunk in the same folder.
-    root <- if (isNamespaceLoaded("knitr")) knitr::opts_knit$get("root.dir")
-    setwd(run$directory)
-    if (!is.null(root)) setwd(root)
-  }
-  if (toupper(chunk_option(chunk, "engine", "R")) != "R") return()
-  wanted <- chunk_option(chunk, "eval", TRUE)
-  if (is.logical(wanted) && !isTRUE(wanted)) return()
-  for (name in c("child", "ref.label", "code", "file")) {
-    if (!is.null(chunk_option(chunk, name, NULL))) stop("the chunk option ", name, " is not supported")
-  }
-  forgiving <- isTRUE(chunk_option(chunk, "error", FALSE))
+# `forgiving` is the document's own error=TRUE. Returns the last value.
+run_lines <- function(lines, file, run, forgiving = FALSE, printing = TRUE) {
   fail <- function(condition) {
-    if (!forgiving) stop(condition)
-    note(paste("error=TRUE let the script go on after:", conditionMessage(condition)), run)
+    reason <- if (forgiving) "error=TRUE" else "--keep-going"
+    note(paste(reason, "let the script go on after:", conditionMessage(condition)), run, !forgiving)
   }
-  parsed <- statements_of(chunk$lines, file)
-  steps <- seq_along(parsed$steps)
-  for (step in steps[wanted]) {
-    reach(attr(parsed$steps, "srcref")[[step]][c(1, 3)])
+  attempt <- function(step) if (forgiving || run$keep_going) tryCatch(step, error = fail) else step
+  parsed <- if (startsWith(file, "chunk ")) statements_of(lines, file) else parse_lines(lines, file)
+  run$observer$read(parsed$steps, file)
+  value <- NULL
+  for (step in seq_along(parsed$steps)) {
+    statement <- attr(parsed$steps, "srcref")[[step]]
+    reach(position_of(statement, file), run)
     evaluate <- function() {
       probe <- quote((function() base::sys.nframe())())
-      if (!chunk$knitted) run$top <- withVisible(eval(probe, globalenv()))$value
-      outcome <- withVisible(eval(parsed$steps[[step]], globalenv()))
+      if (!run$knitted) run$top <- withVisible(eval(probe, globalenv()))$value
+      code <- run$observer$before(parsed$steps[[step]], statement)
+      on.exit(run$observer$after())
+      outcome <- withVisible(eval(code, globalenv()))
       # From the workspace, where the script's own print methods are.
-      if (outcome$visible) do.call(print, list(outcome$value), quote = TRUE, envir = globalenv())
+      if (outcome$visible && printing) {
+        do.call(print, list(outcome$value), quote = TRUE, envir = globalenv())
+      }
+      outcome$value
     }
-    if (forgiving) tryCatch(evaluate(), error = fail) else evaluate()
+    value <- attempt(evaluate())
   }
   if (!is.null(parsed$problem)) {
-    reach(rep(parsed$line, 2))
-    fail(simpleError(parsed$problem))
+    reach(list(file = file, lines = rep(parsed$line, 2), source = lines[parsed$line]), run)
+    # The rest of a script cannot be read, but a document has its next chunk.
+    if (run$knitted) attempt(stop(parsed$problem, call. = FALSE)) else stop(parsed$problem)
+  }
+  value
+}
+
+read_text <- function(path) readLines(path, warn = FALSE, encoding = "UTF-8")
+
+bare <- function(text) gsub("^[[:space:]>]+|[[:space:]]+$", "", text)
+
+numbered <- function(text, file) {
+  data.frame(text = text, file = rep(file, length(text)), line = seq_along(text))
+}
+
+# Quarto puts the included files in before knitr sees the document.
+with_includes <- function(rows, depth = 0) {
+  if (depth > 20) stop("the included files include each other")
+  pattern <- "^\\s*\\{\\{<\\s*include\\s+[\"']?(.*?)[\"']?\\s*>\\}\\}\\s*$"
+  for (at in rev(grep(pattern, rows$text, perl = TRUE))) {
+    path <- sub(pattern, "\\1", rows$text[at], perl = TRUE)
+    if (!file.exists(path)) stop("the included file ", path, " does not exist")
+    included <- with_includes(numbered(read_text(path), normalizePath(path)), depth + 1)
+    rows <- rbind(rows[seq_len(at - 1), ], included, rows[-seq_len(at), ])
+  }
+  rows
+}
+
+# knitr hands over a chunk's code without its place, so each stretch is looked up in the sources.
+# Among equal stretches it is the next whole chunk. Lines that are in no source follow the last.
+place_code <- function(code, run) {
+  text <- bare(run$rows$text)
+  wanted <- bare(code)
+  opens <- c(FALSE, grepl("^(```+\\s*\\{|<<.*>>=|#\\||## ----)", text))
+  closes <- c(grepl("^(```+$|@)", text), TRUE)
+  found <- integer()
+  while ((done <- length(found)) < length(code)) {
+    starts <- which(text == wanted[done + 1])
+    left <- seq_len(length(code) - done)
+    spans <- vapply(starts, function(start) {
+      sum(cumprod((text[start + left - 1] == wanted[done + left]) %in% TRUE))
+    }, 0)
+    here <- run$rows$file[starts] %in% run$rows$file[run$cursor[[run$input]] + 0:1]
+    later <- starts > run$cursor[[run$input]]
+    best <- which.max(16 * spans + 8 * closes[starts + spans] + 4 * opens[starts] + 2 * later + here)
+    found <- c(found, if (length(best)) starts[best] + seq_len(spans[best]) - 1 else NA)
+  }
+  found
+}
+
+# Runs code whose lines are the rows `found`, under the line numbers of their own files.
+run_placed <- function(code, found, run, ...) {
+  found[is.na(found)] <- max(run$cursor[[run$input]], 1)
+  file <- run$rows$file[found]
+  line <- run$rows$line[found]
+  pieces <- split(seq_along(code), cumsum(c(TRUE, file[-1] != file[-length(file)] | diff(line) != 1)))
+  whole <- function(at) !inherits(try(parse(text = code[at]), silent = TRUE), "try-error")
+  held <- value <- NULL
+  for (at in pieces) {
+    held <- c(held, at)
+    if (max(at) < length(code) && !whole(held)) next
+    value <- run_lines(c(character(line[held[1]] - 1), code[held]), file[held[1]], run, ...)
+    held <- NULL
+  }
+  value
+}
+
+# Follows knitr into a child document, and learns of the R files that a source names.
+follow_input <- function(run) {
+  run$input <- c(knitr::current_input(dir = TRUE), run$input)[1]
+  if (!is.null(run$cursor[[run$input]])) return()
+  run$cursor[[run$input]] <- if (length(run$cursor)) nrow(run$rows) else 0
+  if (length(run$cursor) > 1 && file.exists(run$input)) {
+    run$rows <- rbind(run$rows, numbered(read_text(run$input), run$input))
+  }
+  named <- regmatches(run$rows$text, gregexpr("[^\"' ]+\\.[Rr]\\b", run$rows$text))
+  for (path in setdiff(normalizePath(Filter(file.exists, as.character(unlist(named)))), run$rows$file)) {
+    if (!dir.exists(path)) run$rows <- rbind(run$rows, numbered(read_text(path), path))
   }
 }
 
-run_script <- function(chunks, front_matter, watched, directory, folder) {
-  run <- list2env(list(folder = folder, directory = directory, count = 0, busy = FALSE))
-  setwd(directory)
-  disarm(run)
-  watch_all(watched, run)
-  watch_workers(watched, run)
+# The options of a Quarto project, and then those of the document.
+quarto_options <- function(front_matter) {
+  folder <- getwd()
+  while (!file.exists(project <- file.path(folder, "_quarto.yml")) && dirname(folder) != folder) {
+    folder <- dirname(folder)
+  }
+  texts <- c(lapply(Filter(file.exists, c(project, "_metadata.yml")), read_text),
+             list(front_matter[-c(1, length(front_matter))]))
+  for (text in texts) {
+    settings <- yaml::yaml.load(paste(text, collapse = "\n"))
+    format <- if (is.list(settings[["format"]])) settings[["format"]][[1]]
+    for (level in Filter(is.list, list(settings, format))) {
+      execute <- if (is.list(level[["execute"]])) level[["execute"]]
+      chosen <- c(level, execute)
+      for (name in c("eval", "error", "include")) {
+        given <- chosen[names(chosen) == name]
+        if (length(given)) knitr::opts_chunk$set(given[length(given)])
+      }
+      if (isFALSE(execute$enabled) || isFALSE(level[["execute"]])) knitr::opts_chunk$set(eval = FALSE)
+      own <- if (is.list(level[["knitr"]])) level[["knitr"]]
+      if (length(own$opts_chunk)) knitr::opts_chunk$set(own$opts_chunk)
+      if (length(own$opts_knit)) knitr::opts_knit$set(own$opts_knit)
+    }
+  }
+}
+
+# knitr decides what runs, and this file runs it. Nothing is rendered or cached.
+run_document <- function(lines, name, front_matter, run) {
+  loadNamespace("knitr")
+  kind <- tolower(tools::file_ext(name))
+  run$rows <- numbered(lines, "chunk 1")
+  run$cursor <- list()
   # knitr's own default is not the one that rendering uses.
-  on_load("knitr", function(...) knitr::opts_chunk$set(error = FALSE))
+  knitr::opts_chunk$set(error = FALSE)
+  if (kind != "rnw") knitr::opts_knit$set(rmarkdown.pandoc.to = "html")
   if (any(grepl("^params:", front_matter))) {
     assign("params", lapply(knitr::knit_params(front_matter), `[[`, "value"), globalenv())
   }
-  for (index in seq_along(chunks)) run_chunk(chunks[[index]], paste("chunk", index), run)
+  if (kind == "qmd") {
+    quarto_options(front_matter)
+    run$rows <- with_includes(run$rows)
+    lines <- gsub("(?<!`)`\\{r\\} ", "`r ", run$rows$text, perl = TRUE)
+  }
+  sweave <- "\\\\Sweave(Opts|Input)|^<<.*=\\s*(hide|tex|verbatim|true|false|True|False)\\s*[,>]"
+  if (kind == "rnw" && any(grepl(sweave, lines))) {
+    lines <- suppressMessages(knitr::Sweave2knitr(text = lines))
+  }
+  if (kind == "rnw") knitr::pat_rnw() else knitr::pat_md()
+
+  # This hook sees every chunk, also one that is turned off.
+  knitr::opts_hooks$set(engine = function(options) {
+    follow_input(run)
+    run$found <- place_code(options$code, run)
+    cursor <- run$cursor[[run$input]]
+    own <- run$found[which(run$found > cursor & run$rows$file[run$found] == run$rows$file[cursor + 1] |
+                             run$found > cursor & kind == "qmd")]
+    if (length(own) && is.null(options$ref.label)) run$cursor[[run$input]] <- max(own)
+    if (!is.na(first <- run$found[1]) && !isFALSE(options$eval)) {
+      reach(list(file = run$rows$file[first], lines = rep(run$rows$line[first], 2)), run)
+    }
+    utils::modifyList(options, list(cache = FALSE, tidy = FALSE, dev = "pdf", dev.args = NULL))
+  })
+  knitr::knit_hooks$set(
+    evaluate = function(code, ..., stop_on_error = 2) {
+      code <- unlist(strsplit(paste0(code, "\n"), "\n", fixed = TRUE))
+      found <- if (length(code) == length(run$found)) run$found else place_code(code, run)
+      run_placed(code, found, run, forgiving = stop_on_error < 2)
+      list()
+    },
+    evaluate.inline = function(code, envir) {
+      follow_input(run)
+      code <- strsplit(code, "\n", fixed = TRUE)[[1]]
+      inline <- grepl("`r[ #]|`\\{r\\}|\\\\Sexpr", run$rows$text)
+      holding <- which(inline & grepl(trimws(code[1]), run$rows$text, fixed = TRUE))
+      start <- c(holding[holding > run$cursor[[run$input]]], holding, NA)[1]
+      run_placed(code, pmin(start + seq_along(code) - 1, nrow(run$rows)), run, printing = FALSE)
+      ""
+    }
+  )
+  if (run$keep_going) {
+    knitr::knit_engines$set(lapply(knitr::knit_engines$get(), function(engine) function(options) {
+      tryCatch(engine(options), error = function(condition) {
+        note(paste("--keep-going let the script go on after:", conditionMessage(condition)), run, TRUE)
+        ""
+      })
+    }))
+  }
+  output <- file.path(run$folder, "knitted")
+  knitr::knit(file.path(getwd(), name), output, text = lines, quiet = TRUE, envir = globalenv())
+}
+
+# A chunk is a script, a notebook's cell, or a whole document with its file name as `options`.
+# `observer` may hold `start(run)`, `read(steps, file)`, `before(step, statement)` and `after()`.
+run_script <- function(chunks, front_matter, observer, directory, folder, keep_going = FALSE) {
+  idle <- function(...) NULL
+  unwatched <- list(start = idle, read = idle, before = function(step, statement) step, after = idle)
+  run <- list2env(list(
+    folder = folder, keep_going = keep_going, observer = utils::modifyList(unwatched, observer)
+  ))
+  setwd(directory)
+  disarm(run)
+  run$observer$start(run)
+  for (index in seq_along(chunks)) {
+    chunk <- chunks[[index]]
+    file <- paste("chunk", index)
+    run$knitted <- chunk$knitted
+    reach(list(file = file, lines = c(1L, 1L)), run)
+    if (run$knitted) {
+      run_document(chunk$lines, chunk$options, front_matter, run)
+    } else {
+      run_lines(chunk$lines, file, run)
+    }
+  }
   graphics.off()
   NULL
 }

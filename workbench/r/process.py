@@ -83,9 +83,13 @@ class WorkerProcess:
             raise self._crash() from None
         return self._receive(timeout)
 
-    def stop(self) -> None:
+    def kill(self) -> None:
+        """Unlike `stop`, this may be called while another thread awaits an answer."""
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
+
+    def stop(self) -> None:
+        self.kill()
         self._process.wait()
         self.disown()
         shutil.rmtree(self._scratch, ignore_errors=True)

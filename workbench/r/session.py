@@ -91,7 +91,7 @@ def time_limit() -> float:
 
 
 def ask_live_r(request: Request) -> Answer:
-    return _ask(_session, request)
+    return ask_worker(_session, request)
 
 
 def ask_fresh_r(request: Request, console: Path) -> Answer:
@@ -102,12 +102,12 @@ def ask_fresh_r(request: Request, console: Path) -> Answer:
     worker = WorkerProcess(find_r(), console, with_profile=True)
     try:
         worker.await_start()
-        return _ask(worker, request)
+        return ask_worker(worker, request)
     finally:
         worker.stop()
 
 
-def _ask(r: _Session | WorkerProcess, request: Request) -> Answer:
+def ask_worker(r: _Session | WorkerProcess, request: Request) -> Answer:
     path = str(resources.files("workbench.r_scripts") / f"{request.script}.R")
     message = [path, request.function, encoded(request.arguments), list(request.packages)]
     reply = decoded(r.exchange(message, request.timeout or time_limit()))

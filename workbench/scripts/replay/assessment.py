@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.arrays import Matrix, symmetrized
-from workbench.checking.causes import Cause
+from workbench.checking.causes import STOPPED_EARLY, Cause, tight_enough
 from workbench.checking.check import check_of
 from workbench.checking.compare import flawed
 from workbench.checking.comparison import Comparison, Side, decide
@@ -87,6 +87,18 @@ def conclude(
 def by_definition(call: SavedCall, *differences: Difference) -> Comparison:
     """A closed form with no referee, where any difference is a disagreement."""
     return decide(Side(OURS), Side(call.provenance), differences)
+
+
+def stopped_early_here(
+    call: SavedCall, solver: str, asked: float, matches_at: Callable[[float], bool]
+) -> Cause | None:
+    """The accuracy that settled an earlier call of the site is tried first, on this input."""
+    known = call.findings.get("accuracy")
+    if (tol := known if known and matches_at(known) else tight_enough(asked, matches_at)) is None:
+        return None
+    call.findings["accuracy"] = tol
+    evidence = f"rerun for an accuracy of {tol:g}, it matches and passes."
+    return STOPPED_EARLY.confirmed(evidence, solver=solver)
 
 
 def noted(comparison: Comparison, *notes: str) -> Comparison:

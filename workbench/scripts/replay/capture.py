@@ -1,31 +1,26 @@
-"""Running a document in a fresh R process, and collecting what it left."""
+"""Running a document in a fresh R process, and collecting what it leaves."""
 
 import re
+import threading
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from workbench.errors import RCallError, RCrashError, RTimeoutError
-from workbench.r.session import Request, ask_fresh_r
+from workbench.errors import RCallError, RCrashError, RTimeoutError, RUnavailableError
+from workbench.r.installation import find_r
+from workbench.r.process import WorkerProcess
+from workbench.r.session import Request, ask_worker
 from workbench.r.wire import normalized
 from workbench.runtime.public import Public
 from workbench.scripts.replay.document import Document
-from workbench.scripts.replay.saved_call import read_saved
+from workbench.scripts.replay.translation import GRAPH_PACKAGES, watched_functions
 
-# The estimating, selecting and sampling functions, whether or not replay can translate them.
-WATCHED = {
-    "glasso": ["glasso", "glassopath"],
-    "huge": [
-        "huge", "huge.glasso", "huge.mb", "huge.ct", "huge.tiger", "huge.select", "huge.npn",
-        "huge.generator", "huge.roc", "huge.inference",
-    ],
-    "BDgraph": [
-        "bdgraph", "bdgraph.mpl", "bdgraph.dw", "bdgraph.sim", "bdgraph.npn", "graph.sim", "rwish",
-        "rgwish", "rmvnorm", "gnorm", "select", "plinks", "pgraph", "precision", "covariance", "bf",
-        "bdw.reg", "posterior.predict",
-    ],
-    "qgraph": ["EBICglasso"],
-}  # fmt: skip
+# So many calls of one site are all saved, for an everyday function and for a graph estimator.
+# After that, a call is saved each time that the count doubles.
+FIRST_CALLS = (20, 200)
+# After so many calls in one statement, an everyday function runs unwatched.
+MOST_CALLS = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,62 +37,110 @@ class Place(Public):
         return f"{within}, line {self.line}" if within else f"line {self.line}"
 
 
-@dataclass(frozen=True, slots=True)
 class Capture:
-    calls: list[Path]
-    notes: tuple[str, ...]
-    stop: tuple[Place, str] | None  # where and why the script ended early
-    console: str
+    """The script runs in the background while this block lasts, and is ended with it."""
+
+    def __init__(
+        self, document: Document, folder: Path, timeout: float, *, keep_going: bool = False
+    ) -> None:
+        self.document, self.folder = document, folder
+        self.error: Exception | None = None
+        arguments = {
+            "chunks": [
+                {"lines": chunk.lines, "options": chunk.options, "knitted": document.knitted}
+                for chunk in document.chunks
+            ],
+            "front_matter": document.front_matter,
+            "watched": watched_functions(),
+            "limits": {"first": FIRST_CALLS, "most": MOST_CALLS, "anywhere": GRAPH_PACKAGES},
+            "scripts": str(resources.files("workbench.r_scripts") / "replay"),
+            "directory": str(document.path.absolute().parent),
+            "folder": str(folder),
+            "keep_going": keep_going,
+        }
+        packages = ("knitr",) * document.knitted
+        request = Request("replay/watch", "watch_script", normalized(arguments), packages, timeout)
+        self._thread = threading.Thread(target=self._run, args=(request,), daemon=True)
+
+    def __enter__(self) -> Self:
+        self._worker = WorkerProcess(find_r(), self.folder / "console")
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._worker.kill()
+        self._thread.join()
+        self._worker.stop()
+
+    def _run(self, request: Request) -> None:
+        try:
+            self._worker.await_start()
+            ask_worker(self._worker, request)
+        except (RCallError, RCrashError, RTimeoutError, RUnavailableError) as error:
+            self.error = error
+        finally:
+            self._worker.kill()
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    def wait(self, seconds: float | None = None) -> None:
+        self._thread.join(seconds)
+
+    def saved_calls(self, *, unfinished: bool = False) -> list[Path]:
+        """In the order in which they began. Only once R has ended is a call known to be unfinished."""
+        found = {path.name.removeprefix("begun"): path for path in self.folder.glob("begun-*.rds")}
+        found = found if unfinished else {}
+        found |= {path.name.removeprefix("call"): path for path in self.folder.glob("call-*.rds")}
+        return [found[label] for label in sorted(found)]
+
+    def rows(self, name: str) -> list[list[str]]:
+        """The whole lines of a log that R keeps, split into fields."""
+        path = self.folder / name
+        text = path.read_text("utf-8", "replace") if path.exists() else ""
+        return [line.split("\t") for line in text.split("\n")[:-1]]
+
+    @property
+    def reached(self) -> Place:
+        rows = self.rows("reached")
+        return place_of(self.document, *rows[-1][:4]) if rows else Place(1)
+
+    @property
+    def console(self) -> str:
+        path = self.folder / "console"
+        return path.read_text("utf-8", "replace") if path.exists() else ""
+
+    @property
+    def stop(self) -> tuple[Place, str] | None:
+        """Where and why the script ended early."""
+        if self.error is None or _ends_by_choice(self.document, self.reached, self.error):
+            return None
+        return self.reached, str(self.error)
 
 
-def capture(document: Document, folder: Path, timeout: float | None) -> Capture:
-    chunks = [
-        {"lines": chunk.lines, "options": chunk.options, "knitted": document.knitted}
-        for chunk in document.chunks
-    ]
-    arguments = {
-        "chunks": chunks,
-        "front_matter": document.front_matter,
-        "watched": WATCHED,
-        "directory": str(document.path.absolute().parent),
-        "folder": str(folder),
-    }
-    request = Request("replay/capture", "run_script", normalized(arguments), (), timeout)
-    console, stop = folder / "console", None
-    try:
-        ask_fresh_r(request, console)
-    except (RCallError, RCrashError, RTimeoutError) as error:
-        reached = folder / "reached.rds"
-        place = locate(document, read_saved(reached)) if reached.exists() else Place(1)
-        if not _ends_by_choice(document, place, error):
-            stop = place, str(error)
-    noted = read_saved(folder / "notes.rds") if (folder / "notes.rds").exists() else []
-    notes = (f"At {locate(document, note['position'])}, {note['text']}" for note in noted)
-    printed = console.read_text("utf-8", "replace") if console.exists() else ""
-    return Capture(sorted(folder.glob("call-*.rds")), tuple(dict.fromkeys(notes)), stop, printed)
-
-
-def locate(document: Document, position: dict[str, Any], function: str = "") -> Place:
-    """R knows the statement; within a long one, prefer the line that names `function`."""
-    first, last = (int(line) for line in position["lines"])
-    if not (numbered := re.fullmatch(r"chunk (\d+)", position["file"])):
-        return Place(first, position["source"], file=Path(position["file"]).name)
+def place_of(
+    document: Document, file: str, first: Any, last: Any, source: str, function: str = ""
+) -> Place:
+    """Within a statement of several lines, prefer the one that names `function`."""
+    first, last = int(first), int(last)
+    if not (numbered := re.fullmatch(r"chunk (\d+)", file)):
+        return Place(first, source.strip(), file=Path(file).name)
     chunk = document.chunks[int(numbered[1]) - 1]
     named = re.compile(rf"^[^#]*(?<![\w.]){re.escape(function)}(?![\w.])")
-    lines = [
-        line for line in range(first, last + 1) if function and named.match(chunk.lines[line - 1])
-    ]
-    line = lines[0] if len(lines) == 1 else first
-    return Place(chunk.offset + line, chunk.lines[line - 1].strip(), chunk.cell)
+    span = range(first, min(last, len(chunk.lines)) + 1)
+    lines = [line for line in span if function and named.match(chunk.lines[line - 1])]
+    line = min(lines[0] if len(lines) == 1 else first, len(chunk.lines))
+    return Place(line, chunk.lines[line - 1].strip(), chunk.cell)
 
 
 def _ends_by_choice(document: Document, place: Place, error: Exception) -> bool:
     """A successful `quit()` on the last line of code leaves nothing unrun."""
     code = [
-        (chunk.cell, chunk.offset + number)
+        (chunk.cell, number)
         for chunk in document.chunks
         for number, line in enumerate(chunk.lines, start=1)
-        if line.partition("#")[0].strip()
+        if line.partition("#")[0].strip("` \t@")
     ]
     last = bool(code) and code[-1] == (place.cell, place.line)
     return last and bool(re.match(r"q(uit)?\(", place.source)) and "status 0" in str(error)

@@ -1,31 +1,24 @@
-"""The R code in a script, an R Markdown or Quarto file, or a Jupyter notebook."""
+"""A script, a Jupyter notebook, or a document that knitr runs."""
 
-import itertools
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from workbench.errors import InputError
 from workbench.runtime.files import read_script
 
-_FENCE = re.compile(r"^([\t >]*)(`{3,})\s*(.*?)\s*$")
-_R_HEADER = re.compile(r"\{[rR]((?:[ ,].*)?)\}")
-_ANY_HEADER = re.compile(r"\{\w+(?:[ ,].*)?\}")
-_LABEL = re.compile(r"""^[\s,]*(?:(?:'[^']*'|"[^"]*"|[^=,]*)\s*(?:,|$))?""")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n.*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_PIPE_OPTION = re.compile(r"#\|\s*([\w.-]+)\s*[:=]\s*(?:!expr\s+)?(.*?),?\s*(?:\s#.*)?$")
-_OPTIONS_THAT_MATTER = ("eval", "error", "engine", "child", "ref.label", "code", "file")
-_INLINE = re.compile(r"(?<!`)`(?:r|\{r\}) ([^`]+)`")
-_YAML_TRUTH = {"true": "TRUE", "yes": "TRUE", "false": "FALSE", "no": "FALSE"}
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n.*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_KNITTED = (".rmd", ".qmd", ".rmarkdown", ".rnw")
 
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
+    """A whole file, or one cell of a notebook. knitr finds a document's own chunks."""
+
     lines: list[str]
     offset: int = 0  # lines of the file before it
-    options: str = ""  # knitr's, as R arguments
+    options: str = ""  # for knitr, the document's file name
     cell: int | None = None
 
 
@@ -35,60 +28,32 @@ class Document:
     chunks: list[Chunk]
     front_matter: list[str]
     knitted: bool = False
+    prose: dict[int, str] = field(default_factory=dict)  # a notebook's Markdown, by cell
 
 
 def read_document(path: Path, encoding: str) -> Document:
     text = read_script(path, encoding)
     lines, kind = text.split("\n"), path.suffix.lower()
-    if kind in (".rmd", ".qmd", ".rmarkdown"):
-        front = found[0].strip().split("\n") if (found := _FRONT_MATTER.match(text)) else []
-        return Document(path, list(_markdown_chunks(lines)), front, knitted=True)
+    if kind in _KNITTED:
+        front = found[0].strip().split("\n") if (found := FRONT_MATTER.match(text)) else []
+        return Document(path, [Chunk(lines, options=path.name)], front, knitted=True)
     if kind == ".ipynb":
-        return Document(path, _notebook_chunks(path, text), [])
+        return _notebook(path, text)
     if kind != ".r":
-        raise InputError(f"{path} is not an .R, .Rmd, .qmd or .ipynb file")
+        raise InputError(f"{path} is not an .R, .Rmd, .qmd, .Rnw or .ipynb file")
     return Document(path, [Chunk(lines)], [])
 
 
-def _markdown_chunks(lines: list[str]) -> Iterator[Chunk]:
-    """As in knitr, only a header in braces opens a chunk, so a stray fence hides nothing."""
-    opening, start = None, 0
-    for number, line in enumerate([*lines, "`" * 99]):
-        fence = _FENCE.match(line)
-        opens = fence and _ANY_HEADER.fullmatch(fence[3])
-        if opening and fence and (opens or not fence[3]) and len(fence[2]) >= len(opening[2]):
-            if header := _R_HEADER.fullmatch(opening[3]):
-                code = [text.removeprefix(opening[1]) for text in lines[start:number]]
-                yield Chunk(code or [""], start, _options(header[1], code))
-            opening = None
-        if opening is None and opens:
-            opening, start = fence, number + 1
-        elif opening is None:
-            yield from (Chunk([code], number, "eval=TRUE") for code in _INLINE.findall(line))
-
-
-def _options(header: str, code: list[str]) -> str:
-    """Those in `#|` lines come first, which is where R looks first."""
-    piped = map(_PIPE_OPTION.match, itertools.takewhile(lambda line: line.startswith("#|"), code))
-    settings = [
-        f"{option[1]}={_YAML_TRUTH.get(option[2].lower(), option[2])}"
-        for option in piped
-        if option and option[1] in _OPTIONS_THAT_MATTER
-    ]
-    return ", ".join(filter(None, [*settings, _LABEL.sub("", header).strip(", ")]))
-
-
-def _notebook_chunks(path: Path, text: str) -> list[Chunk]:
+def _notebook(path: Path, text: str) -> Document:
     try:
         notebook = json.loads(text)
         language = notebook.get("metadata", {}).get("kernelspec", {}).get("language", "R")
-        chunks = [
-            Chunk("".join(cell["source"]).split("\n"), cell=number)
-            for number, cell in enumerate(notebook["cells"], start=1)
-            if cell["cell_type"] == "code"
-        ]
+        cells = [(cell["cell_type"], "".join(cell["source"])) for cell in notebook["cells"]]
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"{path} is not a Jupyter notebook") from None
     if language.lower() != "r":
         raise InputError(f"{path} is a {language} notebook, not an R one")
-    return chunks
+    numbered = list(enumerate(cells, start=1))
+    chunks = [Chunk(code.split("\n"), cell=at) for at, (kind, code) in numbered if kind == "code"]
+    prose = {at: words for at, (kind, words) in numbered if kind == "markdown"}
+    return Document(path, chunks, [], prose=prose)

@@ -1,8 +1,11 @@
 """What a replay found."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from workbench.arrays import Array
 from workbench.checking.verdict import Verdict, worst
@@ -10,6 +13,9 @@ from workbench.core.summary import Summarized, Summary
 from workbench.runtime.public import Public
 from workbench.runtime.versions import untried
 from workbench.scripts.replay.capture import Place
+from workbench.scripts.replay.document import Document
+from workbench.scripts.replay.steps import Step
+from workbench.scripts.replay.translation import GRAPH_PACKAGES
 
 _MOST_SHOWN = 40
 
@@ -24,15 +30,17 @@ class ReplayedCall(Public):
     arrays: dict[str, Array] = field(default_factory=dict)  # the variables that `python` reads
     largest_difference: float | None = None
     defects: tuple[str, ...] = ()  # the ids of the causes that were confirmed
+    step: Step | None = None
+
+    @property
+    def is_graphical(self) -> bool:
+        return self.function.partition("::")[0] in GRAPH_PACKAGES
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "function": self.function,
             "verdict": self.verdict,
-            "line": self.place.line,
-            "cell": self.place.cell,
-            "file": self.place.file,
-            "source": self.place.source,
+            **_where(self.place),
             "reason": self.reason,
             "defects": list(self.defects),
             "largest_difference": self.largest_difference,
@@ -41,8 +49,42 @@ class ReplayedCall(Public):
 
 
 @dataclass(frozen=True, slots=True)
+class CallSite(Public):
+    """One statistical call as the script writes it, however often it runs.
+
+    `reason` says why it does not count as checked.
+    """
+
+    function: str
+    place: Place
+    column: int = 0
+    calls: int = 0
+    judged: int = 0
+    reason: str = ""
+    at_least: bool = False  # the counting of its calls stopped
+    missed: bool = False  # an error kept it from running
+
+    @property
+    def checked(self) -> bool:
+        return not self.reason
+
+    @property
+    def tally(self) -> str:
+        if self.judged == self.calls and not self.at_least:
+            return f"{self.calls:,}"
+        return f"{self.judged:,} of {'at least ' * self.at_least}{self.calls:,}"
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {"calls": self.calls, "calls_checked": self.judged}
+        return {"function": self.function, **_where(self.place), **counts, "reason": self.reason}
+
+
+@dataclass(frozen=True, slots=True)
 class Replay(Summarized, Public):
-    """A script that stopped early never passes: what came after is unchecked."""
+    """The verdict covers the `sites` that were checked, and `not_checked` lists the others.
+
+    It never passes if the script stopped early, or a call to a graph package was left unchecked.
+    """
 
     script: Path
     calls: tuple[ReplayedCall, ...]
@@ -50,24 +92,47 @@ class Replay(Summarized, Public):
     notes: tuple[str, ...]
     versions: dict[str, str]
     console: str
+    sites: tuple[CallSite, ...] = ()
+    document: Document | None = None
 
     @property
     def verdict(self) -> Verdict:
-        return worst([call.verdict for call in self.calls] + [Verdict.UNCHECKED] * bool(self.stop))
+        counted = [
+            call.verdict
+            for call in self.calls
+            if call.is_graphical or call.verdict is not Verdict.UNCHECKED
+        ]
+        cut_short = bool(self.stop) or any(site.missed for site in self.sites)
+        return worst(counted + [Verdict.UNCHECKED] * cut_short)
+
+    @property
+    def not_checked(self) -> tuple[CallSite, ...]:
+        return tuple(site for site in self.sites if not site.checked)
+
+    @property
+    def headline(self) -> str:
+        if not (total := len(self.sites)):
+            return f"Verdict: {self.verdict}"
+        checked = total - len(self.not_checked)
+        return (
+            f"Verdict: {self.verdict}, covering {checked} of {total} statistical call "
+            f"site{'s' * (total > 1)} ({math.floor(100 * checked / total)}%)"
+        )
 
     def summary(self) -> Summary:
         alike: dict[object, list[ReplayedCall]] = {}
         for call in self.calls:
-            alike.setdefault((call.place, call.function, call.verdict), []).append(call)
+            if call.is_graphical or call.verdict in (Verdict.EXPLAINED, Verdict.DISAGREE):
+                alike.setdefault((call.place, call.function, call.verdict), []).append(call)
         # Failures first, if not all fit.
         groups = list(alike.values())
         if len(groups) > _MOST_SHOWN:
             groups.sort(key=lambda group: group[0].verdict.passed)
         notes = [*self.notes, *untried(self.versions)]
         if self.stop:
-            notes.insert(0, f"The script stopped at {self.stop[0]}: {self.stop[1]}")
+            notes.insert(0, f"The replay stopped at {self.stop[0]}: {self.stop[1]}")
         if not self.calls:
-            notes.append("It made no call to glasso, huge, BDgraph or qgraph::EBICglasso.")
+            notes.append("It made no call that replay can check.")
         if len(groups) > _MOST_SHOWN:
             notes.append(f"{_MOST_SHOWN} of {len(groups)} places are shown; --json has every call.")
         counts = {
@@ -80,30 +145,49 @@ class Replay(Summarized, Public):
             "versions": ", ".join(f"{name} {version}" for name, version in self.versions.items()),
         }
         sections = [_section(group) for group in groups[:_MOST_SHOWN]]
-        return Summary(f"Verdict: {self.verdict}", facts, {}, notes, sections)
+        if left := self.not_checked:
+            lines = [f"{site.place}, {site.function}: {site.reason}" for site in left]
+            sections.append(Summary("Not checked", notes=lines))
+        tables = {"Call sites that were checked": self._checked_table()}
+        return Summary(self.headline, facts, tables, notes, sections, most_rows=_MOST_SHOWN)
+
+    def _checked_table(self) -> pd.DataFrame:
+        verdicts: dict[object, list[Verdict]] = {}
+        for call in self.calls:
+            key = call.place, call.function, call.step and call.step.site[2]
+            verdicts.setdefault(key, []).append(call.verdict)
+        rows = [
+            (site.place, site.function, site.tally, worst(verdicts[site.place, site.function, site.column]))
+            for site in self.sites
+            if site.checked
+        ]
+        return pd.DataFrame(rows, columns=["place", "function", "calls", "verdict"])
 
     def to_dict(self) -> dict[str, Any]:
-        stopped = self.stop and {
-            "line": self.stop[0].line,
-            "cell": self.stop[0].cell,
-            "reason": self.stop[1],
-        }
+        stopped = self.stop and {**_where(self.stop[0]), "reason": self.stop[1]}
         return {
             "verdict": self.verdict,
             "script": str(self.script),
             "stopped": stopped,
             "calls": [call.to_dict() for call in self.calls],
+            "checked": [site.to_dict() for site in self.sites if site.checked],
+            "not_checked": [site.to_dict() for site in self.not_checked],
             "versions": self.versions,
             "notes": [*self.notes, *untried(self.versions)],
         }
 
 
+def _where(place: Place) -> dict[str, Any]:
+    return {"line": place.line, "cell": place.cell, "file": place.file, "source": place.source}
+
+
 def _section(group: list[ReplayedCall]) -> Summary:
     call = group[0]
     times = f" ({len(group)} calls; the first is shown)" if len(group) > 1 else ""
+    code = [line.strip() for line in call.python.splitlines()]
     facts = {
         "R": call.place.source,
-        "Python": "; ".join(call.python.splitlines()),
+        "Python": "; ".join(line for line in code if not line.startswith("#")),
         "largest difference": call.largest_difference,
     }
     given = {label: value for label, value in facts.items() if value not in ("", None)}

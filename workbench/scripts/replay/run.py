@@ -1,80 +1,184 @@
-"""`replay`: capture a script's calls, and give each a verdict."""
+"""`replay`: run a script, and give each of its calls a verdict as it comes."""
 
 import os
 import tempfile
+import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from workbench.checking.check import Inconclusive
 from workbench.checking.verdict import Verdict
-from workbench.errors import ConvergenceError, InputError, RError, RUnavailableError, RWarning
-from workbench.runtime.progress import track
+from workbench.errors import (
+    ConvergenceError,
+    InputError,
+    RError,
+    RTimeoutError,
+    RUnavailableError,
+)
+from workbench.r.session import time_limit
+from workbench.runtime.progress import progress_bar
 from workbench.runtime.settings import require_number
-from workbench.scripts.replay.capture import Place, capture, locate
-from workbench.scripts.replay.document import Document, read_document
+from workbench.scripts.replay.capture import Capture, Place, place_of
+from workbench.scripts.replay.deadline import Deadline
+from workbench.scripts.replay.document import read_document
 from workbench.scripts.replay.outcome import Replay, ReplayedCall
-from workbench.scripts.replay.saved_call import SavedCall, read_call
+from workbench.scripts.replay.saved_call import SavedCall, read_call, start_reader
+from workbench.scripts.replay.sites import Failure, call_sites
+from workbench.scripts.replay.steps import step_of
 from workbench.scripts.replay.translation import Equivalent, judge_call
+
+_POLL_SECONDS, _REPORT_SECONDS = 0.05, 2.0
+_UNFINISHED = "The replay was still running when this was written."
 
 
 def replay_script(
-    script: str | os.PathLike[str], *, timeout: float | None = None, encoding: str = "utf-8"
+    script: str | os.PathLike[str],
+    *,
+    timeout: float | None = None,
+    encoding: str = "utf-8",
+    keep_going: bool = False,
+    so_far: Callable[[Replay], object] | None = None,
 ) -> Replay:
-    """Run an .R, .Rmd, .qmd or R .ipynb file unchanged, and check its calls against native ones.
+    """Run an .R, .Rmd, .qmd, .Rnw or R .ipynb file unchanged, and check its calls natively.
 
     The script runs in its own folder with your rights: replay only scripts that you would run.
-    `timeout` is the seconds that the whole script may take, by default those of one R call.
+    `timeout` is the seconds that running and checking may take together, by default those of one
+    R call. With `keep_going`, an error ends only its own statement. `so_far` is given the verdicts
+    every few seconds, and once more before Ctrl-C is raised.
     """
     document = read_document(Path(script), encoding)
-    if timeout is not None:
-        require_number("timeout", timeout, above=0)
-    versions: dict[str, str] = {}
+    deadline = Deadline(time_limit() if timeout is None else require_number("timeout", timeout, above=0))
+    late = f"Everything was stopped after {deadline.seconds:g} s; --timeout allows longer."
     with tempfile.TemporaryDirectory(prefix="replay-") as folder:
+        capture = Capture(document, Path(folder), deadline.seconds, keep_going=keep_going)
+        judging = _Judging(capture)
         try:
-            captured = capture(document, Path(folder), timeout)
+            with capture, deadline.interrupting():
+                judging.follow(deadline, so_far)
         except RUnavailableError as error:
             return Replay(document.path, (), (Place(1), str(error)), (), {}, "")
-        paths = track(captured.calls, "replay", len(captured.calls))
-        calls = tuple(_replayed(document, path, versions) for path in paths)
-    return Replay(document.path, calls, captured.stop, captured.notes, versions, captured.console)
+        except KeyboardInterrupt:
+            if deadline.passed:
+                return judging.outcome(late)
+            if so_far:
+                so_far(judging.outcome("It was interrupted."))
+            raise
+        timed_out = not judging.done or isinstance(capture.error, RTimeoutError)
+        return judging.outcome(late * timed_out)
 
 
-def _replayed(document: Document, path: Path, versions: dict[str, str]) -> ReplayedCall:
-    call = read_call(path)
-    versions |= call.versions
-    place = locate(document, call.position, call.name)
-    if call.failure is not None:
-        return ReplayedCall(call.function, place, Verdict.UNCHECKED, call.failure)
-    return _judged(call, place)
+class _Judging:
+    def __init__(self, capture: Capture) -> None:
+        self.capture, self.done = capture, False
+        self._calls: dict[str, ReplayedCall] = {}
+        self._versions: dict[str, str] = {}
+        self._findings: dict[object, dict[str, Any]] = {}
+        self._in_hand: ReplayedCall | None = None
+
+    def follow(self, deadline: Deadline, so_far: Callable[[Replay], object] | None) -> None:
+        start_reader()
+        reported, told = time.monotonic(), 0
+        with progress_bar("calls checked", 0) as bar:
+            while not deadline.passed:
+                ended = not self.capture.running
+                saved = self.capture.saved_calls(unfinished=ended)
+                waiting = [path for path in saved if _label(path) not in self._calls]
+                if ended and not waiting:
+                    self.done = True
+                    return
+                bar.total = len(saved)
+                bar.set_postfix_str(f"R is at {self.capture.reached}" * (not ended), refresh=False)
+                bar.update(0)
+                # The first call of every site goes ahead of any repeat.
+                firsts = [path for path in waiting if path.stem.endswith("-1")]
+                for path in firsts or waiting[:20]:
+                    if deadline.passed:
+                        return
+                    self._judge(path)
+                    bar.update()
+                    if time.monotonic() - reported > _REPORT_SECONDS:
+                        break
+                if time.monotonic() - reported > _REPORT_SECONDS:
+                    if so_far and len(self._calls) > told:
+                        so_far(self.outcome(_UNFINISHED))
+                    reported, told = time.monotonic(), len(self._calls)
+                if not waiting:
+                    self.capture.wait(_POLL_SECONDS)
+
+    def _judge(self, path: Path) -> None:
+        call = read_call(path)
+        self._versions |= call.versions
+        site = call.site
+        place = place_of(
+            self.capture.document, site["file"], site["line"], site["last"] or site["line"],
+            site["source"] or "", call.name,
+        )  # fmt: skip
+        step = step_of(call, Equivalent(), passed=False)
+        unjudged = call.failure or "The replay ended while this call was being checked."
+        self._in_hand = ReplayedCall(call.function, place, Verdict.UNCHECKED, unjudged, step=step)
+        self._calls[_label(path)] = self._in_hand
+        if call.failure is None:
+            findings = self._findings.setdefault(step.site, {})
+            self._calls[_label(path)] = _judged(call.at_site(findings), place)
+        self._in_hand = None
+
+    def outcome(self, why_unfinished: str) -> Replay:
+        capture, document = self.capture, self.capture.document
+        calls = tuple(self._calls[label] for label in sorted(self._calls))
+        notes, failures = [], []
+        for file, first, last, source, failed, text in capture.rows("notes"):
+            notes.append(f"At {place_of(document, file, first, last, source)}, {text}")
+            failures += [Failure(file, int(first), int(last))] * (failed == "TRUE")
+        stop = capture.stop
+        if why_unfinished:
+            waiting = len(capture.saved_calls(unfinished=True)) - len(calls)
+            left = f" {waiting:,} more calls had been made." * (waiting > 0)
+            place = self._in_hand.place if self._in_hand and not capture.error else capture.reached
+            stop = place, why_unfinished + left
+        sites = call_sites(capture, calls, failures, stopped=bool(stop))
+        return Replay(
+            document.path, calls, stop, tuple(dict.fromkeys(notes)), dict(self._versions),
+            capture.console, sites, document,
+        )  # fmt: skip
+
+
+def _label(path: Path) -> str:
+    return path.name.partition("-")[2]
 
 
 def _judged(call: SavedCall, place: Place) -> ReplayedCall:
     python = Equivalent()
+
+    def without_comparison(verdict: Verdict, reason: str, ran: Equivalent) -> ReplayedCall:
+        step = step_of(call, ran, passed=False)
+        return ReplayedCall(call.function, place, verdict, reason, ran.code, ran.arrays, step=step)
+
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
             # Repeats of the call would only repeat its warnings.
-            warnings.simplefilter("ignore", RWarning)
+            warnings.simplefilter("ignore")
             found = judge_call(call, python)
+            step = step_of(call, python, passed=found.verdict.passed)
     except ConvergenceError as error:
-        return ReplayedCall(
-            call.function, place, Verdict.DISAGREE, f"The native solver failed: {error}"
-        )
+        reason = f"The native solver failed: {error}"
+        return without_comparison(Verdict.DISAGREE, reason, Equivalent())
     except (InputError, RError) as error:
-        return ReplayedCall(call.function, place, Verdict.UNCHECKED, f"Not repeated: {error}")
+        return without_comparison(Verdict.UNCHECKED, f"Not repeated: {error}", Equivalent())
     except Inconclusive as error:
-        return ReplayedCall(
-            call.function, place, Verdict.UNCHECKED, str(error), python.code, python.arrays
-        )
+        return without_comparison(Verdict.UNCHECKED, str(error), python)
     except Exception as error:
         # R accepts more oddities than a translator foresees, and one must not lose the other calls.
         reason = f"Replay could not read this call: {type(error).__name__}: {error}"
-        return ReplayedCall(call.function, place, Verdict.UNCHECKED, reason)
+        return without_comparison(Verdict.UNCHECKED, reason, Equivalent())
     gaps = [difference.largest for difference in found.differences]
     largest = float(np.max(gaps)) if gaps else None
     reason = " ".join([found.reason, *found.notes])
     defects = found.cause.defects if found.cause else ()
     return ReplayedCall(
-        call.function, place, found.verdict, reason, python.code, python.arrays, largest, defects
-    )
+        call.function, place, found.verdict, reason, python.code, python.arrays, largest, defects,
+        step,
+    )  # fmt: skip

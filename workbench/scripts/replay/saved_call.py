@@ -1,5 +1,6 @@
 """One call that a script made, as Python values."""
 
+import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -32,8 +33,20 @@ class SavedCall:
     arguments: dict[str, Any]
     result: Any
     state: Array  # .Random.seed as the call began
-    position: dict[str, Any]
     failure: str | None  # why there is no result
+    site: dict[str, Any]  # its file, line, column and source, and the variable that it goes to
+    turn: int  # among the calls of its site
+    typed: dict[str, str]  # the arguments as the script wrote them
+    reached: dict[str, Any] | None  # the statement of the main file that was running
+    _findings: dict[str, Any] | None = None
+
+    @cached_property
+    def findings(self) -> dict[str, Any]:
+        """What the earlier calls of its site have shown, to spare later ones a search."""
+        return {} if self._findings is None else self._findings
+
+    def at_site(self, findings: dict[str, Any]) -> "SavedCall":
+        return dataclasses.replace(self, _findings=findings)
 
     @property
     def function(self) -> str:
@@ -119,12 +132,20 @@ def read_call(path: Path) -> SavedCall:
         saved["package"],
         saved["name"],
         {**answers[0].versions, saved["package"]: saved["version"]},
-        dict(saved["arguments"]),
+        dict(saved["arguments"] or {}),
         saved.get("result"),
         np.asarray(saved["state"]),
-        saved["position"],
         None if saved.get("finished") else failure,
+        saved["site"],
+        int(saved["turn"]),
+        dict(saved.get("typed") or {}),
+        saved["reached"],
     )
+
+
+def start_reader() -> None:
+    """Start the R that reads and repeats calls, while the script's own R starts."""
+    RScript(_SCRIPT).call("described", value=None)
 
 
 def read_saved(path: Path) -> Any:

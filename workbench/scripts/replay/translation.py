@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
 
 import workbench
@@ -18,6 +20,10 @@ from workbench.checking.verdict import Verdict
 from workbench.errors import UnsupportedError
 from workbench.scripts.replay.saved_call import SavedCall
 
+# Their functions are watched whoever calls them, and a call of one must be checked for a pass.
+GRAPH_PACKAGES = ("glasso", "huge", "BDgraph", "qgraph")
+_UNTRANSLATED = ("BDgraph::bdgraph.dw", "BDgraph::bdw.reg", "BDgraph::posterior.predict")
+
 
 class Equivalent:
     """The Python that repeats a call. What is shown is exactly what was run."""
@@ -25,13 +31,17 @@ class Equivalent:
     def __init__(self) -> None:
         self.code = ""
         self.arrays: dict[str, Array] = {}
-        self._scope: dict[str, Any] = {"np": np, "wb": workbench}
+        self._scope: dict[str, Any] = {"np": np, "pd": pd, "scipy": scipy, "wb": workbench}
+        self.result: Any = None
 
     def __getitem__(self, name: str) -> Any:
         return self._scope[name]
 
+    def get(self, name: str) -> Any:
+        return self._scope.get(name)
+
     def run(self, code: str, /, **arrays: ArrayLike) -> Any:
-        """Run `code`, which sees `np`, `wb` and `arrays`, and return the name it last assigns.
+        """Run `code`, which sees `np`, `pd`, `scipy`, `wb` and `arrays`; return what it last assigns.
 
         Build `code` from numbers, flags and words of your own only: a script's text, such as
         variable names, must go in `arrays`.
@@ -42,7 +52,8 @@ class Equivalent:
         self._scope |= self.arrays
         exec(code, self._scope)
         assigned = [line.partition(" = ")[0] for line in code.splitlines() if " = " in line]
-        return self._scope[next(name for name in reversed(assigned) if name.isidentifier())]
+        self.result = self._scope[next(name for name in reversed(assigned) if name.isidentifier())]
+        return self.result
 
 
 Translator = Callable[[SavedCall, Equivalent], Comparison]
@@ -61,13 +72,29 @@ def translates(*functions: str) -> Callable[[T], T]:
     return register
 
 
+def watched_functions() -> dict[str, list[str]]:
+    """By package: whatever has a translator, and the graph estimators that lack one."""
+    _load()
+    watched: dict[str, list[str]] = {}
+    for function in (*_registered, *_UNTRANSLATED):
+        package, _, name = function.partition("::")
+        watched.setdefault(package, []).append(name)
+    return watched
+
+
 def judge_call(call: SavedCall, python: Equivalent) -> Comparison:
-    """Causes are confirmed on reruns, so they explain only a result that a rerun gives again."""
+    """Causes are confirmed on reruns, so they explain only what a rerun gives again.
+
+    That is tested once for each call site.
+    """
     _load()
     if call.function not in _registered:
         raise UnsupportedError("the workbench has no counterpart of this function")
     found = _registered[call.function](call, python)
-    return unless_altered(call, found) if found.verdict is Verdict.EXPLAINED else found
+    if found.verdict is Verdict.EXPLAINED and not call.findings.get("repeatable"):
+        found = unless_altered(call, found)
+        call.findings["repeatable"] = found.verdict.passed
+    return found
 
 
 def unless_altered(call: SavedCall, found: Comparison) -> Comparison:

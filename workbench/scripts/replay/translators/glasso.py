@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from workbench.arrays import Array
-from workbench.checking.causes import Cause, stopped_early
+from workbench.checking.causes import Cause
 from workbench.checking.check import check_of
 from workbench.checking.comparison import Comparison
 from workbench.checking.difference import Difference
@@ -24,6 +24,7 @@ from workbench.scripts.replay.assessment import (
     conclude,
     exactly,
     noted,
+    stopped_early_here,
 )
 from workbench.scripts.replay.saved_call import SavedCall
 from workbench.scripts.replay.translation import Equivalent, translates
@@ -104,7 +105,7 @@ def _judged(
             apart[:] = [pair for pair in zip(fits, tighter, strict=True) if not pair[1].matches]
             return not apart
 
-        if cause := stopped_early("glasso", R_DEFAULT_ACCURACY, matches_at):
+        if cause := stopped_early_here(call, "glasso", R_DEFAULT_ACCURACY, matches_at):
             return cause
         if call.get("approx") and all(
             NeighborhoodCheck(fit.model).equivalent(fit, theirs.fit) for fit, theirs in apart

@@ -50,7 +50,7 @@ def generator(call: SavedCall, python: Equivalent) -> Comparison:
         values, vectors = (part[..., ::-1] for part in np.linalg.eigh(truth.covariance))
         x = noise * np.sqrt(values) @ vectors.T""")
     values, rows = python["values"], as_matrix(call.result["data"])
-    ours = _aligned(python["noise"] * np.sqrt(values), values, python["vectors"], rows)
+    ours = aligned(python["noise"] * np.sqrt(values), values, python["vectors"], rows)
     same_rows = Difference.between("data", ours, rows, _DATA_TOLERANCE)
     note = "The rows are the same normal draws, up to each library's choice of eigenvectors."
     return noted(_judged(call, truth, same_rows), note * same_rows.within)
@@ -107,7 +107,7 @@ def _draw_graph(call: SavedCall, python: Equivalent, p: int) -> None:
         raise UnsupportedError("huge.generator has no such graph")
 
 
-def _aligned(scores: Matrix, values: Vector, vectors: Matrix, rows: Matrix) -> Any:
+def aligned(scores: Matrix, values: Vector, vectors: Matrix, rows: Matrix) -> Any:
     """The native rows, with the signs and rotations within each eigenspace that R's have."""
     if rows.shape != scores.shape or not np.isfinite(rows).all():
         return scores @ vectors.T

@@ -1,0 +1,194 @@
+"""Plain calls: those that one Python expression repeats. Each is a `Row` of a table."""
+
+import keyword
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.arrays import Array, diagonal_units
+from workbench.checking.causes import Cause
+from workbench.checking.check import CLOSED_FORM_TOLERANCE, Inconclusive
+from workbench.checking.comparison import Comparison
+from workbench.checking.difference import Difference
+from workbench.checking.rounding import widest_tolerance
+from workbench.core.estimator import Fit
+from workbench.errors import UnsupportedError
+from workbench.r.values import RMatrix
+from workbench.scripts.replay.assessment import (
+    Assessment,
+    by_definition,
+    conclude,
+    noted,
+    stopped_early_here,
+)
+from workbench.scripts.replay.saved_call import SavedCall
+from workbench.scripts.replay.translation import Equivalent, translates
+
+Values = Mapping[str, Any]
+
+# An argument that does not change what is compared.
+ANY = None
+ON, OFF = (None, True), (None, False)
+
+_ARGUMENT = re.compile(r"\{([\w.]+)\}")
+# What sums of many terms lose in two programs, as a share of the terms' size.
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True)
+class Row:
+    """`code` ends by assigning an array, or a dict under the names of R's list.
+
+    In it, `{x}` is R's argument x, and `{state}` the random state. The row fits a call if each
+    argument is in the code or in `settings`, which lists the values that it may have, with None
+    for leaving it out. The first row of a function that fits is used.
+    """
+
+    functions: str
+    code: str
+    defaults: Values = field(default_factory=dict)
+    settings: Mapping[str, tuple[object, ...] | None] = field(default_factory=dict)
+    when: Callable[[Values], object] = lambda _: True
+    # Arguments in the form that the code needs, where R's have names or a layout of their own.
+    prepared: Callable[[SavedCall], Values] = lambda _: {}
+    # What is compared, of either side's result, where signs or rotations are arbitrary.
+    compared: Callable[[Any], Any] = lambda result: result
+    # The size of the terms behind each entry, where they can cancel. By default, the result's.
+    size: Callable[[Values], ArrayLike] | None = None
+    inverts: str = ""  # the argument whose condition number magnifies rounding
+    tol: float = CLOSED_FORM_TOLERANCE
+    tighter: str = ""  # the argument by which R can be asked for more accuracy
+    note: str = ""
+
+
+def register(rows: Iterable[Row]) -> None:
+    tables: dict[str, list[Row]] = {}
+    for row in rows:
+        for function in row.functions.split():
+            tables.setdefault(function, []).append(row)
+    for function, table in tables.items():
+        translates(function)(lambda call, python, table=table: _judged(table, call, python))  # type: ignore[misc]
+
+
+def _judged(table: list[Row], call: SavedCall, python: Equivalent) -> Comparison:
+    given = {name: _bare(value) for name, value in call.arguments.items() if value is not None}
+    for row in table:
+        if not _objections(row, given):
+            values = {**row.defaults, **given, **row.prepared(call)}
+            if row.when(values):
+                return _judged_by(row, call, python, values)
+    fewest = min((_objections(row, given) for row in table), key=len)
+    what = f"this use of {', '.join(fewest)}" if fewest else f"{call.name} on such input"
+    raise UnsupportedError(f"replay does not translate {what}")
+
+
+def _objections(row: Row, given: Values) -> list[str]:
+    """The arguments for which the row does not fit."""
+    used = set(_ARGUMENT.findall(row.code))
+    found = []
+    for name in dict.fromkeys([*given, *row.settings, *sorted(used - {"state"})]):
+        value = given.get(name)
+        if name in row.settings:
+            fits = (allowed := row.settings[name]) is ANY or any(_is(value, a) for a in allowed)
+        elif value is None:
+            fits = name in row.defaults
+        else:
+            fits = name in used and isinstance(value, np.ndarray | int | float)
+        found += [name or "an unnamed argument"] * (not fits)
+    return found
+
+
+def _is(value: object, allowed: object) -> bool:
+    if isinstance(value, str) and isinstance(allowed, str):
+        return bool(value) and allowed.startswith(value)  # as R's match.arg has it
+    return not isinstance(value, np.ndarray) and value == allowed
+
+
+def _bare(value: Any) -> Any:
+    if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+        return np.array(value)
+    array = np.asarray(value) if isinstance(value, RMatrix) else value
+    return array * 1.0 if isinstance(array, np.ndarray) and array.dtype.kind == "b" else array
+
+
+def _judged_by(row: Row, call: SavedCall, python: Equivalent, values: Values) -> Comparison:
+    arrays: dict[str, Array] = {}
+
+    def written(found: re.Match[str]) -> str:
+        value = call.stream().state if found[1] == "state" else values[found[1]]
+        if isinstance(value, np.ndarray):
+            name = found[1].replace(".", "_")
+            arrays[name := name + "_" * keyword.iskeyword(name)] = value
+            return name
+        if isinstance(value, bool):
+            return repr(value)
+        if not np.isfinite(number := float(value)):
+            return f'float("{number}")'
+        text = repr(int(number) if number.is_integer() and abs(number) < 1e15 else number)
+        return f"({text})" if number < 0 else text
+
+    ours = row.compared(python.run(_ARGUMENT.sub(written, row.code), **arrays))
+    amplification = _condition(values[row.inverts]) if row.inverts else 1.0
+    size = None if row.size is None else row.size(values)
+
+    def assessed(result: Any) -> Assessment:
+        theirs = row.compared(result)
+        parts = ours if isinstance(ours, dict) else {call.name: ours}
+        others = theirs if isinstance(ours, dict) else {call.name: theirs}
+        return Assessment(
+            [
+                _difference(name, part, others.get(name), row.tol, amplification, size)
+                for name, part in parts.items()
+            ]
+        )
+
+    found = assessed(call.result)
+    if not found.matches and _ROUNDING * amplification > widest_tolerance():
+        raise Inconclusive(
+            f"Its matrix is so nearly singular (condition number {amplification:.1g}) that "
+            "rounding decides the result."
+        )
+
+    def explain() -> Cause | None:
+        def matches_at(tol: float) -> bool:
+            return assessed(call.repeated(**{row.tighter: tol})).matches
+
+        return stopped_early_here(call, call.package, 1e-6, matches_at) if row.tighter else None
+
+    if isinstance(fit := python.get("fit"), Fit):
+        return noted(conclude(call, [fit], [found], explain), row.note)
+    return noted(by_definition(call, *found.differences), row.note)
+
+
+def _difference(
+    name: str, ours: Any, theirs: Any, tol: float, amplification: float, size: ArrayLike | None
+) -> Difference:
+    first, second = (np.atleast_1d(np.squeeze(np.asarray(side, float))) for side in (ours, theirs))
+    if first.shape != second.shape:
+        return Difference.between(name, first, second, 0.0)
+    if (absent := np.isnan(first) & np.isnan(second)).all():
+        raise Inconclusive("Its result is empty or missing, which leaves nothing to compare.")
+    first, second = (np.where(absent, 0.0, side) for side in (first, second))
+    own = np.abs(np.where(np.isfinite(first), first, 0.0))
+    if size is None:
+        size = own.max()
+        if first.ndim == 2 and len(first) == len(first.T) and (own.diagonal() > 0).all():
+            units = diagonal_units(own)
+            # Variables in large units must not hide an error among the others.
+            size = units if np.allclose(first / units, first.T / units, atol=1e-6) else size
+    share = min(_ROUNDING * amplification, widest_tolerance())
+    share = max(share, tol) if tol > CLOSED_FORM_TOLERANCE else share
+    return Difference.between(name, first, second, tol * own + share * np.nan_to_num(np.squeeze(size)))
+
+
+def _condition(value: Any) -> float:
+    matrix = np.atleast_2d(np.asarray(value, float))
+    if len(matrix) == len(matrix.T) and (matrix.diagonal() > 0).all():
+        matrix = matrix / diagonal_units(matrix)
+    elif len(matrix) > len(matrix.T):
+        matrix = matrix / np.maximum(np.linalg.norm(matrix, axis=0), np.finfo(float).tiny)
+    return float(np.linalg.cond(matrix)) if np.isfinite(matrix).all() else 1.0

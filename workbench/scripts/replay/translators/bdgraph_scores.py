@@ -1,0 +1,81 @@
+"""BDgraph's scores of an estimated graph against the true one."""
+
+from typing import Any
+
+import numpy as np
+
+from workbench.arrays import Mask
+from workbench.checking.comparison import Comparison
+from workbench.checking.difference import Difference
+from workbench.errors import UnsupportedError
+from workbench.r.values import RList, RMatrix
+from workbench.scripts.replay.assessment import ROUNDING, as_matrix, by_definition, exactly
+from workbench.scripts.replay.saved_call import SavedCall
+from workbench.scripts.replay.translation import Equivalent, translates
+from workbench.scripts.replay.translators.bdgraph_summaries import (
+    edge_probabilities,
+    graph_of,
+    visited,
+)
+
+_SCORES = """
+    scores = [wb.graph_scores(graph, truth) for graph in [truth, *graphs]]
+    table = np.transpose([
+        (s.true_positives, s.true_negatives, s.false_positives, s.false_negatives,
+         s.f1, 1 - s.false_positive_rate, s.recall, s.mcc)
+        for s in scores
+    ])"""
+
+
+@translates("BDgraph::compare")
+def compare(call: SavedCall, python: Equivalent) -> Comparison:
+    call.require_only("pred", "actual", "main", "vis")
+    given = call.get("pred")
+    several = isinstance(given, list) or (isinstance(given, RList) and given.classes == ("list",))
+    estimates = (given.values() if isinstance(given, dict) else given) if several else [given]
+    graphs = np.array([_selected(estimate) for estimate in estimates])
+    ours = python.run(_SCORES, graphs=graphs, truth=_selected(call.get("actual")))
+    # R rounds to three digits, and has 0 or NaN for a ratio with nothing to divide by.
+    theirs = as_matrix(call.result)
+    defined = np.ones(ours.shape, bool)
+    defined[4:] = ~np.isnan(theirs[4:]) if theirs.shape == ours.shape else True
+    defined[4:, 0] = False  # the truth against itself is 1 by fiat
+    theirs = np.where(defined, theirs, ours) if theirs.shape == ours.shape else theirs
+    return by_definition(call, Difference.between("scores", ours, theirs, 5e-4 + ROUNDING))
+
+
+@translates("BDgraph::conf.mat")
+def confusion(call: SavedCall, python: Equivalent) -> Comparison:
+    call.require_only("pred", "actual", "cutoff", "proportion", "dnn")
+    graph = _both_ways(np.triu(_strengths(call.get("pred")), 1) > call.get("cutoff", 0.5))
+    code = """
+        s = wb.graph_scores(graph, truth)
+        table = np.array([[s.true_negatives, s.false_negatives], [s.false_positives, s.true_positives]])"""
+    ours = python.run(code, graph=graph, truth=_selected(call.get("actual")))
+    # R's table leaves out an empty row or column.
+    counts, given = ours[np.ix_(ours.any(axis=1), ours.any(axis=0))], as_matrix(call.result)
+    counts = ours if given.shape == ours.shape else counts
+    if call.get("proportion"):
+        python.run("shares = table / table.sum()")
+        return by_definition(call, Difference.between("table", counts / counts.sum(), given, 5e-4 + ROUNDING))
+    return by_definition(call, exactly("table", counts, given))
+
+
+def _strengths(value: Any) -> Any:
+    is_run = isinstance(value, RList) and ("p_links" in value or "sample_graphs" in value)
+    return edge_probabilities(value) if is_run else as_matrix(value) if isinstance(value, RMatrix) else graph_of(value)
+
+
+def _selected(value: Any) -> Mask:
+    if isinstance(value, RList) and "sample_graphs" in value:
+        graphs, weights = visited(value)
+        return _both_ways(graphs[weights.argmax()])
+    if isinstance(value, RList) and "theta" in value:
+        value = value["theta"]
+    if isinstance(value, RMatrix) and not np.isin(value.values, (0, 1)).all():
+        raise UnsupportedError("a graph is not a matrix of zeros and ones")
+    return _both_ways(graph_of(value))
+
+
+def _both_ways(upper: Mask) -> Mask:
+    return upper | upper.T
