@@ -8,7 +8,7 @@ numbers_of <- function(value) {
 }
 
 # A call with a formula is saved as the same call on its model matrix.
-model_arguments <- function(call, name, caller) {
+model_arguments <- function(call, name, caller, options) {
   call <- match.call(function(formula, data, subset, na.action, ...) NULL, call, envir = caller)
   framing <- names(call) %in% c("", "formula", "data", "subset", "na.action")
   frame <- eval(as.call(c(stats::model.frame, as.list(call)[framing][-1])), caller)
@@ -16,6 +16,8 @@ model_arguments <- function(call, name, caller) {
   others <- lapply(as.list(call)[!framing], function(given) {
     tryCatch(eval(given, caller), error = function(condition) NA)
   })
+  whole <- pmatch(names(others), options)
+  names(others)[!is.na(whole)] <- options[whole[!is.na(whole)]]
   others$offset <- c(others$offset, stats::model.offset(frame))
   response <- list(stats::model.response(frame))
   if (name == "lm") return(c(list(x = x, y = response[[1]]), others))
@@ -29,7 +31,6 @@ watched_version <- function(original, package, name, watch) {
   signature <- formals(get0(paste0(name, ".default"), home, ifnotfound = get(name, home)))
   matched <- as.function(c(signature, quote(base::environment())), baseenv())
   forward <- as.call(list(as.name(name), quote(...)))
-  named <- setNames(list(original), name)
   graphical <- package %in% watch$anywhere
   takes_formula <- name %in% c("lm", "lda", "qda", "prcomp", "princomp", "cor.test")
   keeps_call <- takes_formula || package %in% c("glmnet", "psych")
@@ -46,16 +47,18 @@ watched_version <- function(original, package, name, watch) {
   wrapper <- function(...) {
     call <- sys.call()
     caller <- parent.frame()
-    frame <- environment()
+    # Methods are looked up from the script's own frame.
+    outer <- list2env(setNames(list(original), name), parent = caller)
+    assign("...", if (...length()) environment()$... else quote(expr = ), outer)
     before <- globalenv()$.Random.seed
     by_formula <- takes_formula && ...length() > 0 &&
       (name == "lm" || "formula" %in% ...names() || !any(nzchar(...names()[1])) && inherits(..1, "formula"))
     rewind <- function() if (!is.null(before)) assign(".Random.seed", before, globalenv())
     answer <- function() {
-      if (!keeps_call) return(eval(forward, named, frame))
+      if (!keeps_call) return(eval(forward, outer))
       # These functions evaluate their own call again, so it must be the script's.
       if (by_formula) rewind()
-      value <- if (by_formula) eval(as.call(c(original, as.list(call)[-1])), caller) else eval(forward, named, frame)
+      value <- if (by_formula) eval(as.call(c(original, as.list(call)[-1])), caller) else eval(forward, outer)
       for (part in intersect(c("call", "Call"), names(value))) {
         own <- if (by_formula) value[[part]] else match.call(matched, call, envir = caller)
         if (!is.name(value[[part]][[1]]) || !by_formula) own[[1]] <- call[[1]]
@@ -78,7 +81,7 @@ watched_version <- function(original, package, name, watch) {
     # Arguments may hold watched calls and random draws of their own, so they go first.
     given <- if (by_formula) {
       rewind()
-      list(arguments = tryCatch(model_arguments(call, name, caller), error = function(e) list(formula = NA)))
+      list(arguments = tryCatch(model_arguments(call, name, caller, names(signature)), error = function(e) list(formula = NA)))
     } else {
       tryCatch(matched(...), error = function(condition) answer())
       given_in(matched(...))

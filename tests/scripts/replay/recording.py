@@ -8,17 +8,20 @@ import numpy as np
 
 import workbench as wb
 from workbench.r.values import RMatrix
-from workbench.scripts.replay.capture import capture
+from workbench.scripts.replay.capture import Capture
 from workbench.scripts.replay.document import read_document
 from workbench.scripts.replay.saved_call import read_call
-from workbench.scripts.replay.translation import Equivalent, judge_call
+from workbench.scripts.replay.translation import GRAPH_PACKAGES, Equivalent, judge_call
 
 
-def record(script, folder):
+def record(script, folder, *, every=False):
+    """Unless `every` is set, only the calls to the graph packages."""
     (folder / "script.R").write_text(script)
-    captured = capture(read_document(folder / "script.R", "utf-8"), folder, None)
-    assert captured.stop is None, captured.stop
-    return [read_call(path) for path in captured.calls]
+    with Capture(read_document(folder / "script.R", "utf-8"), folder, 600) as capture:
+        capture.wait()
+    assert capture.stop is None, capture.stop
+    calls = map(read_call, capture.saved_calls(unfinished=True))
+    return [call for call in calls if every or call.package in GRAPH_PACKAGES]
 
 
 def judged(call):

@@ -190,7 +190,7 @@ def cross_validation(call: SavedCall, python: Equivalent) -> Comparison:
     found = problem.concluded(ours, assessed(call.result), explain)
     chosen = call.result["lambda.min"]
     note = f"Its lambda.min is {chosen:.4g}, and the native one {ours['penalty']:.4g}."
-    return noted(found, note * (chosen != ours["penalty"]))
+    return noted(found, note * bool(chosen != ours["penalty"]))
 
 
 def _choices(result: Any) -> Difference:

@@ -231,7 +231,7 @@ register([
     ),
     Row(
         "Matrix::nearPD",
-        "nearest = dict(mat=wb.Covariance({x}, repair=True, eigenvalue_floor=1e-8).covariance)",
+        "nearest = dict(mat=wb.Covariance({x}, repair=True, eigenvalue_floor=1e-6).covariance)",
         settings={"corr": (True,), "keepDiag": ANY, "base.matrix": ANY, "trace": ANY},
         when=lambda v: np.allclose(np.diag(v["x"]), 1), tol=1e-5,
     ),
