@@ -3,11 +3,12 @@
 described <- function(value) {
   if (inherits(value, "Matrix")) value <- Matrix::as.matrix(value)
   if (inherits(value, "loadings")) value <- unclass(value)
-  if (is.data.frame(value)) value <- data.matrix(value)
+  if (is.data.frame(value)) value <- tryCatch(data.matrix(value), error = function(condition) NULL)
+  if (is.complex(value)) value <- list(real = Re(value), imaginary = Im(value))
   if (is.list(value)) {
     return(list(kind = "list", class = class(value), value = lapply(unclass(value), described)))
   }
-  if (!is.null(value) && (!is.atomic(value) || is.complex(value) || is.raw(value))) value <- NULL
+  if (!is.null(value) && (!is.atomic(value) || is.raw(value))) value <- NULL
   if (!is.matrix(value) || is.character(value)) return(list(kind = "vector", value = value))
   bare <- unclass(value)
   list(kind = "matrix", value = bare, columns = colnames(bare), symmetric = is_symmetric(bare))
@@ -55,4 +56,22 @@ unscreened <- function(est) {
 default_of <- function(path, name) {
   saved <- readRDS(path)
   described(formals(getExportedValue(saved$package, saved$name))[[name]])
+}
+
+column_kinds <- function(path, name) {
+  kind <- function(column) if (is.ordered(column)) "ordered" else if (is.factor(column)) "factor" else "number"
+  described(unname(vapply(as.data.frame(readRDS(path)$arguments[[name]]), kind, "")))
+}
+
+# The same call, with the chosen columns of its table in units so large that every density is high.
+repeat_in_large_units <- function(path, name, columns) {
+  saved <- readRDS(path)
+  table <- as.data.frame(saved$arguments[[name]])
+  for (j in which(columns)) table[[j]] <- 1e-4 * table[[j]] / sd(table[[j]], na.rm = TRUE)
+  described(rerun(saved, setNames(list(table), name)))
+}
+
+variables_of <- function(path) {
+  model <- readRDS(path)$arguments$object
+  described(as.list(rownames(if (is.null(model$rotation)) model$loadings else model$rotation)))
 }

@@ -4,7 +4,7 @@ new_sites <- function(watched_names) {
   list2env(list(watched_names = watched_names, by_name = list(), files = character(), open = list()))
 }
 
-appliers <- c("apply", "lapply", "sapply", "vapply", "tapply", "mclapply", "sweep", "aggregate", "by")
+appliers <- c("apply", "lapply", "sapply", "vapply", "tapply", "mclapply", "aggregate", "by")
 
 # Notes each call in parsed code, and each function that is handed to `apply` and its kin.
 index_sites <- function(sites, steps, file) {
@@ -100,7 +100,7 @@ package_of <- function(site) {
   if (!is.function(called)) return("")
   if (!is.null(watched <- attr(called, "watched"))) return(watched)
   home <- if (is.primitive(called)) baseenv() else topenv(environment(called))
-  if (identical(home, globalenv())) "" else environmentName(home)
+  if (!isNamespace(home) && !identical(home, baseenv())) "" else environmentName(home)
 }
 
 # One line for each site: where it is, what it calls, how often, and its source.

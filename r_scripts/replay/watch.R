@@ -40,6 +40,8 @@ watched_version <- function(original, package, name, watch) {
     given <- formal[!vapply(formal, function(f) eval(call("missing", as.name(f)), frame), NA)]
     typed <- lapply(setNames(nm = given), function(f) eval(call("substitute", as.name(f)), frame))
     dots <- if ("..." %in% names(signature)) eval(quote(list(...)), frame)
+    unnamed <- which(!nzchar(c(names(dots), character(length(dots)))[seq_along(dots)]))
+    if (length(unnamed)) names(dots)[unnamed] <- paste0("..", seq_along(unnamed))
     texts <- lapply(Filter(is.language, typed), function(code) deparse(code, 200, nlines = 1))
     list(arguments = c(mget(given, frame), dots), typed = texts)
   }

@@ -1,9 +1,11 @@
 """A script's saved calls, to be judged as they are or after damage."""
 
+import contextlib
 import copy
 import dataclasses
 import warnings
 
+import nbformat
 import numpy as np
 
 import workbench as wb
@@ -22,6 +24,22 @@ def record(script, folder, *, every=False):
     assert capture.stop is None, capture.stop
     calls = map(read_call, capture.saved_calls(unfinished=True))
     return [call for call in calls if every or call.package in GRAPH_PACKAGES]
+
+
+def graph_calls(replay):
+    return [call for call in replay.calls if call.is_graphical]
+
+
+def run_notebook(folder):
+    """The variables that the notebook leaves, and its cells."""
+    notebook = nbformat.read(folder / "replay.ipynb", 4)
+    nbformat.validate(notebook)
+    scope = {}
+    with contextlib.chdir(folder):
+        for cell in notebook.cells:
+            if cell.cell_type == "code":
+                exec(cell.source, scope)
+    return scope, notebook.cells
 
 
 def judged(call):

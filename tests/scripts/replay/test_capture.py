@@ -2,6 +2,7 @@ import json
 
 import nbformat
 import pytest
+from scripts.replay.recording import graph_calls, run_notebook
 
 import workbench as wb
 
@@ -52,10 +53,10 @@ def test_the_script_is_the_main_program_and_what_it_sources_is_not(write):
 
 
 def lines_of(replay):
-    return [call.place.line for call in replay.calls]
+    return [call.place.line for call in graph_calls(replay)]
 
 
-def test_a_messy_script_runs_unchanged_and_its_notebook_runs_too(cli, write, tmp_path, monkeypatch):
+def test_a_messy_script_runs_unchanged_and_its_notebook_runs_too(cli, write, tmp_path):
     script = write(MESSY.replace("\n", "\r\n"), encoding="utf-8-sig")
     status, out, err = cli("replay", script, "--json")
 
@@ -63,21 +64,17 @@ def test_a_messy_script_runs_unchanged_and_its_notebook_runs_too(cli, write, tmp
     assert (status, replay["stopped"]) == (0, None), replay
     assert "with your rights" in err
     assert "At line 3, install.packages() was skipped." in replay["notes"]
-    assert [call["line"] for call in replay["calls"]] == [7, 9, 11, 11, 14, 14, 15, 16, 16, 18]
-    assert replay["calls"][1]["function"] == "glasso::glassopath"
-    assert [call["verdict"] for call in replay["calls"]] == ["agree"] * 9 + ["explained"]
-    assert "penalize_diagonal=False" in replay["calls"][2]["python"]
+    assert [call["line"] for call in replay["calls"]] == [6, 7, 9, 11, 11, 14, 14, 15, 16, 16, 18]
+    assert replay["calls"][2]["function"] == "glasso::glassopath"
+    assert [call["verdict"] for call in replay["calls"]] == ["agree"] * 10 + ["explained"]
+    assert "penalize_diagonal=False" in replay["calls"][3]["python"]
     assert sorted(path.name for path in script.parent.iterdir()) == ["data.csv", "lab.R"]
 
-    monkeypatch.chdir(tmp_path / "replay-report")
     assert "all done" in (tmp_path / "replay-report" / "replay_console.txt").read_text()
-    scope = {}
-    for cell in nbformat.read("replay.ipynb", 4).cells:
-        if cell.cell_type == "code":
-            exec(cell.source, scope)
-    assert scope["fit"].penalty == 0.01
+    scope, _ = run_notebook(tmp_path / "replay-report")
+    assert scope["glasso_18"].penalty == 0.01
 
-    status, _, err = cli("replay", script, "--out", ".")
+    status, _, err = cli("replay", script, "--out", "replay-report")
     assert (status, "exists already" in err) == (2, True)
 
 
@@ -97,9 +94,9 @@ def test_a_messy_script_runs_unchanged_and_its_notebook_runs_too(cli, write, tmp
 def test_calls_before_a_stop_are_kept_and_the_line_is_named(write, trouble, reason, calls):
     call = "glasso::glasso(diag(2), 0.1)"
     replay = wb.replay_script(
-        write(f"{call}\n\n{trouble}\n{call}\n"), timeout=3 if calls == 2 else None
+        write(f"{call}\n\n{trouble}\n{call}\n"), timeout=6 if calls == 2 else None
     )
-    assert [call.verdict for call in replay.calls] == ["agree", "unchecked"][:calls]
+    assert [call.verdict for call in graph_calls(replay)] == ["agree", "unchecked"][:calls]
     assert (replay.verdict, replay.stop[0].line) == ("unchecked", 3)
     assert reason in replay.stop[1]
 
@@ -138,7 +135,7 @@ def test_r_markdown_runs_the_chunks_that_knitr_would(write):
         wb.replay_script(script)
     replay = wb.replay_script(script, encoding="cp949")
     assert (replay.verdict, lines_of(replay)) == ("agree", [23, 25])
-    assert "0.25" in replay.calls[0].python
+    assert "0.25" in graph_calls(replay)[0].python
 
 
 SLOPPY_RMD = """

@@ -12,6 +12,9 @@ DATA = """set.seed(3); x <- as.matrix(swiss); y <- x[, 1]; z <- x[, -1]; holes <
 S <- crossprod(sweep(x, 2, apply(x, 2, mean))) / 46; s <- sqrt(diag(S)); R <- S / outer(s, s)
 G <- 1 * (abs(row(S) - col(S)) %in% c(1, 5)); dim(G) <- dim(S); dimnames(G) <- dimnames(S)
 items <- apply(x[, c(1, 2, 6)], 2, function(v) 1 + (rank(v) > 20)); bent <- 1.6 * R - 0.6 * diag(6)
+unwatched <- getExportedValue
+made <- list(components = unwatched("stats", "prcomp")(x, scale. = TRUE),
+  rule = unwatched("MASS", "lda")(Species ~ ., iris), lasso = unwatched("glmnet", "glmnet")(z, y))
 """
 LAWS = {"norm": "1, 2", "t": "4", "chisq": "3", "f": "2, 5", "beta": "2, 3", "gamma": "2, 3"}
 
@@ -43,6 +46,7 @@ CASES = [
     ("eigen(S)", "values vectors"),
     ("eigen(diag(3) + 1)", "values vectors"),
     ("eigen(S %*% R)", "values"),
+    ("eigen(R[6:1, c(2:6, 1)])", ""),
     ("svd(x)", "d u v"),
     ("prcomp(x)", "sdev rotation x"),
     ("prcomp(~ ., swiss, scale = TRUE, subset = Catholic > 5)", "sdev rotation x"),
@@ -67,6 +71,9 @@ CASES = [
     ("glmnet::glmnet(z, y, alpha = 0, nlambda = 9)", "beta"),
     ("glmnet::glmnet(z, y, alpha = 0.4, lambda = 1)", "beta"),
     ("glmnet::cv.glmnet(z, y, nfolds = 3, nlambda = 9)", "cvm cvsd lambda.min lambda.1se"),
+    ("predict(made$components, swiss[1:3, 6:1])", "."),
+    ("predict(made$rule, newdata = iris[c(70, 120), ])", "posterior"),
+    ("predict(made$lasso, z, s = 0.7)", "."),
 ]
 EXPLAINED = ("tol = 0.3", "thresh = 0.01", "cv.glmnet")
 

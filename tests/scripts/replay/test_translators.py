@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
-from scripts.replay.recording import damaged, dropped_edge, judged, one_percent, record
+from scripts.replay.recording import damaged, dropped_edge, graph_calls, judged, one_percent, record
 
 import workbench as wb
 
@@ -74,6 +74,16 @@ OLDER_HUGE = [
         ".",
     ),
     ("qgraph::EBICglasso(S, 60, nlambda = 9, returnAll = TRUE)", "agree", "ebic optwi results.w"),
+    ("qgraph::EBICglasso(S, 60, nlambda = 9, threshold = TRUE)", "agree", ". !"),
+    (
+        "qgraph::EBICglasso(S, 59.5, nlambda = 9, threshold = TRUE, returnAll = TRUE)",
+        "agree",
+        "ebic optnet! results.wi",
+    ),
+    ("qgraph::EBICglasso(S, 60, nlambda = 9, penalizeMatrix = !truth)", "agree", ". !"),
+    ("qgraph::cor_auto(cbind(x[, 1:2], a = (x[, 3] > 0) + 0, b = round(x[, 4] / 2)))", "agree", "!"),
+    ("qgraph::cor_auto(airquality[1:4])", "moments from other rows", "!"),
+    ("qgraph::cor_auto(mtcars[c('wt', 'am', 'gear')])", "depends on the units", "!"),
 ]
 BDGRAPH = [
     ("sim <- bdgraph.sim(4, n = 40, size = 3)", "agree", "data sigma K G!"),
@@ -90,6 +100,8 @@ BDGRAPH = [
     ("select(fit)", "agree", "!"),
     ("select(fit, cut = 0.3)", "agree", "!"),
     ("pgraph(fit, 2)", "agree", "prob_g"),
+    ("compare(list(fit, truth[1:3, 1:3] * 1), 1 - diag(3))", "agree", "."),
+    ("conf.mat(1 * (abs(cor(x)) > 0.45), truth * 1)", "agree", "."),
     ("precision(fit, 3)", "agree", "."),
     ("covariance(fit, 3)", "agree", "."),
 ]
@@ -154,7 +166,7 @@ def test_an_edited_path_and_what_has_no_counterpart_never_pass(each_r, tmp_path)
         huge.npn(x, "truncation", npn.thresh = 0.1)
         try(huge(as.data.frame(x)))
         colnames(S) <- letters[1:8]; huge(S, method = "ct", lambda = 0.5)""")
-    calls = wb.replay_script(tmp_path / "lab.R").calls[1:]
+    calls = graph_calls(wb.replay_script(tmp_path / "lab.R"))[1:]
     assert [call.verdict for call in calls] == ["disagree", *["unchecked"] * 3, "agree"]
     assert "took its rows for observations" in calls[-1].reason
 

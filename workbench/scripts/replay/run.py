@@ -15,6 +15,7 @@ from workbench.checking.verdict import Verdict
 from workbench.errors import (
     ConvergenceError,
     InputError,
+    RCallError,
     RError,
     RTimeoutError,
     RUnavailableError,
@@ -77,6 +78,7 @@ class _Judging:
         self._calls: dict[str, ReplayedCall] = {}
         self._versions: dict[str, str] = {}
         self._findings: dict[object, dict[str, Any]] = {}
+        self._unread: dict[str, str] = {}
         self._in_hand: ReplayedCall | None = None
 
     def follow(self, deadline: Deadline, so_far: Callable[[Replay], object] | None) -> None:
@@ -86,7 +88,8 @@ class _Judging:
             while not deadline.passed:
                 ended = not self.capture.running
                 saved = self.capture.saved_calls(unfinished=ended)
-                waiting = [path for path in saved if _label(path) not in self._calls]
+                handled = self._calls.keys() | self._unread
+                waiting = [path for path in saved if _label(path) not in handled]
                 if ended and not waiting:
                     self.done = True
                     return
@@ -110,7 +113,11 @@ class _Judging:
                     self.capture.wait(_POLL_SECONDS)
 
     def _judge(self, path: Path) -> None:
-        call = read_call(path)
+        try:
+            call = read_call(path)
+        except RCallError as error:
+            self._unread[_label(path)] = f"One of its calls could not be read back: {error}"
+            return
         self._versions |= call.versions
         site = call.site
         place = place_of(
@@ -133,7 +140,7 @@ class _Judging:
         for file, first, last, source, failed, text in capture.rows("notes"):
             notes.append(f"At {place_of(document, file, first, last, source)}, {text}")
             failures += [Failure(file, int(first), int(last))] * (failed == "TRUE")
-        stop = capture.stop
+        stop = capture.stop or next(((capture.reached, why) for why in self._unread.values()), None)
         if why_unfinished:
             waiting = len(capture.saved_calls(unfinished=True)) - len(calls)
             left = f" {waiting:,} more calls had been made." * (waiting > 0)

@@ -50,14 +50,20 @@ def _eigen(result: Any) -> dict[str, Any]:
     return {"values": result["values"], **({} if vectors is None else spanned(result["values"], vectors))}
 
 
-def _real_eigenvalues(values: Values) -> bool:
-    return np.isrealobj(np.linalg.eigvals(values["x"]))
-
-
 def _oblique_eigen(result: Any) -> dict[str, Any]:
-    vectors = np.asarray(result["vectors"], float)
-    rebuilt = vectors * result["values"] @ np.linalg.inv(vectors)
-    return {"values": result["values"], "vectors": rebuilt.ravel()}
+    """Rounding alone can make a product of symmetric matrices have complex eigenvalues."""
+
+    def whole(part: Any) -> Any:
+        parts = [np.asarray(side) for side in part.values()] if isinstance(part, dict) else [part, 0]
+        return np.asarray(parts[0]) + 1j * parts[1]
+
+    values = whole(result["values"])
+    # The first is R's order, and the second does not depend on the order within ties.
+    found = {"moduli": np.abs(values), "values": np.r_[np.sort(values.real), np.sort(values.imag)]}
+    if result.get("vectors") is not None:
+        vectors = whole(result["vectors"])
+        found["vectors"] = (vectors * values @ np.linalg.inv(vectors)).real.ravel()
+    return found
 
 
 def _moments(function: str, method: str, r_method: str = "pearson") -> list[Row]:
@@ -188,7 +194,7 @@ register([
     ),
     Row(
         "base::eigen", "spectrum = dict(values=np.array(sorted(np.linalg.eigvals({x}), key=abs)[::-1]))",
-        settings={"symmetric": ANY, "only.values": (True,)}, when=_real_eigenvalues, tol=1e-7,
+        settings={"symmetric": ANY, "only.values": (True,)}, compared=_oblique_eigen, tol=1e-7,
     ),
     Row(
         "base::eigen",
@@ -197,7 +203,7 @@ register([
         order = np.argsort(-np.abs(values), kind="stable")
         spectrum = dict(values=values[order], vectors=vectors[:, order])""",
         settings={"symmetric": ANY, "only.values": OFF}, compared=_oblique_eigen, tol=1e-7,
-        when=lambda v: _real_eigenvalues(v) and np.linalg.cond(np.linalg.eig(v["x"])[1]) < 1e6,
+        when=lambda v: np.linalg.cond(np.linalg.eig(v["x"])[1]) < 1e6,
     ),
     Row(
         "base::svd",

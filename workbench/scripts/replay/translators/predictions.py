@@ -1,0 +1,80 @@
+"""`predict`, judged as arithmetic on the model that it was given."""
+
+import numpy as np
+
+from workbench.arrays import Matrix
+from workbench.checking.comparison import Comparison
+from workbench.checking.difference import Difference
+from workbench.errors import UnsupportedError
+from workbench.r.values import RList
+from workbench.scripts.replay.assessment import as_matrix, by_definition, noted
+from workbench.scripts.replay.saved_call import SavedCall
+from workbench.scripts.replay.translation import Equivalent, translates
+
+_ROUNDING = 1e-9
+_NOTE = "This checks the prediction from R's own model, and not that model."
+_SECOND = "..1"  # the first argument after the model, if it has no name
+
+
+@translates("stats::predict")
+def predict(call: SavedCall, python: Equivalent) -> Comparison:
+    model = call.get("object")
+    kind = model.classes[0] if isinstance(model, RList) else ""
+    if kind in ("prcomp", "princomp"):
+        ours, theirs = _scores(call, python, model), call.result
+    elif kind in ("elnet", "cv.glmnet"):
+        ours, theirs = _penalized(call, python, model), call.result
+    elif kind == "lda":
+        ours, theirs = _posterior(call, python, model), call.result["posterior"]
+    else:
+        raise UnsupportedError("replay predicts only from components, lda and a Gaussian glmnet")
+    found = Difference.relative("prediction", np.ravel(ours), np.ravel(theirs), _ROUNDING)
+    return noted(by_definition(call, found), _NOTE)
+
+
+def _new_rows(call: SavedCall, name: str, columns: object = None) -> Matrix:
+    table = call.table(name if name in call.arguments else _SECOND)
+    if not (isinstance(columns, list | tuple) and table.columns):
+        return as_matrix(table)
+    if not set(columns) <= set(table.columns):
+        raise UnsupportedError("replay does not build the terms of a formula from new rows")
+    return as_matrix(table)[:, [table.columns.index(column) for column in columns]]
+
+
+def _scores(call: SavedCall, python: Equivalent, model: RList) -> object:
+    call.require_only("object", "newdata", _SECOND)
+    loadings = as_matrix(model.get("rotation", model.get("loadings")))
+    return python.run(
+        "scores = (x - center) / scale @ loadings",
+        x=_new_rows(call, "newdata", call.ask("variables_of")),
+        center=np.ravel(model["center"]) * 1.0,
+        scale=np.ravel(1.0 if model["scale"] is False else model["scale"]),
+        loadings=loadings,
+    )
+
+
+def _posterior(call: SavedCall, python: Equivalent, model: RList) -> object:
+    call.require_only("object", "newdata", _SECOND)
+    code = """
+        distances = (((x[:, None] - means) @ scaling) ** 2).sum(axis=2)
+        posterior = scipy.special.softmax(np.log(prior) - distances / 2, axis=1)"""
+    parts = {name: as_matrix(model[name]) for name in ("means", "scaling", "prior")}
+    return python.run(code, x=_new_rows(call, "newdata", model["means"].columns), **parts)
+
+
+def _penalized(call: SavedCall, python: Equivalent, model: RList) -> object:
+    call.require_only("object", "newx", _SECOND, "s", "type")
+    fitted, kind = model.get("glmnet.fit", model), call.get("type", "link")
+    if "elnet" not in fitted.classes or kind not in ("link", "response", "coefficients"):
+        raise UnsupportedError("replay predicts only means and coefficients of a Gaussian glmnet")
+    grid = np.ravel(fitted["lambda"])
+    chosen = call.get("s", model.get("lambda.1se", grid))
+    coefficients = python.run(
+        "coefficients = np.array([np.interp(s, penalties[::-1], row[::-1]) for row in path])",
+        s=np.ravel(model[chosen] if isinstance(chosen, str) else chosen),
+        penalties=grid,
+        path=np.vstack([np.ravel(fitted["a0"]), as_matrix(fitted["beta"])]),
+    )
+    if kind == "coefficients":
+        return coefficients
+    return python.run("predicted = coefficients[0] + x @ coefficients[1:]", x=_new_rows(call, "newx"))
