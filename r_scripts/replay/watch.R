@@ -24,6 +24,18 @@ model_arguments <- function(call, name, caller, options) {
   c(list(x = x[, colnames(x) != "(Intercept)", drop = FALSE], grouping = response[[1]]), others)
 }
 
+# A fit that keeps its call may evaluate it again, so it must be the script's and not the wrapper's.
+with_own_call <- function(fit, head, typed) {
+  if (!is.list(fit)) return(fit)
+  for (part in intersect(c("call", "Call"), names(fit))) {
+    own <- do.call(substitute, list(fit[[part]], setNames(typed, paste0("..", seq_along(typed)))))
+    if (is.function(own[[1]])) own[[1]] <- head
+    fit[[part]] <- own
+  }
+  if (!is.null(fit[["glmnet.fit"]])) fit$glmnet.fit <- with_own_call(fit$glmnet.fit, head, typed)
+  fit
+}
+
 # `original` gets the script's own promises, so it sees the same expressions and missing arguments.
 watched_version <- function(original, package, name, watch) {
   force(original)
@@ -56,18 +68,13 @@ watched_version <- function(original, package, name, watch) {
     by_formula <- takes_formula && ...length() > 0 &&
       (name == "lm" || "formula" %in% ...names() || !any(nzchar(...names()[1])) && inherits(..1, "formula"))
     rewind <- function() if (!is.null(before)) assign(".Random.seed", before, globalenv())
+    typed <- as.list(substitute(list(...)))[-1]
     answer <- function() {
       if (!keeps_call) return(eval(forward, outer))
-      # These functions evaluate their own call again, so it must be the script's.
-      if (by_formula) rewind()
-      value <- if (by_formula) eval(as.call(c(original, as.list(call)[-1])), caller) else eval(forward, outer)
-      for (part in intersect(c("call", "Call"), names(value))) {
-        own <- if (by_formula) value[[part]] else match.call(matched, call, envir = caller)
-        if (!is.name(value[[part]][[1]]) || !by_formula) own[[1]] <- call[[1]]
-        attr(own, "srcref") <- NULL
-        value[[part]] <- own
-      }
-      value
+      if (!by_formula) return(with_own_call(eval(forward, outer), call[[1]], typed))
+      # A formula's terms are evaluated where the script is, from the same random state.
+      rewind()
+      with_own_call(eval(as.call(c(original, as.list(call)[-1])), caller), call[[1]], typed)
     }
     if (watch$busy) return(answer())
     site <- count_call(watch, package, name, call)
@@ -89,6 +96,10 @@ watched_version <- function(original, package, name, watch) {
       given_in(matched(...))
     }
     run <- watch$run
+    for (method in paste0(name, ".", oldClass(given$arguments[1][[1]]), recycle0 = TRUE)) {
+      own <- get0(method, caller, "function")
+      if (!is.null(own) && !isNamespace(environment(own))) given$arguments[[method]] <- "the script's"
+    }
     record <- c(given, list(
       package = package, name = name, version = unname(getNamespaceVersion(package)),
       site = mget(c("file", "line", "column", "target", "source", "last"), site, ifnotfound = list(NULL)),
@@ -123,6 +134,7 @@ count_call <- function(watch, package, name, call) {
   site <- site_of(watch$sites, name, call, watch$run)
   site$home <- package
   site$count <- site$count + 1
+  if (site$count == 1) log_sites(list(site), watch$run$folder)
   if (!isTRUE(site$counted)) watch$counted <- c(watch$counted, site)
   site$counted <- TRUE
   watch$calls[[name]] <- calls <- sum(watch$calls[[name]], 1)

@@ -23,7 +23,7 @@ for (r in c(0.2, 0.4)) {
 edges <- sapply(1:2 / 5,
   function(r) sum(glasso(S, r)$wi != 0))
 do.call("glasso", list(S, rep(c(0.1, 0.2), 3), zero = rbind(c(1, 2))))
-through <- function(nobs) glasso(glasso(S, 0.1)$w, 0.1, nobs = nobs)
+through <- function(nobs = NULL) glasso(glasso(S, 0.1)$w, 0.1, nobs = nobs)
 through()
 glasso(S, 0.01, thr = 0.5)
 cat("all done\\n")
@@ -96,7 +96,9 @@ def test_calls_before_a_stop_are_kept_and_the_line_is_named(write, trouble, reas
     replay = wb.replay_script(
         write(f"{call}\n\n{trouble}\n{call}\n"), timeout=6 if calls == 2 else None
     )
-    assert [call.verdict for call in graph_calls(replay)] == ["agree", "unchecked"][:calls]
+    assert [call.verdict for call in graph_calls(replay)] == ["agree"]
+    hung = [site.place.line for site in replay.not_checked if site.calls and "glasso" in site.function]
+    assert hung == [3] * (calls - 1)
     assert (replay.verdict, replay.stop[0].line) == ("unchecked", 3)
     assert reason in replay.stop[1]
 

@@ -36,3 +36,16 @@ def test_every_example_of_glasso_and_huge_agrees_or_is_explained(each_r, tmp_pat
     }  # fmt: skip
     for call in replay.calls:
         assert call.verdict.passed, (call.place.source, call.reason)
+
+
+@pytest.mark.needs_r("BDgraph", "corpcor", "ggm", "MASS", "Matrix", "MCMCpack", "psych")
+def test_no_example_of_another_watched_function_is_misjudged(tmp_path):
+    """The examples also try errors and rare options, which must be listed and never disagree."""
+    packages = "base", "stats", "MASS", "Matrix", "ggm", "corpcor", "psych", "BDgraph", "MCMCpack"
+    # One of psych's examples needs another package.
+    replay = replayed_pages(tmp_path, *packages, keep_going=True)
+
+    assert [(c.place.source, c.reason) for c in replay.calls if c.verdict == "disagree"] == []
+    passed = {call.function for call in replay.calls if call.verdict.passed}
+    assert {function.partition("::")[0] for function in passed} == set(packages)
+    assert sum(site.checked for site in replay.sites) >= 200

@@ -33,7 +33,7 @@ CASES = [
         sample(9, 4); sample(y, 9, TRUE, y); MASS::mvrnorm(9, 1:6, S); MASS::mvrnorm(1, 1:6, diag(6))
         MASS::mvrnorm(9, 1:6, S, empirical = TRUE); rWishart(2, 7, S); MCMCpack::rwish(4, S[1:2, 1:2])
         MCMCpack::riwish(5, R[1:2, 1:2]); MCMCpack::dwish(R, 8, R); MCMCpack::diwish(R, 8, R)
-        pnorm(9, lower.tail = FALSE); dnorm(1:3, log = TRUE); p.adjust(1 / y, 'BH')
+        dnorm(y, cbind(y + 1:47 / 9)); qr.solve(z, y); pnorm(9, lower.tail = FALSE); dnorm(1:3, log = TRUE); p.adjust(1 / y, 'BH')
         corpcor::cov.shrink(x); corpcor::cov.shrink(x, lambda.var = 0); corpcor::cor.shrink(x)
         corpcor::invcov.shrink(x); corpcor::pcor.shrink(x); ggm::parcor(S)
         ggm::pcor(c('Fertility', 'Catholic', 'Education'), S)

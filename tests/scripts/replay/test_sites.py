@@ -71,9 +71,9 @@ x <- iris[1:4]; y <- iris$Species; print(table(predict(lda(x, y))$class))
 f <- function(d) lm(mpg ~ wt, d, subset = hp > 90 + runif(1), weights = cyl)
 print(f(mtcars)); print(update(lm(mpg ~ scale(wt), mtcars), . ~ . + hp))
 print(cor.test(mtcars$mpg, mtcars$wt)); print(t.test(extra ~ group, sleep)); print(names(data.frame(scale(1:2))))
-solve.mine <- function(a, ...) "my method"; print(solve(structure(1, class = "mine")))
+solve.mine <- function(a, ...) 7; print(solve(structure(1, class = "mine")))
 print(tryCatch(chol(-1), error = conditionMessage)); print(mvrnorm(1, 0, 1)); print(runif(1))
-library(Matrix); print(solve(Diagonal(2, 4))); print(prcomp(~ mpg + wt, mtcars)$call)
+suppressMessages(library(Matrix)); print(solve(Diagonal(2, 4))); print(prcomp(~ mpg + wt, mtcars)$call)
 """
 
 

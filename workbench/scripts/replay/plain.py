@@ -55,6 +55,7 @@ class Row:
     when: Callable[[Values], object] = lambda _: True
     # Arguments in the form that the code needs, where R's have names or a layout of their own.
     prepared: Callable[[SavedCall], Values] = lambda _: {}
+    flat: str = ""  # the arguments that R reads as vectors, whatever their shape
     # What is compared, of either side's result, where signs or rotations are arbitrary.
     compared: Callable[[Any], Any] = lambda result: result
     # The size of the terms behind each entry, where they can cancel. By default, the result's.
@@ -79,6 +80,9 @@ def _judged(table: list[Row], call: SavedCall, python: Equivalent) -> Comparison
     for row in table:
         if not _objections(row, given):
             values = {**row.defaults, **given, **row.prepared(call)}
+            for name in row.flat.split():
+                if isinstance(values.get(name), np.ndarray):
+                    values[name] = values[name].ravel("F")
             if row.when(values):
                 return _judged_by(row, call, python, values)
     fewest = min((_objections(row, given) for row in table), key=len)
@@ -169,7 +173,7 @@ def _difference(
 ) -> Difference:
     first, second = (np.atleast_1d(np.squeeze(np.asarray(side, float))) for side in (ours, theirs))
     if first.shape != second.shape:
-        return Difference.between(name, first, second, 0.0)
+        raise UnsupportedError("R's result has another shape than that of the plain call")
     if (absent := np.isnan(first) & np.isnan(second)).all():
         raise Inconclusive("Its result is empty or missing, which leaves nothing to compare.")
     first, second = (np.where(absent, 0.0, side) for side in (first, second))

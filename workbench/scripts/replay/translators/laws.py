@@ -9,7 +9,7 @@ from workbench.checking.difference import FALSE_ALARM_RATE, Difference
 from workbench.errors import UnsupportedError
 from workbench.referee import wishart as referee
 from workbench.scripts.replay.assessment import OURS, as_matrix, by_definition, noted
-from workbench.scripts.replay.plain import ANY, OFF, ON, Row, register
+from workbench.scripts.replay.plain import ANY, OFF, ON, Row, Values, register
 from workbench.scripts.replay.saved_call import SavedCall
 from workbench.scripts.replay.translation import Equivalent, translates
 from workbench.scripts.replay.translators.huge_generator import aligned
@@ -36,9 +36,19 @@ _FUNCTIONS: list[tuple[str, str, dict[str, Any]]] = [
     ("d", "logpdf({x})", {"log": (True,)}),
     ("p", "cdf({q})", {"lower.tail": ON, "log.p": OFF}),
     ("p", "sf({q})", {"lower.tail": (False,), "log.p": OFF}),
+    ("p", "logcdf({q})", {"lower.tail": ON, "log.p": (True,)}),
     ("q", "ppf({p})", {"lower.tail": ON, "log.p": OFF}),
     ("q", "isf({p})", {"lower.tail": (False,), "log.p": OFF}),
 ]
+
+
+_POSITIVE = "sd df df1 df2 shape shape1 shape2 rate scale"
+
+
+def _proper(values: Values) -> bool:
+    """R extends each law to the limits of its parameters, and scipy does not."""
+    given = (np.asarray(values[name]) for name in _POSITIVE.split() if name in values)
+    return all((np.isfinite(value) & (value > 0)).all() for value in given)
 
 
 def _test(code: str) -> str:
@@ -57,8 +67,8 @@ _TWO_SIDED: dict[str, Any] = {"alternative": (None, "two.sided"), "conf.level": 
 _ONLY_THESE = "Its statistic and p-value are compared, and not its interval."
 
 register([
-    Row("stats::rnorm", f"draws = {_STREAM}.rnorm({{n}}, {{mean}}, {{sd}})", {"mean": 0, "sd": 1}, when=lambda v: np.ndim(v["n"]) == 0 and v["n"] % 1 == 0),
-    Row("stats::runif", f"draws = {_STREAM}.runif({{n}}, {{min}}, {{max}})", {"min": 0, "max": 1}, when=lambda v: np.ndim(v["n"]) == 0 and v["n"] % 1 == 0),
+    Row("stats::rnorm", f"draws = {_STREAM}.rnorm({{n}}, {{mean}}, {{sd}})", {"mean": 0, "sd": 1}, flat="mean sd", when=lambda v: np.ndim(v["n"]) == 0 and v["n"] % 1 == 0),
+    Row("stats::runif", f"draws = {_STREAM}.runif({{n}}, {{min}}, {{max}})", {"min": 0, "max": 1}, flat="min max", when=lambda v: np.ndim(v["n"]) == 0 and v["n"] % 1 == 0),
     *(
         Row(
             "base::sample", f"drawn = {_STREAM}.sample({{x}}{size}, replace=bool({{replace}}){prob})", {"replace": False},
@@ -75,7 +85,7 @@ register([
             values, vectors = np.linalg.eigh({{sigma}})
             root = {root}
             x = {{mean}} + {_STREAM}.rnorm({{n}} * len(root)).reshape({{n}}, -1) @ root""",
-            {"mean": 0}, {"method": method, "pre0.9_9994": OFF, "checkSymmetry": ANY}, tol=1e-7,
+            {"mean": 0}, {"method": method, "pre0.9_9994": OFF, "checkSymmetry": ANY}, flat="mean", tol=1e-7,
         )
         for root, method in (
             ("vectors * np.sqrt(values.clip(0)) @ vectors.T", (None, "eigen", "svd")),
@@ -86,13 +96,14 @@ register([
         Row(
             "mvtnorm::dmvnorm",
             f"density = scipy.stats.multivariate_normal({{mean}} + np.zeros(len({{sigma}})), {{sigma}}).{method}({{x}})",
-            {"mean": 0}, {"log": log, "checkSymmetry": ANY}, inverts="sigma",
+            {"mean": 0}, {"log": log, "checkSymmetry": ANY}, flat="mean", inverts="sigma",
         )
         for method, log in (("pdf", OFF), ("logpdf", (True,)))
     ),
     *(
         Row(
             f"stats::{prefix}{name}", f"value = scipy.stats.{law}.{method}", defaults, flags,
+            flat="x q p mean " + _POSITIVE, when=_proper, compared=lambda result: np.ravel(result, "F"),
             size=(lambda _: 0.0) if prefix != "q" and "log" not in method else (lambda _: 1.0), tol=1e-8,
         )
         for name, law, defaults in _LAWS

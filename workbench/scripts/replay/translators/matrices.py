@@ -73,7 +73,7 @@ def _moments(function: str, method: str, r_method: str = "pearson") -> list[Row]
     size = _spread if method == "cov" else _standard_size
     rows = []
     for use, dropped in (("pairwise.complete.obs", ""), ("complete.obs", ".dropna()"), (None, "")):
-        fitting: dict[str, Any] = {**settings, "use": (use,) if use else (None, "everything")}
+        fitting: dict[str, Any] = {**settings, "use": (use, "na.or.complete") if dropped else (use,) if use else (None, "everything")}
         whole = complete if use is None else lambda _: True
         one = f"value = pd.DataFrame({{x}}){dropped}.{method}({choice}).to_numpy()"
         two = f"value = pd.DataFrame(np.c_[{{x}}, {{y}}]){dropped}.{method}({choice}).iloc[0, 1]"
@@ -96,6 +96,7 @@ def _scaling(centring: Any, scaling: Any) -> Row:
         "base::scale",
         f"centred = {centred}\nscaled = centred{divisor}",
         settings={name: ON if flag else (False,) for name, flag in flags.items() if flag is not ANY},
+        flat="center scale",
         size=_standard_size if scaling is True else None,
     )
 
@@ -145,23 +146,28 @@ register([
     Row("stats::median", "middle = np.nanmedian({x})", settings={"na.rm": (True,)}),
     Row(
         "stats::quantile", "quantiles = np.nanquantile({x}, {probs})", {"probs": np.linspace(0, 1, 5)},
-        {"na.rm": ANY, "names": ANY, "type": (None, 7)},
+        {"na.rm": ANY, "names": ANY, "type": (None, 7)}, size=lambda v: np.nanmax(np.abs(v["x"])),
+        when=lambda v: not np.isinf(v["x"]).any(),
     ),
-    Row(
-        "stats::dist", "distances = scipy.spatial.distance.pdist(np.c_[{x}])", when=complete,
-        settings={"method": (None, "euclidean"), "diag": ANY, "upper": ANY},
+    *(
+        Row(
+            "stats::dist", f'distances = scipy.spatial.distance.pdist(np.c_[{{x}}], "{metric}")',
+            settings={"method": method, "diag": ANY, "upper": ANY}, when=lambda v: np.isfinite(v["x"]).all(),
+        )
+        for metric, method in (("euclidean", (None, "euclidean")), ("cityblock", ("manhattan",)), ("chebyshev", ("maximum",)))
     ),
     *(
         Row(
             "stats::mahalanobis",
             f"apart = np.atleast_2d({{x}} - {{center}})\ndistances = np.sum(apart @ {inverse} * apart, axis=1)",
-            settings={"inverted": inverted}, inverts="cov",
+            settings={"inverted": inverted}, flat="center", inverts="cov",
         )
         for inverse, inverted in (("np.linalg.inv({cov})", OFF), ("{cov}", (True,)))
     ),
     Row("base::solve base::qr.solve", "inverse = 1 / {a}", when=lambda v: np.ndim(v["a"]) == 0),
     Row("base::solve base::qr.solve", "inverse = np.linalg.inv({a})", settings={"tol": ANY}, inverts="a"),
     Row("base::solve", "solution = np.linalg.solve(np.atleast_2d({a}), np.atleast_1d({b}))", settings={"tol": ANY}, inverts="a"),
+    Row("base::qr.solve", "solution = np.linalg.lstsq({a}, {b})[0]", settings={"tol": ANY}, when=lambda v: len(v["a"]) >= len(v["a"].T), inverts="a", tol=1e-8),
     Row("base::det", "determinant = np.linalg.det({x})", inverts="x"),
     Row(
         "base::determinant", 'determinant = dict(zip(("sign", "modulus"), np.linalg.slogdet({x})))',

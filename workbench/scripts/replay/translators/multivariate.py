@@ -103,6 +103,7 @@ _DEVIANCE = """
     ratio = {S} @ np.linalg.inv(fit.covariance)
     deviance = {n} * (np.trace(ratio) - np.linalg.slogdet(ratio)[1] - len(ratio))
     model = dict(Shat=fit.covariance, dev=deviance, df=np.triu(~{amat}, 1).sum())"""
+_NEAREST = dict.fromkeys(("base.matrix", "trace", "conv.tol", "do2eigen"), ANY)
 _CLASSES: dict[str, Any] = {"grouping": ANY, "method": (None, "moment"), "tol": ANY, "CV": OFF}
 
 
@@ -219,7 +220,7 @@ register([
         """
         fit = wb.MutualIndependenceTest(assume_normal=True, always_bartlett=True).fit(wb.Covariance({R}, n={n}))
         test = dict([("chisq", fit.statistic), ("df", fit.df), ("p.value", fit.p_value)])""",
-        {"n": 100}, {"diag": ON}, when=lambda v: len(v["R"]) == len(v["R"].T), tol=1e-8,
+        {"n": 100}, {"diag": ON}, when=lambda v: len(v["R"]) == len(v["R"].T) and np.allclose(np.diag(v["R"]), 1), tol=1e-8,
     ),
     Row(
         "psych::polychoric",
@@ -232,7 +233,7 @@ register([
     Row(
         "Matrix::nearPD",
         "nearest = dict(mat=wb.Covariance({x}, repair=True, eigenvalue_floor=1e-6).covariance)",
-        settings={"corr": (True,), "keepDiag": ANY, "base.matrix": ANY, "trace": ANY},
+        settings={"corr": (True,), "keepDiag": ANY, **_NEAREST},
         when=lambda v: np.allclose(np.diag(v["x"]), 1), tol=1e-5,
     ),
     Row(
@@ -240,7 +241,7 @@ register([
         """
         values, vectors = np.linalg.eigh(({x} + {x}.T) / 2)
         nearest = dict(mat=vectors * values.clip(0) @ vectors.T)""",
-        settings={"corr": OFF, "keepDiag": OFF, "base.matrix": ANY, "trace": ANY},
+        settings={"corr": OFF, "keepDiag": OFF, **_NEAREST},
         compared=lambda r: {"mat": np.ravel(r["mat"])}, tol=1e-5,
     ),
 ])  # fmt: skip
