@@ -59,7 +59,7 @@ default_of <- function(path, name) {
 }
 
 column_kinds <- function(path, name) {
-  kind <- function(column) if (is.ordered(column)) "ordered" else if (is.factor(column)) "factor" else "number"
+  kind <- function(x) if (is.ordered(x)) "ordered" else if (is.factor(x)) "factor" else "number"
   described(unname(vapply(as.data.frame(readRDS(path)$arguments[[name]]), kind, "")))
 }
 

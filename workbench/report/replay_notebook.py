@@ -64,8 +64,15 @@ def replay_files(replay: Replay) -> dict[str, bytes]:
     if ending := [*_markdown(source), *[f"## Not checked\n\n{_verbatim(*left)}"] * bool(left)]:
         cells.append(_cell("markdown", *ending))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    notebook = {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 4}
-    with zipfile.ZipFile(inputs := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    notebook = {
+        "cells": cells,
+        "metadata": {"kernelspec": kernel},
+        "nbformat": 4,
+        "nbformat_minor": 4,
+    }
+    with zipfile.ZipFile(
+        inputs := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
         # np.savez would take a variable called `file` for its own argument.
         for name, array in port.saved.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:

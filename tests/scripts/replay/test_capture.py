@@ -97,7 +97,9 @@ def test_calls_before_a_stop_are_kept_and_the_line_is_named(write, trouble, reas
         write(f"{call}\n\n{trouble}\n{call}\n"), timeout=6 if calls == 2 else None
     )
     assert [call.verdict for call in graph_calls(replay)] == ["agree"]
-    hung = [site.place.line for site in replay.not_checked if site.calls and "glasso" in site.function]
+    hung = [
+        site.place.line for site in replay.not_checked if site.calls and "glasso" in site.function
+    ]
     assert hung == [3] * (calls - 1)
     assert (replay.verdict, replay.stop[0].line) == ("unchecked", 3)
     assert reason in replay.stop[1]

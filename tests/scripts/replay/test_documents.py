@@ -75,7 +75,15 @@ def test_r_markdown_runs_exactly_what_knitr_runs(tmp_path):
     assert ran == (tmp_path / "ran.txt").read_text()
     assert (replay.verdict, places(replay)) == (
         "agree",
-        ["line 9", "line 15", "line 12", "line 27", "code.R, line 2", "child.Rmd, line 4", "line 35"],
+        [
+            "line 9",
+            "line 15",
+            "line 12",
+            "line 27",
+            "code.R, line 2",
+            "child.Rmd, line 4",
+            "line 35",
+        ],
     )
 
 
@@ -101,12 +109,16 @@ def test_quarto_options_and_includes_are_honoured(tmp_path):
     (tmp_path / "_part.qmd").write_text("```{r}\n#| eval: true\ndet(diag(2))\n```\n")
     (tmp_path / "lab.qmd").write_text(QMD)
     replay = wb.replay_script(tmp_path / "lab.qmd")
-    assert (replay.verdict, places(replay)) == ("agree", ["_part.qmd, line 3", "line 12", "line 14"])
+    assert (replay.verdict, places(replay)) == (
+        "agree",
+        ["_part.qmd, line 3", "line 12", "line 14"],
+    )
 
 
 def test_sweave_syntax_is_understood(tmp_path):
     (tmp_path / "lab.Rnw").write_text(
-        "\\documentclass{article}\\begin{document}\n<<results=hide, echo=false>>=\ndet(diag(2))\n@\n"
+        "\\documentclass{article}\\begin{document}\n"
+        "<<results=hide, echo=false>>=\ndet(diag(2))\n@\n"
         "<<eval=false>>=\ndet(diag(3))\n@\n\\Sexpr{det(diag(4))}\n\\end{document}\n"
     )
     assert places(wb.replay_script(tmp_path / "lab.Rnw")) == ["line 3", "line 8"]

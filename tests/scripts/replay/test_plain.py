@@ -8,7 +8,8 @@ import workbench as wb
 from workbench.checking.check import Inconclusive
 from workbench.scripts.replay.translation import GRAPH_PACKAGES, watched_functions
 
-DATA = """set.seed(3); x <- as.matrix(swiss); y <- x[, 1]; z <- x[, -1]; holes <- x; holes[c(2, 60)] <- NA
+DATA = """set.seed(3); x <- as.matrix(swiss); y <- x[, 1]; z <- x[, -1]
+holes <- x; holes[c(2, 60)] <- NA
 S <- crossprod(sweep(x, 2, apply(x, 2, mean))) / 46; s <- sqrt(diag(S)); R <- S / outer(s, s)
 G <- 1 * (abs(row(S) - col(S)) %in% c(1, 5)); dim(G) <- dim(S); dimnames(G) <- dimnames(S)
 items <- apply(x[, c(1, 2, 6)], 2, function(v) 1 + (rank(v) > 20)); bent <- 1.6 * R - 0.6 * diag(6)
@@ -30,14 +31,19 @@ CASES = [
         quantile(y, 1:3 / 7); dist(x); mahalanobis(x, x[1, ], S); solve(S); solve(S, 1:6); solve(4)
         qr.solve(S); det(S); chol(S); chol2inv(S); MASS::ginv(x); norm(S); norm(x, 'F')
         Matrix::solve(Matrix::Matrix(S)); corpcor::cor2pcor(S); rnorm(5, -1, 1:5); runif(3, 1, 2)
-        sample(9, 4); sample(y, 9, TRUE, y); MASS::mvrnorm(9, 1:6, S); MASS::mvrnorm(1, 1:6, diag(6))
-        MASS::mvrnorm(9, 1:6, S, empirical = TRUE); rWishart(2, 7, S); MCMCpack::rwish(4, S[1:2, 1:2])
+        sample(9, 4); sample(y, 9, TRUE, y); MASS::mvrnorm(9, 1:6, S)
+        MASS::mvrnorm(1, 1:6, diag(6))
+        MASS::mvrnorm(9, 1:6, S, empirical = TRUE); rWishart(2, 7, S)
+        MCMCpack::rwish(4, S[1:2, 1:2])
         MCMCpack::riwish(5, R[1:2, 1:2]); MCMCpack::dwish(R, 8, R); MCMCpack::diwish(R, 8, R)
-        dnorm(y, cbind(y + 1:47 / 9)); qr.solve(z, y); pnorm(9, lower.tail = FALSE); dnorm(1:3, log = TRUE); p.adjust(1 / y, 'BH')
+        dnorm(y, cbind(y + 1:47 / 9)); qr.solve(z, y)
+        pnorm(9, lower.tail = FALSE); dnorm(1:3, log = TRUE); p.adjust(1 / y, 'BH')
         corpcor::cov.shrink(x); corpcor::cov.shrink(x, lambda.var = 0); corpcor::cor.shrink(x)
         corpcor::invcov.shrink(x); corpcor::pcor.shrink(x); ggm::parcor(S)
         ggm::pcor(c('Fertility', 'Catholic', 'Education'), S)
-        """.strip().replace("\n", ";").split(";")
+        """.strip()
+        .replace("\n", ";")
+        .split(";")
     ],
     *[(f"{kind}{law}(1:3 / 4, {given})", ".") for law, given in LAWS.items() for kind in "dpq"],
     ("cov.wt(x, y, cor = TRUE, method = 'ML')", "cov center cor"),
@@ -100,7 +106,7 @@ def test_every_watched_function_passes_and_no_damaged_result_does(tmp_path):
     assert {call.function for call in calls} == watched
 
 
-@pytest.mark.needs_r()
+@pytest.mark.needs_r
 def test_rounding_is_allowed_for_and_hides_no_error(tmp_path):
     script = """x <- as.matrix(swiss) %*% diag(10^c(8, 0, -6, 0, 0, 0))
         S <- cov(x); solve(S, tol = 0); colMeans(scale(x)); cor(1:5, c(1, 0, 3, 0, 1))
@@ -119,7 +125,7 @@ def test_rounding_is_allowed_for_and_hides_no_error(tmp_path):
         judged(damaged(singular, [], lambda value: value + 1e-20))
 
 
-@pytest.mark.needs_r()
+@pytest.mark.needs_r
 def test_an_argument_that_no_row_accounts_for_is_named(tmp_path):
     (call,) = record("quantile(1:9, 0.3, type = 2)", tmp_path, every=True)
     with pytest.raises(wb.UnsupportedError, match="this use of type"):

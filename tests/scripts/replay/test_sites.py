@@ -61,8 +61,14 @@ def test_each_site_has_its_own_line_and_those_left_out_are_listed(write):
 
 
 def test_a_site_that_may_have_run_unwatched_is_not_called_checked(write):
-    replay = wb.replay_script(write("{\nfor (i in 1:5000) det(diag(2))\ndet(diag(3))\n}\ndet(diag(4))"))
-    assert [(site.place.line, site.checked) for site in replay.sites] == [(2, True), (3, False), (5, True)]
+    replay = wb.replay_script(
+        write("{\nfor (i in 1:5000) det(diag(2))\ndet(diag(3))\n}\ndet(diag(4))")
+    )
+    assert [(site.place.line, site.checked) for site in replay.sites] == [
+        (2, True),
+        (3, False),
+        (5, True),
+    ]
 
 
 UNCHANGED = """library(MASS); set.seed(1)
@@ -70,10 +76,12 @@ fit <- lda(iris[sample(150, 90), 1:4], gl(3, 30)); print(fit$call)
 x <- iris[1:4]; y <- iris$Species; print(table(predict(lda(x, y))$class))
 f <- function(d) lm(mpg ~ wt, d, subset = hp > 90 + runif(1), weights = cyl)
 print(f(mtcars)); print(update(lm(mpg ~ scale(wt), mtcars), . ~ . + hp))
-print(cor.test(mtcars$mpg, mtcars$wt)); print(t.test(extra ~ group, sleep)); print(names(data.frame(scale(1:2))))
+print(cor.test(mtcars$mpg, mtcars$wt)); print(t.test(extra ~ group, sleep))
+print(names(data.frame(scale(1:2))))
 solve.mine <- function(a, ...) 7; print(solve(structure(1, class = "mine")))
 print(tryCatch(chol(-1), error = conditionMessage)); print(mvrnorm(1, 0, 1)); print(runif(1))
-suppressMessages(library(Matrix)); print(solve(Diagonal(2, 4))); print(prcomp(~ mpg + wt, mtcars)$call)
+suppressMessages(library(Matrix)); print(solve(Diagonal(2, 4)))
+print(prcomp(~ mpg + wt, mtcars)$call)
 """
 
 
@@ -118,7 +126,10 @@ def test_verdicts_are_written_while_r_runs_and_ctrl_c_keeps_them(cli, write, tmp
     kept = json.loads((tmp_path / "out" / "replay.json").read_text())
     assert (status, "It was interrupted" in out) == (130, True)
     for written in (*seen, kept):
-        assert (written["verdict"], [call["verdict"] for call in written["calls"]]) == ("unchecked", ["agree"])
+        assert (written["verdict"], [call["verdict"] for call in written["calls"]]) == (
+            "unchecked",
+            ["agree"],
+        )
     assert [left["line"] for left in kept["not_checked"]] == [3]
     assert (tmp_path / "out" / "replay.ipynb").exists()
 

@@ -81,7 +81,11 @@ OLDER_HUGE = [
         "ebic optnet! results.wi",
     ),
     ("qgraph::EBICglasso(S, 60, nlambda = 9, penalizeMatrix = !truth)", "agree", ". !"),
-    ("qgraph::cor_auto(cbind(x[, 1:2], a = (x[, 3] > 0) + 0, b = round(x[, 4] / 2)))", "agree", "!"),
+    (
+        "qgraph::cor_auto(cbind(x[, 1:2], a = (x[, 3] > 0) + 0, b = round(x[, 4] / 2)))",
+        "agree",
+        "!",
+    ),
     ("qgraph::cor_auto(airquality[1:4])", "moments from other rows", "!"),
     ("qgraph::cor_auto(mtcars[c('wt', 'am', 'gear')])", "depends on the units", "!"),
 ]

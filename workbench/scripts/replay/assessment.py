@@ -76,9 +76,12 @@ def conclude(
 ) -> Comparison:
     """One verdict on all `assessments`, with the referee's on all the native `fits`."""
     native = _worst_ruling(check_of(fit.model).judge(fit, fit) for fit in fits)
-    # The fits of one call share their code, so one audit of the rest of a fit speaks for all.
-    if failed := flawed(fits[0], coverage_of(fits[0])):
+    # The fits of one site share their code, so an audit of the rest of a fit speaks for many.
+    due = not call.findings.get("audited") or call.turn.bit_count() == 1
+    if due and (failed := flawed(fits[0], coverage_of(fits[0]))):
+        call.findings["audited"] = False
         return failed
+    call.findings["audited"] = True
     theirs = _worst_ruling(assessment.ruling for assessment in assessments)
     found = _worst_of_each(found for assessment in assessments for found in assessment.differences)
     return decide(Side(OURS, native), Side(call.provenance, theirs), found, explain)

@@ -89,7 +89,7 @@ class Capture:
         self._thread.join(seconds)
 
     def saved_calls(self, *, unfinished: bool = False) -> list[Path]:
-        """In the order in which they began. Only once R has ended is a call known to be unfinished."""
+        """In the order in which they began. A call is `unfinished` only once R has ended."""
         found = {path.name.removeprefix("begun"): path for path in self.folder.glob("begun-*.rds")}
         found = found if unfinished else {}
         found |= {path.name.removeprefix("call"): path for path in self.folder.glob("call-*.rds")}

@@ -157,7 +157,12 @@ class Replay(Summarized, Public):
             key = call.place, call.function, call.step and call.step.site[2]
             verdicts.setdefault(key, []).append(call.verdict)
         rows = [
-            (site.place, site.function, site.tally, worst(verdicts[site.place, site.function, site.column]))
+            (
+                site.place,
+                site.function,
+                site.tally,
+                worst(verdicts[site.place, site.function, site.column]),
+            )
             for site in self.sites
             if site.checked
         ]

@@ -1,5 +1,6 @@
 """Plain calls: those that one Python expression repeats. Each is a `Row` of a table."""
 
+import functools
 import keyword
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -72,7 +73,7 @@ def register(rows: Iterable[Row]) -> None:
         for function in row.functions.split():
             tables.setdefault(function, []).append(row)
     for function, table in tables.items():
-        translates(function)(lambda call, python, table=table: _judged(table, call, python))  # type: ignore[misc]
+        translates(function)(functools.partial(_judged, table))
 
 
 def _judged(table: list[Row], call: SavedCall, python: Equivalent) -> Comparison:
@@ -186,7 +187,9 @@ def _difference(
             size = units if np.allclose(first / units, first.T / units, atol=1e-6) else size
     share = min(_ROUNDING * amplification, widest_tolerance())
     share = max(share, tol) if tol > CLOSED_FORM_TOLERANCE else share
-    return Difference.between(name, first, second, tol * own + share * np.nan_to_num(np.squeeze(size)))
+    return Difference.between(
+        name, first, second, tol * own + share * np.nan_to_num(np.squeeze(size))
+    )
 
 
 def _condition(value: Any) -> float:

@@ -49,7 +49,9 @@ class Port:
         self._own = set[str]()
         for step in steps:
             typed = (given.typed for given in step.inputs.values())
-            self._own |= {_identifier(name) for name in (step.target, *typed) if _R_NAME.fullmatch(name)}
+            self._own |= {
+                _identifier(name) for name in (step.target, *typed) if _R_NAME.fullmatch(name)
+            }
 
     def cell(self, calls: Sequence[ReplayedCall]) -> str:
         """Calls whose Python differs only in its numbers and arrays are one loop."""
@@ -113,27 +115,39 @@ class _Block:
         self.uses: dict[str, list[ast.Name | ast.arg]] = {}
         for node in ast.walk(self.tree):
             if isinstance(node, ast.Name | ast.arg):
-                self.uses.setdefault(node.id if isinstance(node, ast.Name) else node.arg, []).append(node)
+                self.uses.setdefault(
+                    node.id if isinstance(node, ast.Name) else node.arg, []
+                ).append(node)
         self.framed = {
             node.args[0]
             for node in ast.walk(self.tree)
-            if isinstance(node, ast.Call) and node.args and _TAKES_A_FRAME.fullmatch(ast.unparse(node.func))
+            if isinstance(node, ast.Call)
+            and node.args
+            and _TAKES_A_FRAME.fullmatch(ast.unparse(node.func))
         }
 
     def written(self) -> str:
         arrays = [name for name in self.calls[0].arrays if name in self.uses]
         # Loading may replace a variable, so it goes before anything is taken from one.
-        for name in sorted(arrays, key=lambda name: self.port.link(self._given(0, name).identity) is not None):
+        for name in sorted(
+            arrays, key=lambda name: self.port.link(self._given(0, name).identity) is not None
+        ):
             self._take(name)
         self._loop_over_numbers()
         result = self._name_variables(arrays)
         body = [*self.inside, _rewritten(self.code, self.changes)]
-        if columns := _usable(self.steps[0].columns) if all(s.columns == self.steps[0].columns for s in self.steps) else None:
+        if (
+            columns := _usable(self.steps[0].columns)
+            if all(s.columns == self.steps[0].columns for s in self.steps)
+            else None
+        ):
             body.append(f"{result} = pd.DataFrame({result}, columns={self.port.labels(columns)})")
 
         def links(variable: str, step: Step, turn: int | None) -> dict[str, _Link]:
             return {
-                identity: _Link(variable, part, columns if part == "{}" else None, turn, len(self.steps))
+                identity: _Link(
+                    variable, part, columns if part == "{}" else None, turn, len(self.steps)
+                )
                 for identity, part in step.outputs.items()
             }
 
@@ -143,7 +157,10 @@ class _Block:
             return "\n".join([*self.before, *body])
         every = self.port.scratch(f"{result.rstrip('_')}_all", self.taken)
         self.port.assign(result, {})
-        self.port.assign(every, {k: v for at in enumerate(self.steps) for k, v in links(every, at[1], at[0]).items()})
+        self.port.assign(
+            every,
+            {k: v for at in enumerate(self.steps) for k, v in links(every, at[1], at[0]).items()},
+        )
         series = self.series or {"turn": f"range({len(self.calls)})"}
         over = ", ".join(series.values())
         head = f"for {', '.join(series)} in {f'zip({over})' if len(series) > 1 else over}:"
@@ -165,10 +182,13 @@ class _Block:
             return self._use(name, first.code, first.columns, given[0], self.before)
         label = _identifier(given[0].typed) if _R_NAME.fullmatch(given[0].typed) else name
         in_order = first is not None and links == [
-            _Link(first.variable, first.part, first.columns, turn, len(links)) for turn in range(len(links))
+            _Link(first.variable, first.part, first.columns, turn, len(links))
+            for turn in range(len(links))
         ]
         if first and in_order:
-            item = self._loop_variable(first.variable.rstrip("_").removesuffix("_all"), first.variable)
+            item = self._loop_variable(
+                first.variable.rstrip("_").removesuffix("_all"), first.variable
+            )
             return self._use(name, first.part.format(item), first.columns, given[0], self.inside)
         every = self.port.scratch(f"{label}_all", self.taken)
         stored = self.port.store(label, [call.arrays[name] for call in self.calls])
@@ -189,7 +209,9 @@ class _Block:
     def _use(self, name: str, code: str, columns: object, given: Input, lines: list[str]) -> None:
         """The translators' code is for arrays, though some of what it calls takes labels too."""
         nodes = self.uses[name]
-        rebound = any(isinstance(node, ast.arg) or isinstance(node.ctx, ast.Store) for node in nodes)
+        rebound = any(
+            isinstance(node, ast.arg) or isinstance(node.ctx, ast.Store) for node in nodes
+        )
         labelled = [] if rebound else [node for node in nodes if node in self.framed]
         self.changes |= dict.fromkeys(labelled, code)
         if labelled and not columns and (known := _usable(given.columns)) and "wb." in self.code:
@@ -221,7 +243,9 @@ class _Block:
             if len(set(values)) == 1:
                 continue
             if (key := tuple(map(repr, values))) not in written:
-                names = {step.numbers.get(value) for step, value in zip(self.steps, values, strict=True)}
+                names = {
+                    step.numbers.get(value) for step, value in zip(self.steps, values, strict=True)
+                }
                 name = _identifier((names.pop() if len(names) == 1 else None) or "value")
                 written[key] = self._loop_variable(name, self._listed(name, np.array(values)))
             self.changes[node] = written[key]
@@ -230,7 +254,9 @@ class _Block:
         if len(values) <= _MOST_LISTED:
             return repr(values.tolist())
         first, last = values[[0, -1]].tolist()
-        if values.dtype.kind == "f" and np.allclose(values, np.linspace(first, last, len(values)), 1e-14, 0):
+        if values.dtype.kind == "f" and np.allclose(
+            values, np.linspace(first, last, len(values)), 1e-14, 0
+        ):
             return f"np.linspace({first!r}, {last!r}, {len(values)})"
         return f"{self.port.store(name, [values])}.tolist()"
 
@@ -240,12 +266,16 @@ class _Block:
         call, target = self.calls[0], self.steps[0].target
         result = _identifier(target) if target else ""
         # x <- scale(x) may replace x only when nothing reads it again.
-        if not result or (result in self.taken and (len(self.calls) > 1 or assigned.count(assigned[-1]) > 1)):
+        if not result or (
+            result in self.taken and (len(self.calls) > 1 or assigned.count(assigned[-1]) > 1)
+        ):
             label = result or _identifier(call.function.partition("::")[2])
             result = self.port.scratch(f"{label}_{call.place.line}", self.taken)
         self.taken.add(result)
         for name, nodes in self.uses.items():
-            bound = any(isinstance(node, ast.arg) or isinstance(node.ctx, ast.Store) for node in nodes)
+            bound = any(
+                isinstance(node, ast.arg) or isinstance(node.ctx, ast.Store) for node in nodes
+            )
             if name == assigned[-1]:
                 self.changes |= dict.fromkeys(nodes, result)
             elif bound and name not in arrays:

@@ -52,7 +52,9 @@ def replay_script(
     every few seconds, and once more before Ctrl-C is raised.
     """
     document = read_document(Path(script), encoding)
-    deadline = Deadline(time_limit() if timeout is None else require_number("timeout", timeout, above=0))
+    deadline = Deadline(
+        time_limit() if timeout is None else require_number("timeout", timeout, above=0)
+    )
     late = f"Everything was stopped after {deadline.seconds:g} s; --timeout allows longer."
     with tempfile.TemporaryDirectory(prefix="replay-") as folder:
         capture = Capture(document, Path(folder), deadline.seconds, keep_going=keep_going)

@@ -11,16 +11,18 @@ from workbench.scripts.replay.outcome import CallSite, ReplayedCall
 from workbench.scripts.replay.translation import watched_functions
 
 # A function of any other package counts as statistical, so an unknown one lowers the coverage.
-_CHORE_PACKAGES = frozenset(
-    """base compiler datasets graphics grDevices grid methods parallel tools utils Matrix abind
-    bookdown cli corrplot cowplot data.table devtools doParallel dplyr DT fields forcats foreach
-    future future.apply GGally ggcorrplot ggplot2 ggpubr ggraph ggrepel glue graph gridExtra gt
-    haven here htmltools igraph janitor jsonlite kableExtra knitr lattice lubridate magrittr
-    microbenchmark network pacman pander patchwork pbapply pheatmap plotly plyr purrr RColorBrewer
-    Rcpp readr readxl remotes reshape reshape2 rgl Rgraphviz rlang rmarkdown rstudioapi scales
-    scatterplot3d stringr testthat tibble tictoc tidyr tidyselect viridis viridisLite withr xfun
-    xtable""".split()
-)
+_CHORE_PACKAGES = (
+    "base", "compiler", "datasets", "graphics", "grDevices", "grid", "methods", "parallel", "tools",
+    "utils", "Matrix", "abind", "bookdown", "cli", "corrplot", "cowplot", "data.table", "devtools",
+    "doParallel", "dplyr", "DT", "fields", "forcats", "foreach", "future", "future.apply", "GGally",
+    "ggcorrplot", "ggplot2", "ggpubr", "ggraph", "ggrepel", "glue", "graph", "gridExtra", "gt",
+    "haven", "here", "htmltools", "igraph", "janitor", "jsonlite", "kableExtra", "knitr", "lattice",
+    "lubridate", "magrittr", "microbenchmark", "network", "pacman", "pander", "patchwork",
+    "pbapply", "pheatmap", "plotly", "plyr", "purrr", "RColorBrewer", "Rcpp", "readr", "readxl",
+    "remotes", "reshape", "reshape2", "rgl", "Rgraphviz", "rlang", "rmarkdown", "rstudioapi",
+    "scales", "scatterplot3d", "stringr", "testthat", "tibble", "tictoc", "tidyr", "tidyselect",
+    "viridis", "viridisLite", "withr", "xfun", "xtable",
+)  # fmt: skip
 _CHORES = re.compile(
     r"""(?xi) .*plot.* | (as|is|na|print|format|read|write|model|pairs|draw)([._].*)? | summary
     | setNames | complete\.cases | formula | reformulate | terms | update | coef(ficients)?
@@ -53,8 +55,8 @@ def call_sites(
     logged, counts, blind = {}, Counter[object](), set()
     for log in sorted(capture.folder.glob("sites-*")):
         own: dict[object, int] = {}
-        for file, line, column, package, name, count, hidden, source in capture.rows(log.name):
-            key = file, int(line), int(column), name
+        for file, row, at, package, name, count, hidden, source in capture.rows(log.name):
+            key = file, int(row), int(at), name
             logged[key], own[key] = (package, source), max(own.get(key, 0), int(count))
             blind |= {key} if hidden == "TRUE" else set()
         counts.update(own)
@@ -73,10 +75,12 @@ def call_sites(
         if name not in watched.get(package, ()):
             if package not in _CHORE_PACKAGES and not _CHORES.fullmatch(name):
                 sites.append(replace(site, reason=_NO_COUNTERPART))
-        elif any(file == at.file and at.first <= line <= at.last for at in failures):
+        elif any(file == cut.file and cut.first <= line <= cut.last for cut in failures):
             sites.append(replace(site, reason="An error cut its statement short.", missed=True))
         elif key in blind:
-            why = f"It may have run unwatched, after {MOST_CALLS:,} calls of {name} in one statement."
+            why = (
+                f"It may have run unwatched, after {MOST_CALLS:,} calls of {name} in one statement."
+            )
             sites.append(replace(site, reason=why))
         elif site.calls:
             sites.append(replace(site, reason="No call of it was judged."))

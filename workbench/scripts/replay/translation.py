@@ -41,7 +41,7 @@ class Equivalent:
         return self._scope.get(name)
 
     def run(self, code: str, /, **arrays: ArrayLike) -> Any:
-        """Run `code`, which sees `np`, `pd`, `scipy`, `wb` and `arrays`; return what it last assigns.
+        """Run `code`, which sees `np`, `pd`, `scipy`, `wb` and `arrays`; return its last variable.
 
         Build `code` from numbers, flags and words of your own only: a script's text, such as
         variable names, must go in `arrays`.

@@ -50,20 +50,29 @@ def confusion(call: SavedCall, python: Equivalent) -> Comparison:
     graph = _both_ways(np.triu(_strengths(call.get("pred")), 1) > call.get("cutoff", 0.5))
     code = """
         s = wb.graph_scores(graph, truth)
-        table = np.array([[s.true_negatives, s.false_negatives], [s.false_positives, s.true_positives]])"""
+        table = np.array([[s.true_negatives, s.false_negatives],
+                          [s.false_positives, s.true_positives]])"""
     ours = python.run(code, graph=graph, truth=_selected(call.get("actual")))
     # R's table leaves out an empty row or column.
     counts, given = ours[np.ix_(ours.any(axis=1), ours.any(axis=0))], as_matrix(call.result)
     counts = ours if given.shape == ours.shape else counts
     if call.get("proportion"):
         python.run("shares = table / table.sum()")
-        return by_definition(call, Difference.between("table", counts / counts.sum(), given, 5e-4 + ROUNDING))
+        return by_definition(
+            call, Difference.between("table", counts / counts.sum(), given, 5e-4 + ROUNDING)
+        )
     return by_definition(call, exactly("table", counts, given))
 
 
 def _strengths(value: Any) -> Any:
     is_run = isinstance(value, RList) and ("p_links" in value or "sample_graphs" in value)
-    return edge_probabilities(value) if is_run else as_matrix(value) if isinstance(value, RMatrix) else graph_of(value)
+    return (
+        edge_probabilities(value)
+        if is_run
+        else as_matrix(value)
+        if isinstance(value, RMatrix)
+        else graph_of(value)
+    )
 
 
 def _selected(value: Any) -> Mask:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from workbench.arrays import Matrix, Vector
-from workbench.checking.causes import STOPPED_EARLY, Cause
+from workbench.checking.causes import STOPPED_EARLY, Cause, together
 from workbench.checking.comparison import Comparison, Side, decide
 from workbench.checking.difference import Difference
 from workbench.checking.rounding import widest_tolerance
@@ -87,7 +87,9 @@ class _Problem:
         top = np.abs(self._pulls(np.zeros((p, 1)))).max() / max(self.alpha, 1e-3)
         ratio = self.call.get("lambda.min.ratio", 0.01 if n < p else 1e-4)
         grid = top * ratio ** np.linspace(0, 1, int(self.call.get("nlambda", 100)))
-        return Difference.between("lambda", grid[: len(self.penalties)], self.penalties, 1e-8 * self.penalties)
+        return Difference.between(
+            "lambda", grid[: len(self.penalties)], self.penalties, 1e-8 * self.penalties
+        )
 
     def judged(self, beta: Matrix, limit: float) -> Ruling:
         """The optimality conditions, from the rows alone."""
@@ -103,20 +105,22 @@ class _Problem:
         if beta.shape != ours["beta"].shape:
             return Assessment([exactly("beta", ours["beta"], beta)])
         per_unit = self.x.std(axis=0)[:, None] / self.y.std()
-        both = [(side * per_unit)[:, self._solved] for side in (ours["beta"], beta)]
+        first, second = ((side * per_unit)[:, self._solved] for side in (ours["beta"], beta))
         means, residuals = self.x.mean(axis=0), self._residuals(beta)
         size = np.abs(means) @ np.abs(beta) + np.abs(self.y).max()
         explained = 1 - np.mean(residuals**2, axis=0) / self.y.var()
         found = [
-            Difference.between("standardised beta", *both, _ACCURACY),
-            Difference.between("a0", self.y.mean() - means @ beta, np.ravel(fitted["a0"]), 1e-9 * size),
+            Difference.between("standardised beta", first, second, _ACCURACY),
+            Difference.between(
+                "a0", self.y.mean() - means @ beta, np.ravel(fitted["a0"]), 1e-9 * size
+            ),
             Difference.between("dev.ratio", explained, np.ravel(fitted["dev.ratio"]), 1e-7),
         ]
         return Assessment(found, self.judged(beta, _ACCURACY))
 
     @property
     def _solved(self) -> slice:
-        """The top of glmnet's own grid stands for an infinite penalty, which a ridge never meets."""
+        """At the top of its own grid, glmnet reports a ridge with an infinite penalty."""
         return slice(int(self.call.get("lambda") is None and self.alpha < 1e-3), None)
 
     def _residuals(self, beta: Matrix) -> Matrix:
@@ -130,7 +134,9 @@ class _Problem:
         native = Side(OURS, self.judged(ours["beta"], _NATIVE_ACCURACY))
         theirs = Side(self.call.provenance, found.ruling)
         grid = self.grid()
-        return decide(native, theirs, [grid, *found.differences], lambda: explain() if grid.within else None)
+        return decide(
+            native, theirs, [grid, *found.differences], lambda: explain() if grid.within else None
+        )
 
 
 def _stopped_early() -> Cause:
@@ -185,7 +191,9 @@ def cross_validation(call: SavedCall, python: Equivalent) -> Comparison:
             return None
         if call.get("lambda") is not None:
             return _stopped_early()
-        return INTERPOLATES.confirmed("given the grid and a tight threshold, its curve and fit match.")
+        loose = not problem.assessed(ours, call.result["glmnet.fit"]).matches
+        evidence = "given the grid and a tight threshold, its curve and its fit match."
+        return together([INTERPOLATES.confirmed(""), _stopped_early() if loose else None], evidence)
 
     found = problem.concluded(ours, assessed(call.result), explain)
     chosen = call.result["lambda.min"]
@@ -199,4 +207,6 @@ def _choices(result: Any) -> Difference:
     penalties, errors, spread = curves
     best = int(errors.argmin())
     simplest = penalties[errors <= errors[best] + spread[best]].max()
-    return exactly("choice", [penalties[best], simplest], [result["lambda.min"], result["lambda.1se"]])
+    return exactly(
+        "choice", [penalties[best], simplest], [result["lambda.min"], result["lambda.1se"]]
+    )

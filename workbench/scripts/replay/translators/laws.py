@@ -52,11 +52,16 @@ def _proper(values: Values) -> bool:
 
 
 def _test(code: str) -> str:
-    return f"found = scipy.stats.{code}\ntest = dict(statistic=found.statistic, p_value=found.pvalue)"
+    return (
+        f"found = scipy.stats.{code}\ntest = dict(statistic=found.statistic, p_value=found.pvalue)"
+    )
 
 
 def _tested(result: Any) -> dict[str, Any]:
-    return {"statistic": result["statistic"], "p.value": result.get("p.value", result.get("p_value"))}
+    return {
+        "statistic": result["statistic"],
+        "p.value": result.get("p.value", result.get("p_value")),
+    }
 
 
 def _correlation_tested(result: Any) -> dict[str, Any]:
@@ -66,75 +71,127 @@ def _correlation_tested(result: Any) -> dict[str, Any]:
 _TWO_SIDED: dict[str, Any] = {"alternative": (None, "two.sided"), "conf.level": ANY}
 _ONLY_THESE = "Its statistic and p-value are compared, and not its interval."
 
-register([
-    Row("stats::rnorm", f"draws = {_STREAM}.rnorm({{n}}, {{mean}}, {{sd}})", {"mean": 0, "sd": 1}, flat="mean sd", when=lambda v: np.ndim(v["n"]) == 0 and v["n"] % 1 == 0),
-    Row("stats::runif", f"draws = {_STREAM}.runif({{n}}, {{min}}, {{max}})", {"min": 0, "max": 1}, flat="min max", when=lambda v: np.ndim(v["n"]) == 0 and v["n"] % 1 == 0),
-    *(
+register(
+    [
         Row(
-            "base::sample", f"drawn = {_STREAM}.sample({{x}}{size}, replace=bool({{replace}}){prob})", {"replace": False},
-            prepared=lambda call: {"size": int(call.get("size", 0))},
-            when=lambda v: np.ndim(v["x"]) < 2 and np.asarray(v["x"]).dtype.kind != "U",
-        )
-        for size in ("", ", {size}")
-        for prob in ("", ", prob={prob}")
-    ),
-    *(
+            "stats::rnorm",
+            f"draws = {_STREAM}.rnorm({{n}}, {{mean}}, {{sd}})",
+            {"mean": 0, "sd": 1},
+            flat="mean sd",
+            when=lambda v: np.ndim(v["n"]) == 0 and v["n"] % 1 == 0,
+        ),
         Row(
-            "mvtnorm::rmvnorm",
-            f"""
+            "stats::runif",
+            f"draws = {_STREAM}.runif({{n}}, {{min}}, {{max}})",
+            {"min": 0, "max": 1},
+            flat="min max",
+            when=lambda v: np.ndim(v["n"]) == 0 and v["n"] % 1 == 0,
+        ),
+        *(
+            Row(
+                "base::sample",
+                f"drawn = {_STREAM}.sample({{x}}{size}, replace=bool({{replace}}){prob})",
+                {"replace": False},
+                prepared=lambda call: {"size": int(call.get("size", 0))},
+                when=lambda v: np.ndim(v["x"]) < 2 and np.asarray(v["x"]).dtype.kind != "U",
+            )
+            for size in ("", ", {size}")
+            for prob in ("", ", prob={prob}")
+        ),
+        *(
+            Row(
+                "mvtnorm::rmvnorm",
+                f"""
             values, vectors = np.linalg.eigh({{sigma}})
             root = {root}
             x = {{mean}} + {_STREAM}.rnorm({{n}} * len(root)).reshape({{n}}, -1) @ root""",
-            {"mean": 0}, {"method": method, "pre0.9_9994": OFF, "checkSymmetry": ANY}, flat="mean", tol=1e-7,
-        )
-        for root, method in (
-            ("vectors * np.sqrt(values.clip(0)) @ vectors.T", (None, "eigen", "svd")),
-            ("scipy.linalg.cholesky({sigma})", ("chol",)),
-        )
-    ),
-    *(
+                {"mean": 0},
+                {"method": method, "pre0.9_9994": OFF, "checkSymmetry": ANY},
+                flat="mean",
+                tol=1e-7,
+            )
+            for root, method in (
+                ("vectors * np.sqrt(values.clip(0)) @ vectors.T", (None, "eigen", "svd")),
+                ("scipy.linalg.cholesky({sigma})", ("chol",)),
+            )
+        ),
+        *(
+            Row(
+                "mvtnorm::dmvnorm",
+                "law = scipy.stats.multivariate_normal({mean} + np.zeros(len({sigma})), {sigma})\n"
+                f"density = law.{method}({{x}})",
+                {"mean": 0},
+                {"log": log, "checkSymmetry": ANY},
+                flat="mean",
+                inverts="sigma",
+            )
+            for method, log in (("pdf", OFF), ("logpdf", (True,)))
+        ),
+        *(
+            Row(
+                f"stats::{prefix}{name}",
+                f"value = scipy.stats.{law}.{method}",
+                defaults,
+                flags,
+                flat="x q p mean " + _POSITIVE,
+                when=_proper,
+                compared=lambda result: np.ravel(result, "F"),
+                size=(lambda _: 0.0) if prefix != "q" and "log" not in method else (lambda _: 1.0),
+                tol=1e-8,
+            )
+            for name, law, defaults in _LAWS
+            for prefix, method, flags in _FUNCTIONS
+        ),
         Row(
-            "mvtnorm::dmvnorm",
-            f"density = scipy.stats.multivariate_normal({{mean}} + np.zeros(len({{sigma}})), {{sigma}}).{method}({{x}})",
-            {"mean": 0}, {"log": log, "checkSymmetry": ANY}, flat="mean", inverts="sigma",
-        )
-        for method, log in (("pdf", OFF), ("logpdf", (True,)))
-    ),
-    *(
+            "MCMCpack::dwish", "density = wb.Wishart({v}, {S}).density({W})", inverts="S", tol=1e-9
+        ),
         Row(
-            f"stats::{prefix}{name}", f"value = scipy.stats.{law}.{method}", defaults, flags,
-            flat="x q p mean " + _POSITIVE, when=_proper, compared=lambda result: np.ravel(result, "F"),
-            size=(lambda _: 0.0) if prefix != "q" and "log" not in method else (lambda _: 1.0), tol=1e-8,
-        )
-        for name, law, defaults in _LAWS
-        for prefix, method, flags in _FUNCTIONS
-    ),
-    Row("MCMCpack::dwish", "density = wb.Wishart({v}, {S}).density({W})", inverts="S", tol=1e-9),
-    Row("MCMCpack::diwish", "density = wb.InverseWishart({v}, {S}).density({W})", inverts="S", tol=1e-9),
-    Row(
-        "stats::cor.test", _test("pearsonr(np.ravel({x}), np.ravel({y}))"), when=complete,
-        settings={**_TWO_SIDED, "method": (None, "pearson")}, compared=_correlation_tested, tol=1e-8,
-        note="Its correlation and p-value are compared, and not its interval.",
-    ),
-    *(
+            "MCMCpack::diwish",
+            "density = wb.InverseWishart({v}, {S}).density({W})",
+            inverts="S",
+            tol=1e-9,
+        ),
         Row(
-            "stats::t.test", _test(code), {"mu": 0, "var.equal": False}, {**_TWO_SIDED, "paired": paired},
-            when=complete, compared=_tested, tol=1e-8, note=_ONLY_THESE,
-        )
-        for code, paired in (
-            ("ttest_1samp(np.ravel({x}), {mu})", OFF),
-            ("ttest_1samp(np.ravel({x}) - np.ravel({y}), {mu})", (True,)),
-            ("ttest_ind(np.ravel({x}) - {mu}, np.ravel({y}), equal_var={var.equal})", OFF),
-        )
-    ),
-    *(
-        Row("stats::p.adjust", f"adjusted = {code}", settings={"method": method}, when=complete, size=lambda _: 0.0)
-        for code, method in (
-            ("np.minimum(np.ravel({p}, 'F') * np.size({p}), 1)", ("bonferroni",)),
-            ("scipy.stats.false_discovery_control(np.ravel({p}, 'F'))", ("BH", "fdr")),
-        )
-    ),
-])  # fmt: skip
+            "stats::cor.test",
+            _test("pearsonr(np.ravel({x}), np.ravel({y}))"),
+            when=complete,
+            settings={**_TWO_SIDED, "method": (None, "pearson")},
+            compared=_correlation_tested,
+            tol=1e-8,
+            note="Its correlation and p-value are compared, and not its interval.",
+        ),
+        *(
+            Row(
+                "stats::t.test",
+                _test(code),
+                {"mu": 0, "var.equal": False},
+                {**_TWO_SIDED, "paired": paired},
+                when=complete,
+                compared=_tested,
+                tol=1e-8,
+                note=_ONLY_THESE,
+            )
+            for code, paired in (
+                ("ttest_1samp(np.ravel({x}), {mu})", OFF),
+                ("ttest_1samp(np.ravel({x}) - np.ravel({y}), {mu})", (True,)),
+                ("ttest_ind(np.ravel({x}) - {mu}, np.ravel({y}), equal_var={var.equal})", OFF),
+            )
+        ),
+        *(
+            Row(
+                "stats::p.adjust",
+                f"adjusted = {code}",
+                settings={"method": method},
+                when=complete,
+                size=lambda _: 0.0,
+            )
+            for code, method in (
+                ("np.minimum(np.ravel({p}, 'F') * np.size({p}), 1)", ("bonferroni",)),
+                ("scipy.stats.false_discovery_control(np.ravel({p}, 'F'))", ("BH", "fdr")),
+            )
+        ),
+    ]
+)
 
 
 @translates("MASS::mvrnorm")
@@ -142,10 +199,13 @@ def normal_rows(call: SavedCall, python: Equivalent) -> Comparison:
     call.require_only("n", "mu", "Sigma", "tol", "empirical")
     n, mean, sigma = int(call.get("n", 1)), np.ravel(call.get("mu")), as_matrix(call.get("Sigma"))
     given = np.asarray(call.result, float).reshape(n, len(mean)) - mean
-    exact = "\n        noise = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt(len(noise) - 1)"
+    exact = (
+        "\n        noise = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt(len(noise) - 1)"
+    )
+    exact *= bool(call.get("empirical"))
     python.run(
         f"""
-        noise = wb.RRandom.from_state(state).rnorm({n * len(mean)}).reshape(-1, {n}).T{exact * bool(call.get("empirical"))}
+        noise = wb.RRandom.from_state(state).rnorm({n * len(mean)}).reshape(-1, {n}).T{exact}
         values, vectors = (part[..., ::-1] for part in scipy.linalg.eigh(Sigma))
         x = mu + noise * np.sqrt(values.clip(0)) @ vectors.T""",
         state=call.stream().state, mu=mean, Sigma=sigma,
@@ -177,8 +237,14 @@ def wishart_draws(call: SavedCall, python: Equivalent) -> Comparison:
     python.run(f"law = wb.{name}({df!r}, Sigma)\ndraws = law.sample({count}, seed=1)", Sigma=scale)
     # A few draws show nothing, but they begin a longer run from the same state.
     enough = max(count, int(np.clip(_DRAWN_ENTRIES // p**2, _FEWEST_DRAWS, _MOST_DRAWS)))
-    longer = call.repeated(n=enough) if call.name == "rWishart" else call.ask("repeat_often", times=enough)
-    given, theirs = (np.asarray(v, float).reshape(p, p, -1).transpose(2, 0, 1) for v in (call.result, longer))
+    longer = (
+        call.repeated(n=enough)
+        if call.name == "rWishart"
+        else call.ask("repeat_often", times=enough)
+    )
+    given, theirs = (
+        np.asarray(v, float).reshape(p, p, -1).transpose(2, 0, 1) for v in (call.result, longer)
+    )
 
     def side(origin: Any, draws: Any) -> Side:
         standard = referee.whitened((draws + draws.mT) / 2, scale, inverse=inverse)

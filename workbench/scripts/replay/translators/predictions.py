@@ -1,5 +1,7 @@
 """`predict`, judged as arithmetic on the model that it was given."""
 
+from typing import Any
+
 import numpy as np
 
 from workbench.arrays import Matrix
@@ -41,7 +43,7 @@ def _new_rows(call: SavedCall, name: str, columns: object = None) -> Matrix:
     return as_matrix(table)[:, [table.columns.index(column) for column in columns]]
 
 
-def _scores(call: SavedCall, python: Equivalent, model: RList) -> object:
+def _scores(call: SavedCall, python: Equivalent, model: RList) -> Any:
     call.require_only("object", "newdata", _SECOND)
     loadings = as_matrix(model.get("rotation", model.get("loadings")))
     return python.run(
@@ -53,7 +55,7 @@ def _scores(call: SavedCall, python: Equivalent, model: RList) -> object:
     )
 
 
-def _posterior(call: SavedCall, python: Equivalent, model: RList) -> object:
+def _posterior(call: SavedCall, python: Equivalent, model: RList) -> Any:
     call.require_only("object", "newdata", _SECOND)
     code = """
         distances = (((x[:, None] - means) @ scaling) ** 2).sum(axis=2)
@@ -62,7 +64,7 @@ def _posterior(call: SavedCall, python: Equivalent, model: RList) -> object:
     return python.run(code, x=_new_rows(call, "newdata", model["means"].columns), **parts)
 
 
-def _penalized(call: SavedCall, python: Equivalent, model: RList) -> object:
+def _penalized(call: SavedCall, python: Equivalent, model: RList) -> Any:
     call.require_only("object", "newx", _SECOND, "s", "type")
     fitted, kind = model.get("glmnet.fit", model), call.get("type", "link")
     if "elnet" not in fitted.classes or kind not in ("link", "response", "coefficients"):
@@ -77,4 +79,6 @@ def _penalized(call: SavedCall, python: Equivalent, model: RList) -> object:
     )
     if kind == "coefficients":
         return coefficients
-    return python.run("predicted = coefficients[0] + x @ coefficients[1:]", x=_new_rows(call, "newx"))
+    return python.run(
+        "predicted = coefficients[0] + x @ coefficients[1:]", x=_new_rows(call, "newx")
+    )

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.arrays import Mask, Matrix, Vector, outer, to_correlation
+from workbench.arrays import Array, Mask, Matrix, Vector, outer, to_correlation
 from workbench.checking.causes import TIE, Cause, together
-from workbench.checking.comparison import Comparison, Side, decide
 from workbench.checking.check import CLOSED_FORM_TOLERANCE
-from workbench.referee.correlations import judge_polychoric
+from workbench.checking.comparison import Comparison, Side, decide
 from workbench.checking.difference import Difference
 from workbench.checking.rounding import entry_tolerances
 from workbench.data.covariance import Covariance
@@ -22,6 +21,7 @@ from workbench.errors import UnsupportedError
 from workbench.methods.graphical_lasso.model import GraphicalLasso
 from workbench.methods.known_graph.model import KnownGraph
 from workbench.r.packages.qgraph.defects import BOUNDED, DROPS_ROWS, OWN_MARGINS
+from workbench.referee.correlations import judge_polychoric
 from workbench.referee.glasso import sensitivity
 from workbench.scripts.replay.assessment import (
     OURS,
@@ -68,9 +68,10 @@ def ebic_glasso(call: SavedCall, python: Equivalent) -> Comparison:
     def explain() -> Cause | None:
         everything = call.repeated(returnAllResults=True)
         theirs = len(path.grid) - 1 - int(np.nanargmin(np.ravel(everything["ebic"])))
-        if theirs != choice and path.read(everything, theirs, tol).matches:
+        if path.prefers(choice, theirs) and path.read(everything, theirs, tol).matches:
+            penalty = path.grid[theirs]
             return TIE.confirmed(
-                f"the paths match within tolerance, and so do the fits at its {path.grid[theirs]:.4g}."
+                f"the paths match within tolerance, as do the fits at {penalty:.4g}."
             )
 
         def matches_at(tighter: float) -> bool:
@@ -89,19 +90,24 @@ class _Path:
         self.call, self.n = call, float(call.get("n"))
         self.cor = Covariance(as_matrix(call.get("S"))).correlation
         p, self.gamma = len(self.cor), float(call.get("gamma", 0.5))
-        shares = call.get("lambda.min.ratio", 0.01) ** np.linspace(0, 1, int(call.get("nlambda", 100)))
+        shares = call.get("lambda.min.ratio", 0.01) ** np.linspace(
+            0, 1, int(call.get("nlambda", 100))
+        )
         # Rounding must not decide whether the first edge has entered at the top of the grid.
         self.grid: Vector = np.abs(self.cor - np.eye(p)).max() * shares * (1 + ROUNDING)
         self.diagonal = bool(call.get("penalize.diagonal"))
         self.weights = None if (given := call.get("penalizeMatrix")) is None else as_matrix(given)
-        self.cutoff = math.log(math.comb(p, 2)) / math.sqrt(self.n) if call.get("threshold") else 0.0
+        self.cutoff = (
+            math.log(math.comb(p, 2)) / math.sqrt(self.n) if call.get("threshold") else 0.0
+        )
         self.price = math.log(self.n) + 4 * self.gamma * math.log(p)
 
     def fit_natively(self, python: Equivalent) -> tuple[Any, int]:
         arrays: dict[str, Any] = {"R": self.cor, "penalties": self.grid}
         if self.weights is None and self.n.is_integer():
+            threshold = ", threshold=True" * bool(self.cutoff)
             code = f"""
-                rule = wb.EBIC({self.gamma!r}, grid=penalties{", threshold=True" * bool(self.cutoff)})
+                rule = wb.EBIC({self.gamma!r}, grid=penalties{threshold})
                 data = wb.Covariance(R, n={int(self.n)})
                 fit = wb.GraphicalLasso(rule, penalize_diagonal={self.diagonal}).fit(data)"""
             penalty = python.run(code, **arrays).penalty
@@ -109,12 +115,15 @@ class _Path:
             code = _BY_HAND.format(
                 weights=" * weights" * (self.weights is not None),
                 diagonal=self.diagonal,
-                cut=f"\n        K = np.where(np.abs(K) < {self.cutoff!r}, 0, K)" * bool(self.cutoff),
+                cut=f"\n        K = np.where(np.abs(K) < {self.cutoff!r}, 0, K)"
+                * bool(self.cutoff),
                 cutoff=f", cutoff={self.cutoff!r}" * bool(self.cutoff),
                 n=self.n,
                 price=f"(np.log({self.n!r}) + 4 * {self.gamma!r} * np.log(len(R)))",
             )
-            python.run(code, **arrays, **({} if self.weights is None else {"weights": self.weights}))
+            python.run(
+                code, **arrays, **({} if self.weights is None else {"weights": self.weights})
+            )
             penalty = python["penalty"]
         chosen = "refit" if self.call.get("refit") else "fit"
         if chosen == "refit":
@@ -123,7 +132,7 @@ class _Path:
         return python["fit"], int(np.abs(self.grid - penalty).argmin())
 
     def read(self, answer: Any, at: int, tol: float, chosen: Any = None) -> Assessment:
-        """R's answer against the native fit at the penalty `at`, which may be at hand as `chosen`."""
+        """R's answer against the native fit at the penalty `at`, which may be `chosen`."""
         whole, optimum = isinstance(answer, dict), self._optimum(at)
         if chosen is None:
             chosen = dataclasses.replace(optimum.model, cutoff=self.cutoff).fit(optimum.data)
@@ -142,19 +151,21 @@ class _Path:
             Difference.between("edges", short, 0 * given, allowed),
         ]
         if whole:
-            found.append(Difference.between("optwi", precision, as_matrix(answer["optwi"]), movement))
+            found.append(
+                Difference.between("optwi", precision, as_matrix(answer["optwi"]), movement)
+            )
             found += self._along_the_path(answer, tol)
         return Assessment(found)
 
     def _along_the_path(self, answer: Any, tol: float) -> list[Difference]:
         """Its curve must follow from its own fits, and those must be the native ones."""
         steps = {name: np.moveaxis(answer["results"][name], 2, 0)[::-1] for name in ("wi", "w")}
-        signs, logs = np.linalg.slogdet(steps["wi"])
-        edges = np.count_nonzero(np.tril(steps["wi"], -1 + bool(self.call.get("countDiagonal"))), axis=(1, 2))
-        own = self.n * (np.einsum("kij,ji->k", steps["wi"], self.cor) - logs) + self.price * edges
-        scored = signs > 0
+        own = self._ebic(steps["wi"])
+        scored = np.isfinite(own)
         found = [
-            Difference.between("lambda", self.grid, np.ravel(answer["lambda"])[::-1], 1e-9 * self.grid),
+            Difference.between(
+                "lambda", self.grid, np.ravel(answer["lambda"])[::-1], 1e-9 * self.grid
+            ),
             Difference.relative("EBIC", own[scored], np.ravel(answer["ebic"])[::-1][scored], 1e-8),
         ]
         for fit, wi, w in zip(self._optima, steps["wi"], steps["w"], strict=True):
@@ -162,10 +173,25 @@ class _Path:
                 # What qgraph cut must be small natively, and what it kept must be large.
                 cut = wi == 0
                 slack = np.where(cut, np.abs(fit.precision) - self.cutoff, self.cutoff - np.abs(wi))
-                found.append(Difference.between("cutoff", 0 * wi, slack.clip(0), _movement(fit, tol)))
+                found.append(
+                    Difference.between("cutoff", 0 * wi, slack.clip(0), _movement(fit, tol))
+                )
                 wi = np.where(cut, fit.precision, wi)
             found += assess_precision(self.call, fit, tol, wi=wi, w=w).differences
         return found
+
+    def prefers(self, first: int, second: int) -> bool:
+        """Whether the native fits give `first` a score that is no worse."""
+        optima = np.array([self._optimum(at).precision for at in (first, second)])
+        one, other = self._ebic(np.where(np.abs(optima) < self.cutoff, 0.0, optima))
+        return first != second and bool(one <= other + 1e-6 * abs(other))
+
+    def _ebic(self, precisions: Array) -> Vector:
+        signs, logs = np.linalg.slogdet(precisions)
+        counted = np.tril(precisions, -1 + bool(self.call.get("countDiagonal")))
+        deviance = self.n * (np.einsum("kij,ji->k", precisions, self.cor) - logs)
+        scores = deviance + self.price * np.count_nonzero(counted, axis=(1, 2))
+        return np.where(signs > 0, scores, np.inf)
 
     def _optimum(self, at: int) -> Any:
         penalty = self.grid[at] * (1.0 if self.weights is None else self.weights)
@@ -175,7 +201,9 @@ class _Path:
     def _optima(self) -> list[Any]:
         if self.weights is not None:
             return [self._optimum(at) for at in range(len(self.grid))]
-        return list(GraphicalLasso(penalize_diagonal=self.diagonal).path(Covariance(self.cor), self.grid))
+        return list(
+            GraphicalLasso(penalize_diagonal=self.diagonal).path(Covariance(self.cor), self.grid)
+        )
 
 
 def _movement(fit: Any, tol: float) -> Matrix:
@@ -193,24 +221,31 @@ def _relative(movement: Matrix, precision: Matrix) -> Matrix:
 @translates("qgraph::cor_auto")
 def automatic_correlations(call: SavedCall, python: Equivalent) -> Comparison:
     call.require_only("data", "detectOrdinal", "ordinalLevelMax", "forcePD", "missing", "verbose")
-    missing = {"pairwise": "pairwise", "listwise": "complete", "fiml": "em"}[call.get("missing", "pairwise")]
+    missing = {"pairwise": "pairwise", "listwise": "complete", "fiml": "em"}[
+        call.get("missing", "pairwise")
+    ]
     table, given = call.table("data"), as_matrix(call.result)
     kinds = np.ravel(call.ask("column_kinds", name="data"))
     kept = (kinds != "factor") & ~np.isnan(table.values).all(axis=0)
     rows = as_matrix(table)[:, kept]
     # A missing value counts as a level.
     few = [len(np.unique(column)) <= call.get("ordinalLevelMax", 7) for column in rows.T]
-    detected = few & (np.nan_to_num(rows) % 1 == 0).all(axis=0) & bool(call.get("detectOrdinal", True))
+    detected = (
+        few & (np.nan_to_num(rows) % 1 == 0).all(axis=0) & bool(call.get("detectOrdinal", True))
+    )
     ordinal, native = (kinds[kept] == "ordered") | detected, ordinal_columns(rows)
     kind = "polychoric" if ordinal.all() else "auto" if ordinal.any() else "pearson"
     if kind == "auto" and (ordinal & ~native).any():
-        raise UnsupportedError("among continuous columns, a native ordinal one has at most 7 levels")
+        raise UnsupportedError(
+            "among continuous columns, a native ordinal one has at most 7 levels"
+        )
     source, arrays, note = "x", {"x": rows}, ""
     if kind == "auto" and (native & ~ordinal).any():
         source, arrays["continuous"] = "x + 0.5 * continuous", ~ordinal
-        note = "cor_auto takes some columns of few whole numbers as continuous, and so does this check."
+        note = "cor_auto takes some columns with few levels as continuous, and so does this check."
     ours = python.run(
-        f'fit = wb.Correlation().fit(wb.Observations({source}, correlation="{kind}", missing="{missing}"))',
+        f'data = wb.Observations({source}, correlation="{kind}", missing="{missing}")\n'
+        "fit = wb.Correlation().fit(data)",
         **arrays,
     )
     if ours.data.repair is not None and call.get("forcePD"):
@@ -227,7 +262,10 @@ def automatic_correlations(call: SavedCall, python: Equivalent) -> Comparison:
         expected = _with_own_margins(bounded, rows, ordinal) if missing == "pairwise" else bounded
         causes = [
             defect.confirmed(f"that accounts for up to {moved.largest:.2g}.")
-            for defect, moved in ((BOUNDED, apart(estimate, bounded)), (OWN_MARGINS, apart(bounded, expected)))
+            for defect, moved in (
+                (BOUNDED, apart(estimate, bounded)),
+                (OWN_MARGINS, apart(bounded, expected)),
+            )
             if moved.largest > ROUNDING
         ]
         if apart(expected).within:
@@ -235,14 +273,16 @@ def automatic_correlations(call: SavedCall, python: Equivalent) -> Comparison:
         continuous = np.zeros(len(kept), bool)
         continuous[kept] = ~ordinal
         rescaled = as_matrix(call.ask("repeat_in_large_units", name="data", columns=continuous))
-        dropping = DROPS_ROWS.confirmed(f"in larger units it moves by {apart(rescaled).largest:.2g}, and matches.")
+        dropping = DROPS_ROWS.confirmed(
+            f"in larger units it moves by {apart(rescaled).largest:.2g}, and matches."
+        )
         return together([dropping, *causes]) if apart(expected, rescaled).within else None
 
     found = conclude(call, [ours], [Assessment([apart(estimate)])], explain)
     if kind == "pearson" and missing == "pairwise" and not found.ours.failed:
         # A cause needs a ruling, and Pearson's correlations have none but this one.
-        native = Side(OURS, judge_polychoric(rows, ordinal, estimate, CLOSED_FORM_TOLERANCE))
-        found = decide(native, found.theirs, found.differences, explain)
+        ruled = Side(OURS, judge_polychoric(rows, ordinal, estimate, CLOSED_FORM_TOLERANCE))
+        found = decide(ruled, found.theirs, found.differences, explain)
     return noted(found, note)
 
 
