@@ -15,14 +15,13 @@ from workbench.scripts.replay.translation import Equivalent, translates
 from workbench.scripts.replay.translators.bdgraph_summaries import (
     edge_probabilities,
     graph_of,
-    visited,
 )
 
 _SCORES = """
     scores = [wb.graph_scores(graph, truth) for graph in [truth, *graphs]]
     table = np.transpose([
         (s.true_positives, s.true_negatives, s.false_positives, s.false_negatives,
-         s.f1, 1 - s.false_positive_rate, s.recall, s.mcc)
+         s.f1, s.true_negatives / max(s.true_negatives + s.false_positives, 1), s.recall, s.mcc)
         for s in scores
     ])"""
 
@@ -35,12 +34,9 @@ def compare(call: SavedCall, python: Equivalent) -> Comparison:
     estimates = (given.values() if isinstance(given, dict) else given) if several else [given]
     graphs = np.array([_selected(estimate) for estimate in estimates])
     ours = python.run(_SCORES, graphs=graphs, truth=_selected(call.get("actual")))
-    # R rounds to three digits, and has 0 or NaN for a ratio with nothing to divide by.
+    # R rounds to three digits, and gives the truth a score of 1 even where a ratio is 0 / 0.
     theirs = as_matrix(call.result)
-    defined = np.ones(ours.shape, bool)
-    defined[4:] = ~np.isnan(theirs[4:]) if theirs.shape == ours.shape else True
-    defined[4:, 0] = False  # the truth against itself is 1 by fiat
-    theirs = np.where(defined, theirs, ours) if theirs.shape == ours.shape else theirs
+    ours[4:, 0] = 1
     return by_definition(call, Difference.between("scores", ours, theirs, 5e-4 + ROUNDING))
 
 
@@ -76,9 +72,6 @@ def _strengths(value: Any) -> Any:
 
 
 def _selected(value: Any) -> Mask:
-    if isinstance(value, RList) and "sample_graphs" in value:
-        graphs, weights = visited(value)
-        return _both_ways(graphs[weights.argmax()])
     if isinstance(value, RList) and "theta" in value:
         value = value["theta"]
     if isinstance(value, RMatrix) and not np.isin(value.values, (0, 1)).all():
