@@ -58,6 +58,7 @@ CASES = [
     ("prcomp(~ ., swiss, scale = TRUE, subset = Catholic > 5)", "sdev rotation x"),
     ("prcomp(t(x), rank. = 2)", "sdev rotation x"),
     ("princomp(x, cor = TRUE)", "sdev loadings scores"),
+    ("cmdscale(eurodist)", "."),
     ("cancor(x[, 1:2], x[, 3:6])", "cor xcoef ycoef"),
     ("MASS::lda(Species ~ ., iris, prior = 1:3 / 6)", "scaling svd means prior"),
     ("MASS::qda(z, y > 70)", "scaling means"),

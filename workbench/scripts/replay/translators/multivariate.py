@@ -175,6 +175,17 @@ register(
             )
         ),
         Row(
+            "stats::cmdscale",
+            """
+        squares = ({d} if {d}.ndim == 2 else scipy.spatial.distance.squareform({d})) ** 2
+        centring = np.eye(len(squares)) - 1 / len(squares)
+        values, vectors = np.linalg.eigh(-centring @ squares @ centring / 2)
+        points = (vectors * np.sqrt(values.clip(0)))[:, ::-1][:, :{k}]""",
+            {"k": 2},
+            compared=lambda points: np.ravel(as_matrix(points) @ as_matrix(points).T),
+            tol=1e-9,
+        ),
+        Row(
             "stats::cancor",
             """
         fit = wb.CCA(list(range(np.c_[{x}].shape[1]))).fit(np.c_[{x}, {y}])
