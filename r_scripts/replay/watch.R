@@ -98,7 +98,8 @@ watched_version <- function(original, package, name, watch) {
     run <- watch$run
     for (method in paste0(name, ".", oldClass(given$arguments[1][[1]]), recycle0 = TRUE)) {
       own <- get0(method, caller, "function")
-      if (!is.null(own) && !isNamespace(environment(own))) given$arguments[[method]] <- "the script's"
+      scripted <- !is.null(own) && is.null(attr(own, "watched")) && !isNamespace(environment(own))
+      if (scripted) given$arguments[[method]] <- "the script's own method"
     }
     record <- c(given, list(
       package = package, name = name, version = unname(getNamespaceVersion(package)),

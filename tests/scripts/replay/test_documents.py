@@ -135,7 +135,7 @@ for (rho in seq(0.1, 0.5, length.out = 12)) {
 }
 file <- S^2; colnames(file)[1] <- "a'b\\"c"
 lambda <- det(file)
-S <- solve(S)
+S <- solve(S); file <- solve(file)
 write(c(my.cov, lambda, S), "r.txt", 1)
 ```
 The end.
@@ -148,7 +148,7 @@ def test_the_notebook_is_a_port_with_the_scripts_names_loops_and_prose(cli, tmp_
     scope, cells = run_notebook(tmp_path / "out")
 
     code = [cell.source for cell in cells if cell.cell_type == "code"]
-    assert len(code) == 1 + 5
+    assert len(code) == 1 + 6
     assert "for rho in np.linspace(0.1, 0.5, 12):" in code[2]
     assert scope["fit"].names[:2] == ("Fertility", "Agriculture")
     # Only the data and the step without a translation come from R; the rest feeds on results.

@@ -60,6 +60,12 @@ def test_each_site_has_its_own_line_and_those_left_out_are_listed(write):
     assert "line 9, stats::kmeans: Replay has no counterpart" in text
 
 
+@pytest.mark.needs_r("BDgraph")
+def test_a_watched_function_is_not_taken_for_the_scripts_own_method(write):
+    script = "library(BDgraph); set.seed(1); bdgraph(bdgraph.sim(3, n = 30), iter = 20, cores = 1)"
+    assert "wb.GraphPosterior" in wb.replay_script(write(script)).calls[1].python
+
+
 def test_a_site_that_may_have_run_unwatched_is_not_called_checked(write):
     replay = wb.replay_script(
         write("{\nfor (i in 1:5000) det(diag(2))\ndet(diag(3))\n}\ndet(diag(4))")

@@ -90,9 +90,9 @@ class Port:
         self.saved |= {f"{key}-{turn}": array for turn, array in enumerate(arrays)}
         return f'[saved[f"{key}-{{turn}}"] for turn in range({len(arrays)})]'
 
-    def labels(self, columns: tuple[str, ...]) -> str:
+    def labels(self, columns: tuple[str, ...], replaced: str = "") -> str:
         for link in self._links.values():
-            if link.columns == columns and link.turn is None:
+            if link.columns == columns and link.turn is None and link.variable != replaced:
                 return f"{link.variable}.columns"
         if len(columns) > _MOST_LISTED:
             return self.store("columns", [np.array(columns)])
@@ -136,12 +136,10 @@ class _Block:
         self._loop_over_numbers()
         result = self._name_variables(arrays)
         body = [*self.inside, _rewritten(self.code, self.changes)]
-        if (
-            columns := _usable(self.steps[0].columns)
-            if all(s.columns == self.steps[0].columns for s in self.steps)
-            else None
-        ):
-            body.append(f"{result} = pd.DataFrame({result}, columns={self.port.labels(columns)})")
+        alike = all(step.columns == self.steps[0].columns for step in self.steps)
+        if columns := _usable(self.steps[0].columns if alike else None):
+            labels = self.port.labels(columns, result)
+            body.append(f"{result} = pd.DataFrame({result}, columns={labels})")
 
         def links(variable: str, step: Step, turn: int | None) -> dict[str, _Link]:
             return {
