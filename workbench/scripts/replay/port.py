@@ -178,7 +178,8 @@ class _Block:
             first = first or self._loaded(name, given[0])
             self.taken.add(first.variable)
             return self._use(name, first.code, first.columns, given[0], self.before)
-        label = _identifier(given[0].typed) if _R_NAME.fullmatch(given[0].typed) else name
+        named = _R_NAME.fullmatch(given[0].typed)
+        label = _identifier(given[0].typed) if named else self.port.scratch(name, set(self.taken))
         in_order = first is not None and links == [
             _Link(first.variable, first.part, first.columns, turn, len(links))
             for turn in range(len(links))
