@@ -204,6 +204,9 @@ from workbench.methods.wishart.result import ConjugateFit as ConjugateFit
 from workbench.methods.wishart.result import Draws as Draws
 from workbench.r.calls import run_r as run_r
 from workbench.r.examples import load_example as load_example
+from workbench.r.objects import RArray as RArray
+from workbench.r.objects import RList as RList
+from workbench.r.objects import RText as RText
 from workbench.r.session import use_r as use_r
 from workbench.referee.ruling import Ruling as Ruling
 from workbench.report.graphml import to_networkx as to_networkx
@@ -212,6 +215,9 @@ from workbench.report.paragraph import methods_paragraph as methods_paragraph
 from workbench.runtime.r_random import RRandom as RRandom
 from workbench.runtime.replicates import workers as workers
 from workbench.runtime.threads import set_threads as set_threads
+from workbench.scripts.diff.outcome import ScriptDiff as ScriptDiff
+from workbench.scripts.diff.outcome import VariableDiff as VariableDiff
+from workbench.scripts.diff.run import diff_scripts as diff_scripts
 from workbench.scripts.labs.findings import Finding as Finding
 from workbench.scripts.labs.findings import LabDiff as LabDiff
 from workbench.scripts.labs.lab import Lab as Lab
@@ -226,6 +232,7 @@ from workbench.stored import read_pickle as read_pickle
 from workbench.studies.result import StudyResult as StudyResult
 from workbench.studies.result import read_study as read_study
 from workbench.studies.study import Study as Study
+from workbench.testing.recorded import recorded as recorded
 
 def exported_from(prefix: str) -> list[str]: ...
 def require_supported_platform() -> None: ...
