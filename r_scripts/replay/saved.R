@@ -75,3 +75,13 @@ variables_of <- function(path) {
   model <- readRDS(path)$arguments$object
   described(as.list(rownames(if (is.null(model$rotation)) model$loadings else model$rotation)))
 }
+
+# The model matrix of a saved linear model, on its own rows or on the argument `rows`.
+design_of <- function(path, rows = NULL) {
+  arguments <- readRDS(path)$arguments
+  model <- arguments$object
+  frame <- model$model
+  terms <- delete.response(attr(frame, "terms"))
+  if (!is.null(rows)) frame <- model.frame(terms, arguments[[rows]], xlev = model$xlevels)
+  described(model.matrix(terms, frame, contrasts.arg = model$contrasts))
+}

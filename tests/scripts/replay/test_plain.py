@@ -15,6 +15,7 @@ G <- 1 * (abs(row(S) - col(S)) %in% c(1, 5)); dim(G) <- dim(S); dimnames(G) <- d
 items <- apply(x[, c(1, 2, 6)], 2, function(v) 1 + (rank(v) > 20)); bent <- 1.6 * R - 0.6 * diag(6)
 unwatched <- getExportedValue
 made <- list(components = unwatched("stats", "prcomp")(x, scale. = TRUE),
+  line = unwatched("stats", "lm")(Sepal.Width ~ log(Petal.Width) + Species, iris),
   rule = unwatched("MASS", "lda")(Species ~ ., iris), lasso = unwatched("glmnet", "glmnet")(z, y))
 """
 LAWS = {"norm": "1, 2", "t": "4", "chisq": "3", "f": "2, 5", "beta": "2, 3", "gamma": "2, 3"}
@@ -58,6 +59,10 @@ CASES = [
     ("prcomp(~ ., swiss, scale = TRUE, subset = Catholic > 5)", "sdev rotation x"),
     ("prcomp(t(x), rank. = 2)", "sdev rotation x"),
     ("princomp(x, cor = TRUE)", "sdev loadings scores"),
+    ("predict(made$line, iris[c(1, 70), ], interval = 'pred', level = 0.9)", "."),
+    ("predict.lm(made$line, interval = 'conf')", "."),
+    ("anova(made$line)", "."),
+    ("corpcor::rank.condition(S)", "rank condition"),
     ("cmdscale(eurodist)", "."),
     ("cancor(x[, 1:2], x[, 3:6])", "cor xcoef ycoef"),
     ("MASS::lda(Species ~ ., iris, prior = 1:3 / 6)", "scaling svd means prior"),

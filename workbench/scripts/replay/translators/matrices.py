@@ -354,6 +354,13 @@ register(
             compared=lambda r: {"d": r["d"], **spanned(r["d"], r["u"], r["v"])},
         ),
         Row(
+            "corpcor::rank.condition",
+            "shape = dict(rank=np.linalg.matrix_rank({m}), condition=np.linalg.cond({m}))",
+            # The condition number of a singular matrix is rounding alone.
+            compared=lambda r: {"rank": r["rank"], "1 / condition": 1 / r["condition"]},
+            size=lambda _: 1.0,
+        ),
+        Row(
             "corpcor::cor2pcor",
             """
         K = np.linalg.inv({m})

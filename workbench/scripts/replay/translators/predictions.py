@@ -1,4 +1,4 @@
-"""`predict`, judged as arithmetic on the model that it was given."""
+"""`predict` and `anova`, judged as arithmetic on the model that they were given."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ _NOTE = "This checks the prediction from R's own model, and not that model."
 _SECOND = "..1"  # the first argument after the model, if it has no name
 
 
-@translates("stats::predict")
+@translates("stats::predict", "stats::predict.lm")
 def predict(call: SavedCall, python: Equivalent) -> Comparison:
     model = call.get("object")
     kind = model.classes[0] if isinstance(model, RList) else ""
@@ -26,12 +26,63 @@ def predict(call: SavedCall, python: Equivalent) -> Comparison:
         ours, theirs = _scores(call, python, model), call.result
     elif kind in ("elnet", "cv.glmnet"):
         ours, theirs = _penalized(call, python, model), call.result
+    elif kind == "lm":
+        ours, theirs = _linear(call, python, model), call.result
     elif kind == "lda":
         ours, theirs = _posterior(call, python, model), call.result["posterior"]
     else:
-        raise UnsupportedError("replay predicts only from components, lda and a Gaussian glmnet")
+        raise UnsupportedError(
+            "replay predicts only from components, lm, lda and a Gaussian glmnet"
+        )
     found = Difference.relative("prediction", np.ravel(ours), np.ravel(theirs), _ROUNDING)
     return noted(by_definition(call, found), _NOTE)
+
+
+@translates("stats::anova")
+def anova(call: SavedCall, python: Equivalent) -> Comparison:
+    call.require_only("object")
+    model = call.get("object")
+    code = """
+        fits = [x[:, terms <= term] for term in range(terms.max() + 1)]
+        left = np.array([np.sum((y - part @ np.linalg.lstsq(part, y)[0]) ** 2) for part in fits])
+        df = np.r_[np.bincount(terms)[1:], len(y) - len(terms)]
+        squares = np.r_[-np.diff(left), left[-1]]
+        F = (squares / df / (left[-1] / df[-1]))[:-1]
+        table = dict(df=df, squares=squares, F=F, p=scipy.special.fdtrc(df[:-1], df[-1], F))"""
+    design, terms = _design(call, model), np.ravel(model["assign"]).astype(int)
+    response = np.ravel(model["fitted.values"]) + np.ravel(model["residuals"])
+    ours, given = python.run(code, x=design, y=response, terms=terms), as_matrix(call.result)
+    theirs = {"df": given[:, 0], "squares": given[:, 1], "F": given[:-1, 3], "p": given[:-1, 4]}
+    found = [
+        Difference.between(name, ours[name], part, 1e-6 * np.abs(ours[name]) + 1e-12)
+        for name, part in theirs.items()
+    ]
+    return by_definition(call, *found)
+
+
+def _design(call: SavedCall, model: Any) -> Matrix:
+    plain = isinstance(model, RList) and model.classes == ("lm",) and "model" in model
+    if not plain or {"weights", "offset"} & set(model) or np.isnan(model["coefficients"]).any():
+        raise UnsupportedError("replay follows only an unweighted linear model of full rank")
+    return as_matrix(call.ask("design_of"))
+
+
+def _linear(call: SavedCall, python: Equivalent, model: RList) -> Any:
+    call.require_only("object", "newdata", _SECOND, "interval", "level")
+    design, interval = _design(call, model), call.get("interval", "none")
+    rows = next((name for name in ("newdata", _SECOND) if name in call.arguments), None)
+    new = design if rows is None else as_matrix(call.ask("design_of", rows=rows))
+    means = python.run("means = x @ beta", x=new, beta=np.ravel(model["coefficients"]))
+    if "none".startswith(interval):
+        return means
+    noise, level = int("prediction".startswith(interval)), float(call.get("level", 0.95))
+    code = f"""
+        df, root = len(design) - len(beta), np.linalg.qr(design, mode="r")
+        leverage = np.sum(np.linalg.solve(root.T, x.T) ** 2, axis=0)
+        variance = residuals @ residuals / df * (leverage + {noise})
+        half = scipy.special.stdtrit(df, (1 + {level!r}) / 2) * variance**0.5
+        predicted = np.c_[means, means - half, means + half]"""
+    return python.run(code, design=design, residuals=np.ravel(model["residuals"]))
 
 
 def _new_rows(call: SavedCall, name: str, columns: object = None) -> Matrix:
