@@ -19,6 +19,7 @@ index_sites <- function(sites, steps, file) {
     site <- list2env(list(
       file = file, line = data$line1[row], column = data$col1[row], name = text[row], count = 0,
       package = c(word(above[row], "SYMBOL_PACKAGE"), "")[1], target = "", handed = handed,
+      blind = length(word(above[row], "NS_GET_INT")) > 0,
       source = getSrcLines(attr(data, "srcfile"), data$line1[row], data$line1[row])
     ))
     sites$open[[length(sites$open) + 1]] <- site
@@ -99,6 +100,8 @@ package_of <- function(site) {
   if (is.null(called)) return(NA)
   if (!is.function(called)) return("")
   if (!is.null(watched <- attr(called, "watched"))) return(watched)
+  # Whatever it is, it did not come by a way that is watched.
+  site$blind <- TRUE
   home <- if (is.primitive(called)) baseenv() else topenv(environment(called))
   if (!isNamespace(home) && !identical(home, baseenv())) "" else environmentName(home)
 }

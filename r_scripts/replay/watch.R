@@ -184,6 +184,8 @@ watch_all <- function(watched, watch) {
   lapply(setdiff(names(watched), "base"), function(package) {
     if (package %in% watch$anywhere) {
       on_load(package, function(...) wrap(package, asNamespace(package)))
+      # The user's profile may have attached it already.
+      if (package %in% .packages()) wrap(package, as.environment(paste0("package:", package)))
     } else {
       on_attach(package, function(holder) wrap(package, holder))
     }

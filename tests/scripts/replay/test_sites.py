@@ -68,12 +68,15 @@ def test_a_watched_function_is_not_taken_for_the_scripts_own_method(write):
 
 def test_a_site_that_may_have_run_unwatched_is_not_called_checked(write):
     replay = wb.replay_script(
-        write("{\nfor (i in 1:5000) det(diag(2))\ndet(diag(3))\n}\ndet(diag(4))")
+        write(
+            "{\nfor (i in 1:5000) det(diag(2))\ndet(diag(3))\n}\ndet(diag(4))\nstats:::cor(swiss)"
+        )
     )
     assert [(site.place.line, site.checked) for site in replay.sites] == [
         (2, True),
         (3, False),
         (5, True),
+        (6, False),
     ]
 
 

@@ -63,7 +63,7 @@ class Capture:
         self._thread = threading.Thread(target=self._run, args=(request,), daemon=True)
 
     def __enter__(self) -> Self:
-        self._worker = WorkerProcess(find_r(), self.folder / "console")
+        self._worker = WorkerProcess(find_r(), self.folder / "console", with_profile=True)
         self._thread.start()
         return self
 

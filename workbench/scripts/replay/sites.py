@@ -31,6 +31,10 @@ _CHORES = re.compile(
     | qgraph | averageLayout | getWmat | UG | DAG | truehist | fractions | cor\.ci | tr"""
 )
 _NO_COUNTERPART = "Replay has no counterpart of this function."
+_UNWATCHED = (
+    f"It may have run unwatched: after {MOST_CALLS:,} calls in one statement, or through `:::` or "
+    "a copy of the function."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,10 +82,7 @@ def call_sites(
         elif any(file == cut.file and cut.first <= line <= cut.last for cut in failures):
             sites.append(replace(site, reason="An error cut its statement short.", missed=True))
         elif key in blind:
-            why = (
-                f"It may have run unwatched, after {MOST_CALLS:,} calls of {name} in one statement."
-            )
-            sites.append(replace(site, reason=why))
+            sites.append(replace(site, reason=_UNWATCHED))
         elif site.calls:
             sites.append(replace(site, reason="No call of it was judged."))
         elif stopped or failures:
