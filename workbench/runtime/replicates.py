@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 
 import joblib
 
-from workbench.runtime.progress import track
+from workbench.runtime.progress import Forecast, track
 from workbench.runtime.settings import require_count
 from workbench.runtime.threads import pooled_context, set_threads, thread_count
 
@@ -25,6 +25,7 @@ Outcome = TypeVar("Outcome")
 _FORWARDED = ("WORKBENCH_R", "WORKBENCH_R_TIMEOUT")
 _IMPORT = uuid.uuid4().hex
 _WATCH_SECONDS = 0.25
+_ADVICE = "To shorten it, lower replicates, folds or permutations, or use wb.workers or --workers."
 _inside = threading.local()
 _limiting = threading.Lock()
 _limits: list[Any] = []
@@ -79,10 +80,14 @@ def run_unordered(
     return _run(function, tasks, label, "generator_unordered")
 
 
+def inside_replicate() -> bool:
+    return getattr(_inside, "replicate", False)
+
+
 def _run(
     function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str, return_as: str
 ) -> Iterator[Outcome]:
-    if getattr(_inside, "replicate", False):
+    if inside_replicate():
         yield from map(function, tasks)
         return
     _, configured_jobs = joblib.parallel.get_active_backend()
@@ -91,10 +96,13 @@ def _run(
     )
     cancelled = threading.Event()
     job = joblib.delayed(_Job(function, context=pooled_context(cancelled)))
+    forecast = Forecast(label, len(tasks), _ADVICE, joblib.effective_n_jobs(parallel.n_jobs))
     # The last bits of a product can depend on how many threads share it.
     with one_blas_thread():
         try:
-            yield from track(parallel(map(job, tasks)), label, len(tasks))
+            for outcome in track(parallel(map(job, tasks)), label, len(tasks)):
+                forecast.update()
+                yield outcome
         finally:
             cancelled.set()
 
