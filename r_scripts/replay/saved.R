@@ -2,27 +2,40 @@
 
 described <- function(value) {
   if (inherits(value, "Matrix")) value <- Matrix::as.matrix(value)
-  if (is.data.frame(value)) value <- data.matrix(value)
+  if (inherits(value, "loadings")) value <- unclass(value)
+  if (is.data.frame(value)) value <- tryCatch(data.matrix(value), error = function(condition) NULL)
+  if (is.complex(value)) value <- list(real = Re(value), imaginary = Im(value))
   if (is.list(value)) {
     return(list(kind = "list", class = class(value), value = lapply(unclass(value), described)))
   }
-  if (!is.null(value) && (!is.atomic(value) || is.complex(value) || is.raw(value))) value <- NULL
+  if (!is.null(value) && (!is.atomic(value) || is.raw(value))) value <- NULL
   if (!is.matrix(value) || is.character(value)) return(list(kind = "vector", value = value))
   bare <- unclass(value)
-  list(kind = "matrix", value = bare, columns = colnames(bare), symmetric = isSymmetric(bare))
+  list(kind = "matrix", value = bare, columns = colnames(bare), symmetric = is_symmetric(bare))
 }
+
+# isSymmetric is slow, and most matrices plainly are or are not.
+is_symmetric <- function(x) nrow(x) == ncol(x) && (identical(x, t(x)) || isSymmetric(x))
 
 read_saved <- function(path) described(readRDS(path))
 
-rerun <- function(saved, changes = list()) {
+rerun <- function(saved, changes = list(), times = 1) {
   arguments <- saved$arguments
   arguments[names(changes)] <- changes
   assign(".Random.seed", saved$state, globalenv())
   on.exit(suppressWarnings(RNGkind("default", "default", "default")))
   pdf(NULL)
   on.exit(dev.off(), add = TRUE)
-  do.call(getExportedValue(saved$package, saved$name), arguments, quote = TRUE)
+  once <- function() do.call(getExportedValue(saved$package, saved$name), arguments, quote = TRUE)
+  # huge 1.3.5 collects garbage many times in each call, which is nearly all of a small fit's time.
+  collect <- base::gc
+  unlockBinding("gc", baseenv())
+  on.exit(assign("gc", collect, baseenv()), add = TRUE)
+  assign("gc", function(...) NULL, baseenv())
+  if (times == 1) once() else replicate(times, once())
 }
+
+repeat_often <- function(path, times) described(rerun(readRDS(path), times = times))
 
 repeat_call <- function(path, changes) described(rerun(readRDS(path), changes))
 
@@ -43,4 +56,32 @@ unscreened <- function(est) {
 default_of <- function(path, name) {
   saved <- readRDS(path)
   described(formals(getExportedValue(saved$package, saved$name))[[name]])
+}
+
+column_kinds <- function(path, name) {
+  kind <- function(x) if (is.ordered(x)) "ordered" else if (is.factor(x)) "factor" else "number"
+  described(unname(vapply(as.data.frame(readRDS(path)$arguments[[name]]), kind, "")))
+}
+
+# The same call, with the chosen columns of its table in units so large that every density is high.
+repeat_in_large_units <- function(path, name, columns) {
+  saved <- readRDS(path)
+  table <- as.data.frame(saved$arguments[[name]])
+  for (j in which(columns)) table[[j]] <- 1e-4 * table[[j]] / sd(table[[j]], na.rm = TRUE)
+  described(rerun(saved, setNames(list(table), name)))
+}
+
+variables_of <- function(path) {
+  model <- readRDS(path)$arguments$object
+  described(as.list(rownames(if (is.null(model$rotation)) model$loadings else model$rotation)))
+}
+
+# The model matrix of a saved linear model, on its own rows or on the argument `rows`.
+design_of <- function(path, rows = NULL) {
+  arguments <- readRDS(path)$arguments
+  model <- arguments$object
+  frame <- model$model
+  terms <- delete.response(attr(frame, "terms"))
+  if (!is.null(rows)) frame <- model.frame(terms, arguments[[rows]], xlev = model$xlevels)
+  described(model.matrix(terms, frame, contrasts.arg = model$contrasts))
 }

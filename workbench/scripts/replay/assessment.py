@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.arrays import Matrix, symmetrized
-from workbench.checking.causes import Cause
+from workbench.checking.causes import STOPPED_EARLY, Cause, tight_enough
 from workbench.checking.check import check_of
 from workbench.checking.compare import flawed
 from workbench.checking.comparison import Comparison, Side, decide
@@ -76,9 +76,12 @@ def conclude(
 ) -> Comparison:
     """One verdict on all `assessments`, with the referee's on all the native `fits`."""
     native = _worst_ruling(check_of(fit.model).judge(fit, fit) for fit in fits)
-    # The fits of one call share their code, so one audit of the rest of a fit speaks for all.
-    if failed := flawed(fits[0], coverage_of(fits[0])):
+    # The fits of one site share their code, so an audit of the rest of a fit speaks for many.
+    due = not call.findings.get("audited") or call.turn.bit_count() == 1
+    if due and (failed := flawed(fits[0], coverage_of(fits[0]))):
+        call.findings["audited"] = False
         return failed
+    call.findings["audited"] = True
     theirs = _worst_ruling(assessment.ruling for assessment in assessments)
     found = _worst_of_each(found for assessment in assessments for found in assessment.differences)
     return decide(Side(OURS, native), Side(call.provenance, theirs), found, explain)
@@ -87,6 +90,18 @@ def conclude(
 def by_definition(call: SavedCall, *differences: Difference) -> Comparison:
     """A closed form with no referee, where any difference is a disagreement."""
     return decide(Side(OURS), Side(call.provenance), differences)
+
+
+def stopped_early_here(
+    call: SavedCall, solver: str, asked: float, matches_at: Callable[[float], bool]
+) -> Cause | None:
+    """The accuracy that settled an earlier call of the site is tried first, on this input."""
+    known = call.findings.get("accuracy")
+    if (tol := known if known and matches_at(known) else tight_enough(asked, matches_at)) is None:
+        return None
+    call.findings["accuracy"] = tol
+    evidence = f"rerun for an accuracy of {tol:g}, it matches and passes."
+    return STOPPED_EARLY.confirmed(evidence, solver=solver)
 
 
 def noted(comparison: Comparison, *notes: str) -> Comparison:
