@@ -140,7 +140,8 @@ def test_hard_problems_of_the_long_sweep_are_explained(name, backend, each_r, ex
     model, seed = HARD[name], int(name.rpartition("-")[2])
     ours, theirs = (model.fit(data, backend=side, seed=seed) for side in ("native", backend))
     assert expected in compare_fits(ours, theirs, fresh=True).reason
-    for how, wrong in alterations(ours):
+    # Each of a bootstrap's alterations would have R refit every resample.
+    for how, wrong in list(alterations(ours))[:: 1 if LONG else 4]:
         assert wb.compare(wrong, theirs).verdict == "disagree", how
 
 

@@ -65,7 +65,7 @@ def test_a_kernel_is_compiled_again_when_only_its_callee_changed(tmp_path):
 
 def test_a_ulimit_counts_as_the_end_of_memory():
     rows = "np.random.default_rng(0).normal(size=(30, 20000))"
-    code = f"import numpy as np, workbench as wb; wb.GraphicalLasso(0.9).fit({rows})"
+    code = f"import numpy as np, workbench as wb; wb.Correlation().fit({rows})"
     ended = python(
         code, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9,) * 2)
     )

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
-import numpy as np
+import pandas as pd
 
 from workbench.checking.check import INPUT_TESTS, Inconclusive, check_of, load_checks
 from workbench.checking.compare import YOURS, compare_fits, flawed
@@ -153,12 +153,8 @@ def _by_group(
     if misgrouped(ours.data):
         flaw = Coverage((), {}, "its groups do not hold the rows that bear their labels")
         return Report(question, {"referee": cast(Comparison, flawed(ours, flaw))})
-    stacked = ours.to_frame()
-    if not all(
-        stacked.loc[label].shape == fit.to_frame().shape
-        and np.array_equal(stacked.loc[label], fit.to_frame(), equal_nan=True)
-        for label, fit in ours.fits.items()
-    ):
+    due = {label: fit.to_frame() for label, fit in ours.fits.items()}
+    if not ours.to_frame().equals(pd.concat(due)):
         flaw = Coverage((), {}, "its table shows a group under another's label")
         return Report(question, {"referee": cast(Comparison, flawed(ours, flaw))})
     return _each(question, "group", {str(label): ours[label] for label in ours}, backends, seed)

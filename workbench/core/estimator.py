@@ -17,7 +17,6 @@ from workbench.core.summary import Summary, known
 from workbench.data.base import Data
 from workbench.data.grouped import Grouped, within_group
 from workbench.data.inputs import as_data
-from workbench.data.tables import listed
 from workbench.errors import InputError, UnsupportedError
 
 
@@ -191,7 +190,7 @@ class GroupedFit(Fit):
 
     def __getitem__(self, label: Hashable) -> Fit:
         if label not in self.fits:
-            raise InputError(f"there is no group {label!r}; there are {listed(self.fits)}")
+            raise InputError(f"there is no group {label!r}; there are {list(self.fits)}")
         return self.fits[label]
 
     def __iter__(self) -> Iterator[Hashable]:

@@ -197,7 +197,7 @@ def _neighborhoods(audit: Audit) -> None:
     values, ratios = audit.solved("standardized_coefficients"), sample.scale[:, None] / sample.scale
     audit.expect("values", values[audit.solved("responses"), audit.solved("predictors")], 0)
     audit.solved("pilot")
-    if sample.p <= 30 and sample.is_invertible and audit.outer is None:
+    if sample.p <= 30 and np.linalg.cond(sample.correlation) < 1e4:
         refit = fit.refit()
         audit.expect("refit's input", sample.covariance, 1e-6, found=refit.data.covariance)
         audit.expect("refit's graph", fit.adjacency, found=refit.adjacency)

@@ -8,7 +8,8 @@ from workbench.arrays import Mask
 from workbench.checking.comparison import Comparison
 from workbench.checking.difference import Difference
 from workbench.errors import UnsupportedError
-from workbench.r.values import RList, RMatrix
+from workbench.r.objects import RList
+from workbench.r.values import RMatrix
 from workbench.scripts.replay.assessment import ROUNDING, as_matrix, by_definition, exactly
 from workbench.scripts.replay.saved_call import SavedCall
 from workbench.scripts.replay.translation import Equivalent, translates

@@ -8,7 +8,7 @@ from workbench.arrays import Matrix
 from workbench.checking.comparison import Comparison
 from workbench.checking.difference import Difference
 from workbench.errors import UnsupportedError
-from workbench.r.values import RList
+from workbench.r.objects import RList
 from workbench.scripts.replay.assessment import as_matrix, by_definition, noted
 from workbench.scripts.replay.saved_call import SavedCall
 from workbench.scripts.replay.translation import Equivalent, translates
