@@ -180,7 +180,7 @@ QUESTIONS = {
     "wb.StepwiseGraph(0.25, start='empty')": ["pairwise"],
     "wb.Centrality(groups=NODE_GROUPS)": ["plain"],
     "wb.Centrality(wb.Bootstrap(wb.GraphicalLasso(0.2), replicates=12), level=0.8)": ["plain"],
-    "wb.Centrality(wb.GWishartPosterior(SHORT_CHAIN, draws=30))": ["three"],
+    "wb.Centrality(wb.GWishartPosterior(SHORT_CHAIN, draws=400))": ["three"],
     "wb.Stability(wb.GraphicalLasso(0.1), replicates=14, level=0.5, groups=NODE_GROUPS)": ["plain"],
     "wb.NetworkComparison(wb.GraphicalLasso(0.1), permutations=7)": ["two groups", "two surveys"],
     "wb.NetworkComparison(wb.GraphicalLasso(0.2), permutations=7, paired=True, adjust='bh')": [

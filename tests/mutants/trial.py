@@ -99,10 +99,13 @@ class Trial:
         self.before = [_answer(scenario) for scenario in self.scenarios]
         self.reaching = collections.defaultdict(lambda: collections.defaultdict(list))
         for number, scenario in enumerate(self.scenarios):
+            # Where a check does not pass without a bug, it could only seem to catch one.
+            if (verdict := self._checked(scenario).verdict) == "unchecked":
+                print(f"Left out, as it is unchecked: {scenario.name}")
+                continue
+            assert verdict.passed, f"with no bug, {scenario.name} gives {verdict}"
             for path, line in _lines_run(scenario):
                 self.reaching[path][line].append(number)
-            if not (report := self._checked(scenario)).verdict.passed:
-                raise AssertionError(f"with no bug, {scenario.name} gives {report}")
 
     def drawn(self, layer):
         """Every mutant on a line that some scenario runs, in random order."""

@@ -113,7 +113,8 @@ def _may_summarize(column: Vector, cell: float) -> bool:
     if np.isnan(cell) or len(column) < 2:
         return True
     due = np.array([column.sum(), column.mean(), column.std(ddof=1), column.min(), column.max()])
-    return bool((np.abs(due - cell) <= 0.51 + 1e-12 * abs(cell)).any())
+    decimals = next((d for d in range(9) if round(cell, d) == cell), 9)
+    return bool((np.abs(due - cell) <= 0.51 * 10.0**-decimals + 1e-12 * abs(cell)).any())
 
 
 def _summary_of(others: Matrix, row: Vector) -> str | None:

@@ -2,7 +2,6 @@
 
 import contextlib
 import csv
-import functools
 import io
 import re
 from collections.abc import Iterator
@@ -61,27 +60,25 @@ def _of_numbers(
     if is_edge_list(names) or len(names) < 2:
         return None
     line, keys = head[start][0], list(map(str, range(len(names))))
+    labelled = not (names[0] and all(is_number(cells[0]) for _, cells in head[start:]))
+    kinds = dict.fromkeys(keys, pyarrow.float64()) | ({"0": pyarrow.string()} if labelled else {})
     table = pyarrow.csv.read_csv(
         pyarrow.BufferReader(content),
         pyarrow.csv.ReadOptions(skip_rows=line - 1, column_names=keys, block_size=_LARGE),
         pyarrow.csv.ParseOptions(delimiter=separator),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(keys, pyarrow.float64()) | {"0": pyarrow.string()},
-            null_values=[*MISSING, *options.na],
-        ),
+        pyarrow.csv.ConvertOptions(column_types=kinds, null_values=[*MISSING, *options.na]),
     )
-    labels = table[0].to_pylist()
-    others = [column.to_numpy() for column in table.columns[1:]]
-    # Blank rows, footnotes and summaries are told apart line by line.
-    blank = functools.reduce(np.logical_and, map(np.isnan, others)).any()
-    # Arrow takes more spellings for NaN than a small file may have.
-    misspelt = any(
-        np.isnan(x).sum() > c.null_count for x, c in zip(others, table.columns[1:], strict=True)
-    )
-    if blank or misspelt or any(is_summary_label(label) or "," in label for label in set(labels)):
+    labels, columns = table[0].to_pylist() if labelled else [], table.columns[labelled:]
+    numbers = [column.to_numpy() for column in columns]
+    gaps = np.array([*map(np.isnan, numbers)])
+    # Blank rows, footnotes, summaries and odd spellings of NaN are told apart line by line.
+    if gaps.all(axis=0).any() or gaps.sum() > sum(column.null_count for column in columns):
+        return None
+    if any(is_summary_label(label) or "," in label for label in set(labels)):
         return None
     body = ((line, [label]) for label in labels)
-    return with_numbers(table_of_body(body, names[:1], notes, options, separator), names, others)
+    first = table_of_body(body, names[:1], notes, options, separator) if labelled else None
+    return with_numbers(first, names, numbers, notes)
 
 
 def _dialect(content: bytes, options: Options) -> tuple[str, bool, list[Row]]:

@@ -33,11 +33,13 @@ def table_from_rows(rows: Iterator[Row], options: Options, separator: str | None
     return table_of_body(chain(head[start:], rows), names, notes, options, separator)
 
 
-def with_numbers(first: pd.DataFrame, names: list[str], others: Iterable[Vector]) -> pd.DataFrame:
-    """A table's `first` column, and then the `others`, which hold only numbers."""
-    columns = dict(enumerate([first.iloc[:, 0], *map(_narrowed, others)]))
-    table = pd.DataFrame(columns).set_axis(names, axis=1)
-    table.attrs = first.attrs
+def with_numbers(
+    first: pd.DataFrame | None, names: list[str], others: Iterable[Vector], notes: list[str]
+) -> pd.DataFrame:
+    """A table's `first` column if that was read as text, and then the `others`."""
+    columns = [*([] if first is None else [first.iloc[:, 0]]), *map(_narrowed, others)]
+    table = pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis=1)
+    table.attrs = {"notes": notes} if first is None else first.attrs
     return table
 
 
