@@ -1,5 +1,6 @@
 """Judging a tuned fit: its criterion curve, its choice, and the fit at the penalty chosen."""
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +23,7 @@ from workbench.core.tuning.grid import Grid
 from workbench.core.tuning.stability import instability
 from workbench.core.tuning.tunable import Rule, Search, Tunable
 from workbench.data.base import Data
-from workbench.errors import RecordError
+from workbench.errors import ConvergenceError, InputError, RecordError
 from workbench.referee.ruling import Ruling
 from workbench.referee.tuning import gaussian_deviance, rightful_choice, rotated_products
 from workbench.runtime.replicates import Outcome, Task
@@ -62,7 +63,7 @@ class TunedCheck(Check[Tunable[PenalizedFit], PenalizedFit]):
         ruling = check_of(_settled(self.model, fit)).judge(_untuned(fit), _untuned(ours))
         if ruling is not None and not ruling.passed:
             return ruling
-        if flaw := self._flaw(fit, fit.tuning, ours):
+        if flaw := self._flaw(fit, fit.tuning, ours) or (fit is ours and self._flaw_midway(ours)):
             return Ruling("choice of penalty", math.inf, 0.0, remark=flaw)
         return ruling or Ruling("choice of penalty", 0.0, 0.0)
 
@@ -135,6 +136,18 @@ class TunedCheck(Check[Tunable[PenalizedFit], PenalizedFit]):
             reported = tuning.deviance[tuning.chosen]
             if not abs(due - reported) <= self._error * n * np.abs(precision).sum():
                 return f"reports a deviance of {reported:.8g} for a fit whose deviance is {due:.8g}"
+        return ""
+
+    def _flaw_midway(self, ours: PenalizedFit) -> str:
+        """A wrong penalty can leave the chosen fit right, if that one is empty."""
+        tuning = cast(Tuning, ours.tuning)
+        model = self.model.settled(tuning.replaced(chosen=len(tuning.penalties) // 2))
+        if not tuning.has_grid or model.is_random or tuning.chosen:
+            return ""
+        with contextlib.suppress(InputError, ConvergenceError):
+            fit = model.fit(ours.data)
+            if (ruling := check_of(model).judge(fit, fit)) is not None and not ruling.passed:
+                return "rests on a fit along its grid that is not optimal"
         return ""
 
     def _explain_choice(

@@ -75,6 +75,9 @@ def _canonical(audit: Audit) -> None:
     scores = np.split((sample.rows - sample.mean) @ weights, 2, axis=1) if sample.is_plain else None
     if audit.expect("scores", scores, 1e-6) is not None:
         audit_new_rows(audit, "transform", np.asarray(scores), 1e-6)
+        for name, due in zip(sides, np.asarray(scores), strict=True):
+            shown = fit.tables()[f"{name}_scores"]
+            audit_table(audit, "table of scores", shown, due, sample.labels, pairs, 1e-6)
     else:
         audit.leave("transform", NO_ROWS)
 

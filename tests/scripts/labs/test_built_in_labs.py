@@ -29,6 +29,8 @@ def test_the_lab_has_its_verdict_against_live_r(lab, monkeypatch):
     assert reproduction.verdict == ("explained" if lab.name in EXPLAINED else "agree"), str(
         reproduction
     )
+    if lab.name == "lab02_graphical_lasso":
+        assert any(found.defects for found in reproduction.labs[0].diff.findings)
 
 
 def test_every_lab_has_a_record_of_its_present_script():

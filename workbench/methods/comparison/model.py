@@ -161,7 +161,13 @@ class NetworkComparison(Estimator[ComparisonFit]):
         self, data: Grouped, pooled: Matrix, splits: list[Indices], seed: int, *, in_r: bool
     ) -> Refits:
         rows, tasks = data.pooled.like(pooled), seeded(splits, seed)
-        refits = refitted(self.estimator, rows, tasks, "permuted groups", in_r=in_r)
+        try:
+            refits = refitted(self.estimator, rows, tasks, "permuted groups", in_r=in_r)
+        except InputError as error:
+            raise InputError(
+                f"{error}. The groups are centred before they are permuted, so an estimator that "
+                'needs binary items cannot be compared; for those, use correlation="polychoric"'
+            ) from None
         if not refits.fitted.reshape(-1, 2).all(axis=1).any():
             raise InputError(f"no permutation could be fitted: {refits.first_failure}")
         return refits

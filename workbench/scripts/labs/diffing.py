@@ -90,14 +90,22 @@ def diff_values(
             )
     elif verdict is Verdict.DISAGREE and not difference.within:
         detail += " " + account(first, second, tol)
-    return Finding("quantity", name, verdict, detail, difference.largest, difference.used)
+    sizes = difference.largest, difference.used
+    return Finding("quantity", name, verdict, detail, *sizes, defects_of(comparison))
 
 
 def _finding(name: str, comparison: Comparison, agreeing: str = "") -> Finding:
     worst = max(comparison.differences, key=lambda difference: difference.used, default=None)
     detail = agreeing if comparison.agrees else comparison.reason
-    sizes = (worst.largest, worst.used) if worst else (None, None)
-    return Finding("quantity", name, comparison.verdict, detail, *sizes)
+    largest, used = (worst.largest, worst.used) if worst else (None, None)
+    return Finding(
+        "quantity", name, comparison.verdict, detail, largest, used, defects_of(comparison)
+    )
+
+
+def defects_of(*comparisons: Comparison) -> tuple[str, ...]:
+    causes = (found.cause for found in comparisons if found.cause)
+    return tuple(dict.fromkeys(defect for cause in causes for defect in cause.defects))
 
 
 def diff_through_backend(
@@ -121,7 +129,9 @@ def diff_through_backend(
             python, comparison.theirs, [same, *comparison.differences], lambda: comparison.cause
         )
         detail = str(carried.cause or "within the solvers' stated accuracy")
-        return Finding("quantity", name, carried.verdict, detail, direct.largest)
+        return Finding(
+            "quantity", name, carried.verdict, detail, direct.largest, None, defects_of(carried)
+        )
     source = comparison.theirs.provenance.backend
     if tol is None and (accuracy := _DEFAULT_ACCURACY.get(source)):
         fit: Any = python.fit

@@ -33,6 +33,7 @@ class Finding(Public):
     detail: str = ""
     largest: float | None = None  # the largest difference between the sides
     used: float | None = None  # the largest share of its tolerance that any entry used
+    defects: tuple[str, ...] = ()  # the ids of the causes that explain it
 
     @property
     def word(self) -> str:
@@ -100,7 +101,8 @@ class LabDiff(Summarized, Public):
     @classmethod
     def from_dict(cls, described: dict[str, Any]) -> "LabDiff":
         findings = (
-            Finding(**{**f, "verdict": Verdict(f["verdict"])}) for f in described["findings"]
+            Finding(**{**f, "verdict": Verdict(f["verdict"]), "defects": tuple(f["defects"])})
+            for f in described["findings"]
         )
         versions, seeds = dict(described["versions"]), tuple(described["seeds"])
         return cls(described["name"], tuple(findings), versions, seeds, described["recorded"])

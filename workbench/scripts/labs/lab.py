@@ -22,7 +22,7 @@ from workbench.errors import InputError, RUnavailableError
 from workbench.r.records import recording, replaying
 from workbench.runtime.hashing import fingerprint
 from workbench.scripts.diff.results import judged
-from workbench.scripts.labs.diffing import diff_through_backend, diff_values
+from workbench.scripts.labs.diffing import defects_of, diff_through_backend, diff_values
 from workbench.scripts.labs.findings import Finding, LabDiff
 from workbench.scripts.labs.r_side import RSide, enter_folder, run_script
 from workbench.scripts.labs.sources import LabSource, find_lab
@@ -94,7 +94,8 @@ class Lab:
     def crosschecked(self, name: str, report: Report) -> Report:
         """Count a `wb.crosscheck` of the twin's own in the lab's verdict."""
         reasons = (str(c.cause or f"{who}: {c.reason}") for who, c in report.comparisons.items())
-        self._add(Finding("quantity", f"cross-check: {name}", report.verdict, " ".join(reasons)))
+        title, defects = f"cross-check: {name}", defects_of(*report.comparisons.values())
+        self._add(Finding("quantity", title, report.verdict, " ".join(reasons), defects=defects))
         return report
 
     def claim(self, statement: str, holds: object, evidence: str, *, timed: bool = False) -> None:
