@@ -36,8 +36,9 @@ cache=$(echo env/lib/python*/site-packages)/workbench/methods/graphical_lasso/__
 rm -rf "$cache" && touch "$cache"
 export XDG_CACHE_HOME=$scratch/cache
 expect 0 "compiling" without_r rworkbench fit data.csv --penalty 0.1
-expect 0 "Edges" without_r rworkbench fit data.csv --penalty 0.1 --out fitted
+expect 0 "Edges" without_r rworkbench fit data.csv --penalty 0.2
 if grep compiling output; then exit 1; fi
+expect 0 "Wrote" without_r rworkbench fit data.csv --penalty 0.1 --out fitted
 expect 3 "unchecked" without_r rworkbench check data.csv --penalty 0.1
 expect 3 "R is not installed" without_r rworkbench doctor
 expect 0 "recorded R answers" without_r rworkbench reproduce 2 8

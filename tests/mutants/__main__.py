@@ -36,6 +36,8 @@ if arguments.quick:
 if arguments.kernels:
     chosen = [each for each in chosen if any(part in each.name for part in KERNELS)]
     layers = ["kernels"]
+if arguments.layer == ["samplers"]:
+    chosen = [each for each in chosen if each.model().is_random and "three" in each.name]
 trial, shares = Trial(arguments.seed, chosen), []
 for layer in arguments.layer or layers:
     outcomes = list(itertools.islice(trial.outcomes(trial.drawn(layer)), arguments.each))

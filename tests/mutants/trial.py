@@ -71,9 +71,11 @@ def _fitted(scenario):
 
 def _answer(scenario):
     fit = _fitted(scenario)
-    if not isinstance(fit, wb.PosteriorFit):
+    # A result that is built on a posterior, such as its centralities, is as random as that is.
+    if not isinstance(sampled := getattr(fit, "estimate", fit), wb.PosteriorFit):
         return readings(fit), {}
-    return readings(fit), {**fit.run.means, **{f"kept {k}": v for k, v in fit.run.kept.items()}}
+    found, repeat = readings(fit), vars(sampled).get("_with_states", sampled.run)
+    return found, {**sampled.run.means, **{f"kept {k}": v for k, v in repeat.kept.items()}}
 
 
 def _lines_run(scenario):

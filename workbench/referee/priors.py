@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy
 
 from workbench.arrays import Array, Mask, Matrix, Vector
 from workbench.referee import settings
@@ -110,7 +111,10 @@ def _mean(audit: Audit, name: str) -> Matrix:
         mean = audit.expect(name, fit.run.means[name])
     audit.expect("monte_carlo_error", fit.run.errors[name], 0, found=fit.monte_carlo_error(name))
     state = "adjacency" if "probability" in name else name
-    if not fit.run.chains or not fit.mixed or audit.flaws:
+    _batch_errors(audit)
+    # An enumerated posterior has no chains behind its means, but runs some for its intervals.
+    enumerated = not fit.run.chains and "GraphPosterior" in kinds_of(audit.model)
+    if not (fit.run.chains or enumerated) or not fit.mixed or audit.flaws:
         why = (
             "the chains have not mixed" if fit.run.chains else "the means were found without draws"
         )
@@ -129,6 +133,13 @@ def _mean(audit: Audit, name: str) -> Matrix:
     elif state == name and "interval" not in audit.due:
         _interval(audit, name, draws)
     return np.asarray(mean)
+
+
+def _batch_errors(audit: Audit) -> None:
+    """The run's way of turning batches into an error, tried on batches that are known."""
+    means = np.random.default_rng(0).normal(size=(3, 4, 2))
+    found = type(audit.fit.run).of_batches({"x": 5 * means}, np.full(4, 5)).errors["x"]
+    audit.expect("monte_carlo_error", scipy.stats.sem(means.reshape(-1, 2)), found=found)
 
 
 def _interval(audit: Audit, name: str, draws: Array) -> None:
