@@ -10,6 +10,7 @@ OTHERS = (
     "stars",
     "resampling",
     "graph_posterior",
+    "further_networks",
 )
 
 for name, *options in (["graphical_lasso", *sys.argv[1:]], *map(str.split, OTHERS)):
