@@ -142,6 +142,17 @@ def test_the_plot_has_the_shared_edges_and_each_groups_others():
     assert 0 < counts[0] < fit.edge_count
 
 
+def test_the_plot_takes_labels_and_hides_weak_edges():
+    fit = wb.JointGraphicalLasso(0.1, 0.005).fit(grouped())
+    weakest = np.sort(np.abs(fit.shared.strengths))[:2]
+
+    panels = fit.plot(labels={"x1": "Sleep"}, minimum=weakest.mean()).axes
+
+    assert len(panels[0].collections[0].get_segments()) == fit.shared.edge_count - 1
+    assert "(1 under" in panels[0].get_title()
+    assert all("Sleep" in [text.get_text() for text in ax.texts] for ax in panels)
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [

@@ -6,18 +6,26 @@ from matplotlib.figure import Figure
 from workbench.core.drawing import draws
 from workbench.core.node_groups import group_of_each
 from workbench.core.plot.canvas import label, new_figure, plain_text, wrapped
-from workbench.core.plot.network import plot_network
+from workbench.core.plot.network import edge_words, plot_network
 from workbench.core.plot.network_layout import network_layout
 from workbench.methods.joint.result import JointFit
+from workbench.runtime.settings import require_number
 
 _MOST_COLUMNS, _MOST_KEYS = 3, 24
 
 
 @draws(JointFit)
 def plot_shared_and_differing(
-    fit: JointFit, *, groups: object = None, layout: object = None, title: str | None = None
+    fit: JointFit,
+    *,
+    groups: object = None,
+    labels: object = None,
+    layout: object = None,
+    minimum: float = 0.0,
+    title: str | None = None,
 ) -> Figure:
-    """All panels have one layout and one scale of widths. `groups` colours the nodes."""
+    """All panels have one layout and one scale of widths. The options are those of one network."""
+    minimum = require_number("minimum", minimum, at_least=0)
     graphs = [("In every group", fit.shared)]
     graphs += [(f"In group {label(name)}, not in all", one) for name, one in fit.differing.items()]
     strongest = max(np.abs(graph.strengths).max(initial=0.0) for _, graph in graphs) or 1.0
@@ -31,9 +39,11 @@ def plot_shared_and_differing(
         plot_network(
             graph,
             groups=groups,
+            labels=labels,
             layout=layout,
+            minimum=minimum,
             strongest=strongest,
-            title=f"{caption}: {graph.edge_count:,} edge{'s' * (graph.edge_count != 1)}",
+            title=f"{caption}: {edge_words(graph, minimum)}",
             ax=figure.add_subplot(rows, columns, place),
         )
     return figure
