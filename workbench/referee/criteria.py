@@ -68,7 +68,7 @@ def mean_inflation(columns: Matrix) -> float:
     return float(pair_inflation(columns)[np.triu_indices(columns.shape[1], 1)].mean())
 
 
-def _shared_tails(sample: Sample) -> float:
+def shared_tails(sample: Sample) -> float:
     """The inflation of a correlation's variance, if it is plain enough for a rule to heed it."""
     if not sample.is_plain or sample.p < 2:
         return 1.0
@@ -78,7 +78,7 @@ def _shared_tails(sample: Sample) -> float:
 
 
 def chance_level(sample: Sample, units: Vector, false_edges: float = 1.0) -> float:
-    freedom = max(int((sample.freedom - 1) / _shared_tails(sample) ** 1.25), 1)
+    freedom = max(int((sample.freedom - 1) / shared_tails(sample) ** 1.25), 1)
     tail = min(false_edges / max(sample.p * (sample.p - 1) / 2, 1), 0.01)
     t = scipy.stats.t.isf(tail / 2, freedom)
     level = float(t / math.sqrt(freedom + t * t) * np.prod(np.sort(units)[-2:]))
@@ -203,7 +203,7 @@ class _Curve:
             plenty = sample.size >= 3 * sample.p
             self._information(*((0.0, "BIC") if plenty else (gamma, "EBIC")))
             return
-        by_chance = sample.size <= sample.p or _shared_tails(sample) > 1
+        by_chance = sample.size <= sample.p or shared_tails(sample) > 1
         if getattr(model, "shape", "") == "adaptive":
             by_chance = False
         elif not by_chance:

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from workbench.arrays import Mask
+from workbench.referee.criteria import chance_level, shared_tails
 from workbench.referee.defaults import declare_defaults
 from workbench.referee.sample import Sample
 
@@ -31,6 +32,8 @@ def screen_cutoff(model: Any, sample: Sample) -> float:
 
     t = scipy.stats.t.isf(0.5 / max(sample.p - 1, 1), freedom - 1)
     chance = t / math.sqrt(freedom - 1 + t * t) if model.screen == "auto" else 0.0
+    if model.screen == "auto" and shared_tails(sample) > 1:
+        chance = max(chance, chance_level(sample, np.ones(sample.p)))
     return float(max(scipy.optimize.brentq(missed, 0, rho), chance))
 
 

@@ -6,6 +6,7 @@ import scipy
 from samples import chain_table
 
 import workbench as wb
+from workbench.checking.coverage import coverage_of
 from workbench.referee.sample import sample_of
 from workbench.referee.screening import screen_cutoff
 
@@ -70,3 +71,13 @@ def test_it_agrees_with_r_and_the_referee_and_another_prior_does_not():
     assert comparison.ours.ruling.passed
     other = wb.ScreenedBetaMixture(tau=0.005, **settings).fit(rows, seed=1)
     assert wb.compare(fit, other).verdict == "disagree"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_heavy_tailed_noise_gives_next_to_no_edges(seed):
+    rng = np.random.default_rng(seed)
+    noise = rng.normal(size=(200, 15)) / np.sqrt(rng.chisquare(5, (200, 1)))
+    fit = wb.ScreenedBetaMixture(draws=200).fit(noise, seed=1)
+
+    assert fit.edge_count <= 2
+    assert not coverage_of(fit).flaw

@@ -10,8 +10,10 @@ import scipy
 from workbench.arrays import Mask, locked, support
 from workbench.core.graph import Graph
 from workbench.core.graph_fit import NetworkFit
+from workbench.core.null_laws import tail_inflation
 from workbench.core.sampling.run import Run
 from workbench.core.sampling.runner import Target
+from workbench.core.tuning.chance import HEAVY, Chance
 from workbench.data.base import Data
 from workbench.errors import InputError
 from workbench.methods.covariance_priors.chains.screened_mixture import (
@@ -66,7 +68,7 @@ class ScreenedBetaMixture(BetaMixture):
     the prior of `BetaMixture`, by default with tau² = log p / (n p²) (Lee, Jo, Lee and Lee 2022).
     `screen` is that cutoff, or "bayes-factor" for the paper's, which loses 5% of the pairs whose
     true correlation is 0.25. With few rows that keeps much noise, so "auto" raises it until each
-    variable keeps about one partner by chance.
+    variable keeps about one partner by chance. On heavy tails, about one pair in all passes so.
     """
 
     most_variables: ClassVar[int] = 500
@@ -83,6 +85,9 @@ class ScreenedBetaMixture(BetaMixture):
         if (freedom := data.degrees_of_freedom("the screen")) < 3:
             raise InputError("the screen needs at least 4 rows; give a number as screen")
         chance = scipy.special.betainccinv(0.5, (freedom - 1) / 2, 1 / max(data.p - 1, 1))
+        if self.screen == "auto" and tail_inflation(data) > HEAVY:
+            # The likelihood takes such rows' chance correlations for real, so none may pass.
+            chance = max(chance, Chance.of(data, np.ones(data.p)).level() ** 2)
         return math.sqrt(max(_squared_quantile(freedom), chance * (self.screen == "auto")))
 
     def target(self, data: Data) -> Target:
