@@ -7,6 +7,10 @@ numbers_of <- function(value) {
   if (is.atomic(value)) value
 }
 
+saved_value <- function(value) {
+  if (is.null(value) || is.atomic(value) || is.list(value) || isS4(value)) numbers_of(value) else NA
+}
+
 # A call with a formula is saved as the same call on its model matrix.
 model_arguments <- function(call, name, caller, options) {
   call <- match.call(function(formula, data, subset, na.action, ...) NULL, call, envir = caller)
@@ -22,6 +26,19 @@ model_arguments <- function(call, name, caller, options) {
   response <- list(stats::model.response(frame))
   if (name == "lm") return(c(list(x = x, y = response[[1]]), others))
   c(list(x = x[, colnames(x) != "(Intercept)", drop = FALSE], grouping = response[[1]]), others)
+}
+
+# The terms are evaluated again after the fit, from the random state `before` it. A lazy argument of
+# the script's own function does not draw again, so they are the same only if all or none of the draws recur.
+model_again <- function(call, name, caller, options, before) {
+  after <- globalenv()$.Random.seed
+  if (!is.null(after)) on.exit(assign(".Random.seed", after, globalenv()))
+  start <- if (is.null(before)) after else before
+  if (!is.null(start)) assign(".Random.seed", start, globalenv())
+  arguments <- tryCatch(model_arguments(call, name, caller, options), error = function(e) NULL)
+  now <- globalenv()$.Random.seed
+  same <- identical(now, start) || identical(now, after)
+  if (same && !is.null(arguments)) arguments else list(formula = NA)
 }
 
 # A fit that keeps its call may evaluate it again, so it must be the script's and not the wrapper's.
@@ -89,8 +106,7 @@ watched_version <- function(original, package, name, watch) {
 
     # Arguments may hold watched calls and random draws of their own, so they go first.
     given <- if (by_formula) {
-      rewind()
-      list(arguments = tryCatch(model_arguments(call, name, caller, names(signature)), error = function(e) list(formula = NA)))
+      list(arguments = list(formula = NA))
     } else {
       tryCatch(matched(...), error = function(condition) answer())
       given_in(matched(...))
@@ -106,13 +122,14 @@ watched_version <- function(original, package, name, watch) {
       site = mget(c("file", "line", "column", "target", "source", "last"), site, ifnotfound = list(NULL)),
       turn = turn, reached = run$main, state = if (by_formula) 0 else random_state()
     ))
-    if (!graphical) record$arguments <- lapply(record$arguments, function(value) {
-      if (is.null(value) || is.atomic(value) || is.list(value) || isS4(value)) numbers_of(value) else NA
-    })
+    if (!graphical) record$arguments <- lapply(record$arguments, saved_value)
     watch$saved <- watch$saved + 1
     # Parallel workers share the folder, and the names sort into the order of the calls.
-    label <- sprintf("%.6f-%d-%08d-%.0f.rds", as.numeric(Sys.time()), Sys.getpid(), watch$saved, turn)
-    path <- file.path(run$folder, paste0(c("begun-", "call-"), label))
+    paths <- function() {
+      label <- sprintf("%.6f-%d-%08d-%.0f.rds", as.numeric(Sys.time()), Sys.getpid(), watch$saved, turn)
+      file.path(run$folder, paste0(c("begun-", "call-"), label))
+    }
+    path <- paths()
     if (graphical) save_whole(record, path[1])
     watch$busy <- !by_formula
     on.exit({
@@ -123,6 +140,11 @@ watched_version <- function(original, package, name, watch) {
       withVisible(answer()),
       error = function(condition) save_whole(c(record, error = conditionMessage(condition)), path[1])
     )
+    if (by_formula) {
+      watch$busy <- TRUE
+      record$arguments <- lapply(model_again(call, name, caller, names(signature), before), saved_value)
+      path <- paths() # after the calls in its terms
+    }
     result <- if (graphical) outcome$value else numbers_of(outcome$value)
     save_whole(c(record, list(result = result, finished = TRUE)), path[2])
     if (outcome$visible) outcome$value else invisible(outcome$value)

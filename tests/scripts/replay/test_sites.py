@@ -158,3 +158,21 @@ def test_the_time_limit_also_stops_the_checking(write, monkeypatch):
     assert [call.verdict for call in replay.calls] == ["agree", "unchecked"]
     assert (replay.verdict, replay.stop[0].line) == ("unchecked", 2)
     assert [site.place.line for site in replay.not_checked] == [2, 3]
+
+
+LAZY_DRAWS = """set.seed(1)
+slope <- function(d) coef(lm(y ~ x, d))[[2]]
+print(replicate(3, slope(data.frame(x = 1:9, y = rnorm(9)))))
+print(coef(lm(rnorm(9) ~ runif(9))))
+noisy <- function(d) coef(lm(y ~ runif(9), d))
+print(noisy(data.frame(y = rnorm(9)))); print(runif(1))
+"""
+
+
+def test_a_formula_call_keeps_the_draws_of_a_lazy_argument(write):
+    script = write(LAZY_DRAWS)
+    rscript = [find_r().with_name("Rscript"), script]
+    expected = subprocess.run(rscript, capture_output=True, text=True, check=True).stdout
+    replay = wb.replay_script(script)
+    assert replay.console == expected
+    assert "agree, covering 8 of 9" in str(replay)
