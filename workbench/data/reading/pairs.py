@@ -25,9 +25,9 @@ def read_pairs(path: Path, encoding: str) -> dict[str, str]:
                 break
         pairs: dict[str, str] = {}
         for line, cells in rows:
-            if len(cells) != 2:
+            if len(cells) < 2 or any(map(str.strip, cells[2:])):
                 raise InputError(f"line {line} must hold a variable's name and one more cell")
-            name, text = (as_name(cell.strip()) for cell in cells)
+            name, text = (as_name(cell.strip()) for cell in cells[:2])
             # The first line may be a heading that is also a variable's name.
             if text and pairs.get(name, text) != text and name != rows[0][1][0]:
                 raise InputError(f"line {line} gives {name!r} a second value")
