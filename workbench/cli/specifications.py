@@ -112,7 +112,8 @@ def _parse(text: Any, hint: Any) -> Any:
         return text
     union = typing.get_origin(hint) in (typing.Union, types.UnionType)
     kinds = typing.get_args(hint) if union else (hint,)
-    if {str, int} <= set(kinds):
+    # In older versions of NumPy, `ArrayLike` brings str and int into a union too, but also float.
+    if {str, int} <= set(kinds) and float not in kinds:
         return column_named(text)
     if Iterable[str | int] in kinds:
         return tuple(column_named(part.strip()) for part in text.split(","))
