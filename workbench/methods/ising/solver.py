@@ -14,6 +14,7 @@ from workbench.arrays import Indices, Matrix, Vector
 from workbench.errors import ConvergenceError
 from workbench.kernels.compiled import kernel
 from workbench.kernels.gram_lasso import Workspace, solve_lasso
+from workbench.kernels.vectors import dot
 
 # glmnet's default path: its length, and when it ends early, by the share of deviance explained.
 _PENALTIES, _FEWEST, _LEAST_GAIN, _SATURATED = 100, 5, 1e-5, 0.999
@@ -105,14 +106,6 @@ def deviance_floor(problem: Regression, beta: Vector) -> float:
 
 
 @kernel
-def _dot(first: Vector, second: Vector) -> float:
-    total = 0.0
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
-
-
-@kernel
 def _loss(design: Matrix, response: Vector, beta: Vector, misfit: Vector) -> float:
     """The mean negative log-likelihood. `misfit` receives the response less its fitted chance."""
     n = len(response)
@@ -147,7 +140,7 @@ def _fill_gram(design: Matrix, misfit: Vector, members: Indices, gram: Matrix) -
         for i in range(n):
             weighted[i] = weights[i] * design[members[a], i]
         for k in members[: a + 1]:
-            gram[members[a], k] = gram[k, members[a]] = _dot(weighted, design[k]) / total
+            gram[members[a], k] = gram[k, members[a]] = dot(weighted, design[k]) / total
     return total / n
 
 
@@ -175,7 +168,7 @@ def _follow(
     members, inside, size = np.empty(p, np.int64), np.zeros(p, np.bool_), 0
     loss, weight, worst = _loss(design, response, beta, misfit), 1.0, 0.0
     for k in range(p):
-        pull[k] = _dot(design[k], misfit) / n
+        pull[k] = dot(design[k], misfit) / n
     for at in range(len(grid)):
         penalty, last, whole, residual = grid[at], np.inf, True, np.inf
         for _ in range(2 * max_iter):
@@ -193,12 +186,12 @@ def _follow(
                 if whole:
                     break
                 for k in range(p):
-                    pull[k] = pull[k] if inside[k] else _dot(design[k], misfit) / n
+                    pull[k] = pull[k] if inside[k] else dot(design[k], misfit) / n
                 whole = True
                 continue
             objective, count = loss, 0
             for k in members[:size]:
-                target[k] = _dot(gram[k], beta) + pull[k] / weight
+                target[k] = dot(gram[k], beta) + pull[k] / weight
                 limits[k] = penalty * (k != own) / weight
                 objective += penalty * (k != own) * abs(beta[k])
                 if beta[k] != 0:
@@ -217,7 +210,7 @@ def _follow(
                 for k in members[:size]:
                     beta[k] = (beta[k] + before[k]) / 2
             for k in members[:size]:
-                pull[k] = _dot(design[k], misfit) / n
+                pull[k] = dot(design[k], misfit) / n
             last, whole = residual, False
         if not (whole and residual <= tol and loss < np.inf):
             return np.inf

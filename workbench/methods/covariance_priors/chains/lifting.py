@@ -10,6 +10,7 @@ import numpy as np
 from workbench.arrays import Array, Matrix, Vector
 from workbench.kernels.compiled import inner_kernel, kernel
 from workbench.kernels.entrywise import banded
+from workbench.kernels.vectors import dot
 
 # Rounding apart, a lifted eigenvalue misses the floor by at most this share of it.
 _ACCURACY = 1e-7
@@ -49,29 +50,19 @@ def log_densities(draws: Array, width: int, shifts: Vector, columns: Matrix) -> 
 
 
 @inner_kernel
-def _dot(first: Vector, second: Vector) -> float:
-    total = 0.0
-    for k in range(len(first)):
-        total += first[k] * second[k]
-    return total
-
-
-@inner_kernel
 def _factorize(matrix: Matrix, width: int, shift: float, factor: Matrix) -> bool:
     """Whether band + shift I has a Cholesky factor. Its diagonal is stored as reciprocals."""
     p = len(matrix)
     # Going down a column, no entry waits for the one before.
     for j in range(p):
         first = max(j - width, 0)
-        pivot = matrix[j, j] + shift - _dot(factor[j, first:j], factor[j, first:j])
+        pivot = matrix[j, j] + shift - dot(factor[j, first:j], factor[j, first:j])
         if not pivot > 0:
             return False
         factor[j, j] = reciprocal = 1 / math.sqrt(pivot)
         for i in range(j + 1, min(j + width + 1, p)):
             first = max(i - width, 0)
-            factor[i, j] = reciprocal * (
-                matrix[j, i] - _dot(factor[i, first:j], factor[j, first:j])
-            )
+            factor[i, j] = reciprocal * (matrix[j, i] - dot(factor[i, first:j], factor[j, first:j]))
     return True
 
 
@@ -87,7 +78,7 @@ def _proven_shortfalls(draws: Array, width: int, floor: float) -> Vector:
     basis, diagonal, beside = np.empty((steps + 1, p)), np.empty(steps), np.zeros(steps + 1)
     for i in range(p):
         basis[0, i] = math.sin(1.0 + i * i)
-    basis[0] /= math.sqrt(_dot(basis[0], basis[0]))
+    basis[0] /= math.sqrt(dot(basis[0], basis[0]))
     for d in range(len(draws)):
         if _factorize(draws[d], width, -floor, factor):
             found[d] = 0.0
@@ -117,12 +108,12 @@ def _extend(
     p, current, following = len(matrix), basis[step], basis[step + 1]
     for i in range(p):
         first, end = max(i - width, 0), min(i + width + 1, p)
-        following[i] = _dot(matrix[i, first:end], current[first:end])
-    along = diagonal[step] = _dot(current, following)
+        following[i] = dot(matrix[i, first:end], current[first:end])
+    along = diagonal[step] = dot(current, following)
     back, previous = beside[step], basis[max(step - 1, 0)]
     for i in range(p):
         following[i] -= along * current[i] + back * previous[i]
-    length = beside[step + 1] = math.sqrt(_dot(following, following))
+    length = beside[step + 1] = math.sqrt(dot(following, following))
     for i in range(p):
         following[i] /= length
 
