@@ -28,7 +28,19 @@ def test_a_right_port_passes_even_where_rounding_decides_rs_digits():
         "min(eigen(cov(x))$values)", lambda x: np.linalg.eigvalsh(np.cov(x.T))[0], inputs=singular
     )
     assert_agrees(found)
-    assert any("last digits" in case.reason for case in found.cases)
+    assert found.verdict == "explained"
+    assert "rounding decides R's answer" in found.headline
+
+
+def test_a_port_that_crashes_has_not_refused():
+    def variances(x):
+        return x.var(0, ddof=1) if len(x) > 1 else x.no_such_method()
+
+    inputs = [np.array([[1.5, 2], [3, 7]]), np.ones((1, 2))]
+    found = wb.diff_function(f"stopifnot(nrow(x) > 1); {VARIANCES}", variances, inputs=inputs)
+
+    assert [case.verdict for case in found.cases] == ["agree", "unchecked"]
+    assert "AttributeError" in found.failures[0].reason
 
 
 def test_a_failure_is_shrunk_and_its_printed_test_fails():

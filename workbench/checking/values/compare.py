@@ -20,6 +20,7 @@ from workbench.checking.values.conventions import (
     under_pythons_numbers,
     with_clusters_renumbered,
 )
+from workbench.checking.values.nudging import widened
 from workbench.checking.values.origin import Origin, origin_of
 from workbench.checking.values.parts import Leaf, pair_parts
 from workbench.checking.values.tolerance import Tolerance, described, gaps, worst_entry
@@ -35,8 +36,6 @@ _CLOCK = Tolerance(0.0, 1e-3)
 # What rounding leaves of a zero, beside the largest entry or beside 1. A smaller number is real.
 _LEAST_ROUNDING, _ROUNDING = 1e-18, 1e-11
 _ACCURATE = 1e-6
-# A few nudges may move an entry this many times less than rounding can.
-_LUCK = 30
 
 
 def compare_values(
@@ -61,7 +60,9 @@ def compare_values(
     moved = [leaf for other in nearby for leaf in pair_parts(first, value_of(other)).leaves]
     for leaf in with_clusters_renumbered(parts.leaves):
         allowed = _CLOCK if leaf.ours.kind in ("times", "durations") else tolerance
-        allowed = _widened(allowed, leaf, moved)
+        if leaf.theirs.kind == "numbers":
+            others = (other.theirs.array for other in moved if other.route == leaf.route)
+            allowed = widened(allowed, leaf.theirs.array, others)
         differences.append(found := _difference(leaf, leaf.theirs.array, allowed))
         if found.within:
             continue
@@ -96,6 +97,12 @@ def judged(
     return decide(Side(PYTHON, ruling), Side(R), differences, lambda: cause)
 
 
+def verdict_with(cause: Cause) -> Verdict:
+    """The verdict on two values that differ, where a test on them has confirmed `cause`."""
+    apart, undone = (Difference.between("", gap, 0, 0) for gap in (1, 0))
+    return judged([apart], [undone], cause).verdict
+
+
 def account(
     ours: Array,
     theirs: Array,
@@ -112,16 +119,6 @@ def account(
     sharp = Tolerance(max(tolerance.tol, 1e-12), float(np.min(tolerance.atol)))
     mistake = find_mistake(Case(ours, theirs, sharp, counts, any(labels), words))
     return f"{said} {mistake}" if mistake and (alone or mistake.id != "order") else said
-
-
-def _widened(tolerance: Tolerance, leaf: Leaf, moved: list[Leaf]) -> Tolerance:
-    own = leaf.theirs.array
-    others = [other.theirs.array for other in moved if other.route == leaf.route]
-    if leaf.theirs.kind != "numbers" or not (others := [a for a in others if a.shape == own.shape]):
-        return tolerance
-    # A sign that flips is a convention, and no loss of accuracy.
-    movement = np.max([gaps(np.abs(other), np.abs(own)) for other in others], axis=0)
-    return Tolerance(tolerance.tol, tolerance.atol + _LUCK * movement)
 
 
 def _difference(leaf: Leaf, theirs: Array, tolerance: Tolerance) -> Difference:

@@ -6,8 +6,7 @@ import numpy as np
 
 from workbench.checking.causes import Cause
 from workbench.checking.comparison import verdict_on
-from workbench.checking.difference import Difference
-from workbench.checking.values.compare import judged
+from workbench.checking.values.compare import verdict_with
 from workbench.checking.values.parts import some
 from workbench.checking.values.tolerance import SIDES, Entry, Sides, described, gaps, worst_entry
 from workbench.checking.verdict import Verdict
@@ -98,11 +97,8 @@ class Verdicts:
             return result(by_chance[0], Verdict.UNCHECKED, _RANDOM)
         if excused := [piece for piece in pieces if piece in self._excuses]:
             cause = self._excuses[excused[0]]
-            apart, undone = (Difference.between("", gap, 0, 0) for gap in (1, 0))
-            verdict = judged([apart], [undone], cause).verdict
-            return result(
-                excused[0], verdict, f"{self._difference(excused[0])} The cause is {cause}", cause
-            )
+            said = f"{self._difference(excused[0])} The cause is {cause}"
+            return result(excused[0], verdict_with(cause), said, cause)
         counted = [p for p in (*matched, *with_status("random")) if self._earns(p, drawn.get(p))]
         if not counted:
             return (

@@ -7,21 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.checking.values.nudging import nudged
+
 Arguments = dict[str, Any]
 
 _MOST_TRIES = 300
-_NUDGE = 8 * np.finfo(float).eps
 
 
-def nudged(arguments: Arguments, turn: int) -> Arguments:
-    """With other last digits. Equal numbers stay equal, and whole numbers stay as they are."""
+def nearby(arguments: Arguments, turn: int) -> Arguments:
+    """The arguments with other last digits. Whole numbers may be counts, and stay as they are."""
 
     def nudge(numbers: Any) -> Any:
-        with np.errstate(all="ignore"):
-            shares = np.sin(np.frexp(np.abs(numbers))[0] * 1e6 * (turn + 1))
-            return np.where(
-                np.nan_to_num(numbers) % 1 == 0, numbers, numbers * (1 + _NUDGE * shares)
-            )
+        return np.where(numbers == numbers.round(), numbers, nudged(numbers, turn))
 
     return {name: _on_floats(value, nudge) for name, value in arguments.items()}
 

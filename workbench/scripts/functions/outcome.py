@@ -51,14 +51,16 @@ class FunctionDiff(Outcome, Growing):
     def headline(self) -> str:
         if self.lacking:
             return f"R could not be asked: {self.lacking}"
-        total = len(self.cases)
-        verb = "input passes" if total == 1 else "inputs pass"
-        said = f"{total - len(self.failures)} of {total} {verb}"
-        return (
-            f"{said}."
-            if self._is_tried or self.failures
-            else f"{said}, but on none was a result compared."
-        )
+        passed = [case for case in self.cases if case.verdict.passed]
+        refused = sum(all(case.refused) for case in passed)
+        rounding = sum(bool(case.reason) for case in passed) - refused
+        total, compared = len(self.cases), len(passed) - refused - rounding
+        said = [
+            f"The results match on {compared} of {total} {'input' if total == 1 else 'inputs'}."
+        ]
+        said += [f"Both sides refuse {refused}."] if refused else []
+        said += [f"On {rounding}, rounding decides R's answer."] if rounding else []
+        return " ".join(said)
 
     def summary(self) -> Summary:
         rows = [

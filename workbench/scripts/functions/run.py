@@ -15,8 +15,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.checking.causes import Cause
 from workbench.checking.comparison import verdict_on
-from workbench.checking.values.compare import compare_values
+from workbench.checking.values.compare import compare_values, verdict_with
+from workbench.checking.values.nudging import NUDGES
 from workbench.checking.values.tolerance import Tolerance
 from workbench.checking.verdict import Verdict
 from workbench.data.awkward import awkward_tables
@@ -26,12 +28,18 @@ from workbench.r.records import kept_in
 from workbench.r.session import ask_live_r
 from workbench.runtime.progress import track
 from workbench.runtime.settings import require_number
-from workbench.scripts.functions.cases import Arguments, as_python, nudged, shrunk
+from workbench.scripts.functions.cases import Arguments, as_python, nearby, shrunk
 from workbench.scripts.functions.outcome import CaseDiff, FunctionDiff
 
-_NUDGES, _MOST_SHRUNK = 3, 4
+_MOST_SHRUNK = 4
 _TOL = 1e-8
-_ROUNDING = "They match as far as R's own result holds when the input's last digits change."
+_ROUNDING = Cause(
+    "rounding",
+    "R's own answer changes as much when the last digits of the input change.",
+    ("rounding",),
+)
+# These errors come from a slip in the code more often than from a look at the input.
+_SLIPS = (NameError, AttributeError, ImportError, LookupError, TypeError, NotImplementedError)
 
 
 def diff_function(
@@ -82,28 +90,31 @@ class _Pair:
     def judged(self, kind: str, arguments: Arguments) -> CaseDiff:
         theirs = self._in_r(arguments)
         # R is asked whatever the port gives, so that one record serves every port.
-        nearby = [self._in_r(nudged(arguments, turn)) for turn in range(_NUDGES)]
+        around = [self._in_r(nearby(arguments, turn)) for turn in range(NUDGES)]
         ours = self._in_python(arguments)
         refused = isinstance(ours, Exception), isinstance(theirs, Exception)
-        answers = [answer for answer in nearby if not isinstance(answer, Exception)]
+        answers = [answer for answer in around if not isinstance(answer, Exception)]
 
         def case(verdict: Verdict, reason: str) -> CaseDiff:
             return CaseDiff(kind, arguments, verdict, reason, refused)
 
+        rounding = case(verdict_with(_ROUNDING), f"The cause is {_ROUNDING}")
+        if isinstance(ours, _SLIPS):
+            verdict = Verdict.UNCHECKED if refused[1] else Verdict.DISAGREE
+            advice = " R refuses this input, and a port does so with a ValueError."
+            return case(verdict, f"The port fails. {ours!r}.{advice if refused[1] else ''}")
         if all(refused):
             return case(verdict_on("both refuse", refused), f"Both refuse. {theirs}")
         if any(refused):
-            if 0 < len(answers) < len(nearby) or refused[1] == bool(answers):
-                return case(
-                    verdict_on("R may refuse", nearby), "Rounding decides whether R refuses."
-                )
+            if 0 < len(answers) < len(around) or refused[1] == bool(answers):
+                return rounding
             said = f"Only Python refuses. {ours!r}" if refused[0] else f"Only R refuses. {theirs}"
             return case(Verdict.DISAGREE, said)
         plain = compare_values(ours, theirs, self.tolerance)
         if plain.verdict.passed:
             return case(plain.verdict, "")
         allowing = compare_values(ours, theirs, self.tolerance, answers)
-        return case(allowing.verdict, _ROUNDING if allowing.verdict.passed else allowing.reason)
+        return rounding if allowing.verdict.passed else case(allowing.verdict, allowing.reason)
 
     def shrunk(self, case: CaseDiff) -> CaseDiff:
         def still_fails(arguments: Arguments) -> bool:

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import keyword
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,8 +15,9 @@ from workbench.arrays import Array, diagonal_units
 from workbench.checking.causes import Cause
 from workbench.checking.check import CLOSED_FORM_TOLERANCE, Inconclusive
 from workbench.checking.comparison import Comparison
-from workbench.checking.difference import Difference
 from workbench.checking.rounding import widest_tolerance
+from workbench.checking.values.nudging import NUDGES, nudged, widened
+from workbench.checking.values.tolerance import Tolerance, sizes
 from workbench.core.estimator import Fit
 from workbench.errors import UnsupportedError, WorkbenchError
 from workbench.r.values import RMatrix
@@ -39,8 +40,6 @@ ON, OFF = (None, True), (None, False)
 _ARGUMENT = re.compile(r"\{([\w.]+)\}")
 # What sums of many terms lose in two programs, as a share of the terms' size.
 _ROUNDING = 1e-13
-# The relative size of a nudge, how many are tried, and the factor that counts as "about as far".
-_LAST_DIGIT, _NUDGES, _AS_FAR = 2e-15, 3, 100
 
 
 @dataclass(frozen=True)
@@ -148,16 +147,19 @@ def _judged_by(row: Row, call: SavedCall, python: Equivalent, values: Values) ->
     amplification = _condition(values[row.inverts]) if row.inverts else 1.0
     size = None if row.size is None else row.size(values)
 
-    def assessed(result: Any) -> Assessment:
-        theirs = row.compared(result)
-        parts = ours if isinstance(ours, dict) else {call.name: ours}
-        others = theirs if isinstance(ours, dict) else {call.name: theirs}
-        return Assessment(
-            [
-                _difference(name, part, others.get(name), row.tol, amplification, size)
-                for name, part in parts.items()
-            ]
-        )
+    def parts_of(result: Any) -> dict[str, Array]:
+        named = result if isinstance(ours, dict) else {call.name: result}
+        names = ours if isinstance(ours, dict) else named
+        return {n: np.atleast_1d(np.squeeze(np.asarray(named.get(n), float))) for n in names}
+
+    own = parts_of(ours)
+    allowed = {name: _tolerance(part, row.tol, amplification, size) for name, part in own.items()}
+
+    def assessed(result: Any, allowed: Mapping[str, Tolerance] = allowed) -> Assessment:
+        theirs = parts_of(row.compared(result))
+        for name, part in own.items():
+            _require_comparable(part, theirs[name])
+        return Assessment([allowed[n].difference(n, own[n], theirs[n]) for n in own])
 
     found = assessed(call.result)
     if not found.matches and _ROUNDING * amplification > widest_tolerance():
@@ -166,12 +168,17 @@ def _judged_by(row: Row, call: SavedCall, python: Equivalent, values: Values) ->
             "rounding decides the result."
         )
 
-    def rerun(seed: int) -> Assessment:
-        fixed = {"state", *row.prepared(call)}
-        nudged = {name: a if name in fixed else _nudged(a, seed) for name, a in arrays.items()}
-        return assessed(Equivalent().run(code, **nudged))
+    def reruns() -> Iterator[dict[str, Array]]:
+        moving = {n: a for n, a in arrays.items() if a.dtype.kind in "iuf"}
+        moving = {n: a for n, a in moving.items() if n not in ("state", *row.prepared(call))}
+        for turn in range(NUDGES):
+            given = arrays | {name: nudged(array, turn) for name, array in moving.items()}
+            with contextlib.suppress(ValueError, WorkbenchError):
+                yield parts_of(row.compared(Equivalent().run(code, **given)))
 
-    if not found.matches and _is_rounding(found, rerun):
+    nearby = [] if found.matches else list(reruns())
+    wider = {n: widened(allowed[n], own[n], (other[n] for other in nearby)) for n in own}
+    if nearby and assessed(call.result, wider).matches:
         raise Inconclusive(
             "Rounding decides the result: it differs from R's, but it moves as far when the last "
             "digit of the input changes."
@@ -188,50 +195,25 @@ def _judged_by(row: Row, call: SavedCall, python: Equivalent, values: Values) ->
     return noted(by_definition(call, *found.differences), row.note)
 
 
-def _nudged(values: Array, seed: int) -> Array:
-    """The same numbers but for their last digit. Equal ones stay equal."""
-    if values.dtype.kind not in "iuf":
-        return values
-    levels, places = np.unique(values, return_inverse=True)
-    noise = np.random.default_rng(seed).uniform(-_LAST_DIGIT, 0, len(levels))
-    return np.asarray(values * (1 + noise[places].reshape(values.shape)))
-
-
-def _is_rounding(found: Assessment, rerun: Callable[[int], Assessment]) -> bool:
-    """Whether each part that differs from R's moves about as far when Python's input is nudged."""
-    apart = {gap.quantity: gap for gap in found.differences if not gap.within}
-    if not all(np.isfinite(gap.largest) for gap in apart.values()):
-        return False
-    moved = dict.fromkeys(apart, 0.0)
-    for seed in range(_NUDGES):
-        with contextlib.suppress(ValueError, WorkbenchError):
-            for own in rerun(seed).differences:
-                if own.quantity in apart and np.isfinite(own.largest):
-                    moved[own.quantity] = max(moved[own.quantity], own.used)
-    return all(used > 1 and apart[name].used <= _AS_FAR * used for name, used in moved.items())
-
-
-def _difference(
-    name: str, ours: Any, theirs: Any, tol: float, amplification: float, size: ArrayLike | None
-) -> Difference:
-    first, second = (np.atleast_1d(np.squeeze(np.asarray(side, float))) for side in (ours, theirs))
-    if first.shape != second.shape:
+def _require_comparable(ours: Array, theirs: Array) -> None:
+    if ours.shape != theirs.shape:
         raise UnsupportedError("R's result has another shape than that of the plain call")
-    if (absent := np.isnan(first) & np.isnan(second)).all():
+    if (np.isnan(ours) & np.isnan(theirs)).all():
         raise Inconclusive("Its result is empty or missing, which leaves nothing to compare.")
-    first, second = (np.where(absent, 0.0, side) for side in (first, second))
-    own = np.abs(np.where(np.isfinite(first), first, 0.0))
+
+
+def _tolerance(
+    result: Array, tol: float, amplification: float, size: ArrayLike | None
+) -> Tolerance:
+    """The usual tolerance, and beside it what rounding leaves of terms of this `size`."""
     if size is None:
-        size = own.max()
-        if first.ndim == 2 and len(first) == len(first.T) and (own.diagonal() > 0).all():
-            units = diagonal_units(own)
-            # Variables in large units must not hide an error among the others.
-            size = units if np.allclose(first / units, first.T / units, atol=1e-6) else size
+        own = sizes(result)
+        # In a symmetric matrix, variables in large units must not hide an error among the others.
+        square = own.ndim == 2 and own.shape == own.T.shape and (own.diagonal() > 0).all()
+        size = own if square and np.allclose(own, own.T) else own.max(initial=0)
     share = min(_ROUNDING * amplification, widest_tolerance())
     share = max(share, tol) if tol > CLOSED_FORM_TOLERANCE else share
-    return Difference.between(
-        name, first, second, tol * own + share * np.nan_to_num(np.squeeze(size))
-    )
+    return Tolerance(tol, share * np.nan_to_num(np.squeeze(size)))
 
 
 def _condition(value: Any) -> float:
