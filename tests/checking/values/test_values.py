@@ -69,6 +69,9 @@ RIGHT_AND_WRONG = {
         np.digitize(X[:, 0], [0, 1]),
     ),
     "factor(ifelse(d$y > 0, 'yes', 'no'))": (1 * (X[:, 0] > 0), 1 * (X[:, 0] < 0)),
+    "ordered(d$g, c('v', 'u'))": tuple(
+        pd.Categorical(TABLE.g, list(order), ordered=True) for order in ("vu", "uv")
+    ),
     "factor(d$g)": (TABLE.g, TABLE.g[::-1].to_numpy()),
     "cov.wt(x)[c('n.obs', 'center', 'cov')]": (Moments(30, X.mean(0), S), Moments(30, X[0], S)),
     "t.test(x[1:9, 1], x[10:30, 4])": (WELCH, POOLED),
@@ -186,6 +189,17 @@ def test_forms_gaps_and_the_signs_of_eigenvectors_are_no_difference():
     theirs = {"values": values[::-1], "vectors": vectors[:, ::-1]}
     assert assert_agrees(ours, theirs).verdict == "explained"
     assert "not in the order of values" in said({**theirs, "vectors": vectors}, theirs)
+
+
+@pytest.mark.needs_r
+@pytest.mark.parametrize(("code", "parts"), [("prcomp(x)", "rotation x"), ("svd(x)[-1]", "u v")])
+def test_the_parts_of_a_decomposition_must_change_their_signs_together(code, parts):
+    theirs = wb.run_r(code, x=X)
+    flipped = {name: np.asarray(theirs[name]) * [1, -1, 1, -1] for name in parts.split()}
+    first = parts.split()[0]
+
+    assert wb.compare(flipped, theirs).verdict == "explained"
+    assert "signs" in said({**flipped, first: np.asarray(theirs[first])}, theirs)
 
 
 @pytest.mark.needs_r

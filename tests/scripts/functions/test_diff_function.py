@@ -32,6 +32,12 @@ def test_a_right_port_passes_even_where_rounding_decides_rs_digits():
     assert "rounding decides R's answer" in found.headline
 
 
+def test_noise_excuses_only_other_noise():
+    collinear = [table for kind, table in wb.awkward_tables() if kind == "collinear"]
+    found = wb.diff_function("min(eigen(cov(x))$values)", lambda x: 1e-6, inputs=collinear)
+    assert {case.verdict for case in found.cases} == {"disagree"}
+
+
 def test_a_port_that_crashes_has_not_refused():
     def variances(x):
         return x.var(0, ddof=1) if len(x) > 1 else x.no_such_method()

@@ -104,7 +104,7 @@ def _known(case: Case) -> Iterator[Mistake]:
     if case.same_shape and (_distinct(case.theirs) > 2 or _has_many_digits(case.theirs)):
         for row in (row for row in known_for(case.words) if row.calls):
             if any(case.matches(case.ours, own) for own in row.predicted(case.theirs, case.counts)):
-                evidence = f"with r for R's value, Python's is {row.relation.replace('np.', '')}."
+                evidence = f"Python's value is {row.relation.replace('np.', '')}, where r is R's."
                 yield Mistake(row.kind or row.id, row.name, evidence, row.remark)
 
 
@@ -242,7 +242,8 @@ def _function(case: Case) -> Iterator[Mistake]:
                 "Check which of the two you took.",
             )
             yield Mistake("inverse", "a matrix for its inverse", evidence, mend, ("inv",))
-    if _distinct(theirs) > 2 and case.matches(ours - (shift := np.nanmean(ours - theirs))):
+    apart = (ours - theirs)[np.isfinite(ours - theirs)]
+    if _distinct(theirs) > 2 and apart.size and case.matches(ours - (shift := apart.mean())):
         evidence = f"Python's value is R's {'plus' if shift > 0 else 'less'} {abs(shift):.6g}."
         yield Mistake("offset", "a constant term", evidence, "Look for a term that one side lacks.")
     if ours.ndim == 2 and as_python_has_them(ours, theirs, case.tolerance) is not None:

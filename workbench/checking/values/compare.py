@@ -53,9 +53,7 @@ def compare_values(
             raise InputError(f"a value of type {kind} holds no numbers or text to compare")
     parts, origin = pair_parts(first, second), origin_of([ours, theirs])
     clusters = any(map(CLUSTERING.search, origin.words))
-    if apart := out_of_step(parts.leaves, tolerance):
-        vectors, values = (leaf.name for leaf in apart)
-        parts.problems.append(f"The columns of {vectors} are not in the order of {values}.")
+    parts.problem((), out_of_step(parts.leaves, tolerance))
     differences, undone, causes, accounts = [], [], [], list(parts.problems)
     moved = [leaf for other in nearby for leaf in pair_parts(first, value_of(other)).leaves]
     for leaf in with_clusters_renumbered(parts.leaves):
@@ -66,13 +64,13 @@ def compare_values(
         differences.append(found := _difference(leaf, leaf.theirs.array, allowed))
         if found.within:
             continue
-        arranged, cause = convention(leaf, allowed, clusters=clusters) or (None, None)
+        arranged, cause = convention(leaf, allowed, origin.words) or (None, None)
         undone.append(found if arranged is None else _difference(leaf, arranged, allowed))
         causes.append(cause if undone[-1].within else None)
         if not undone[-1].within:
             where = f"In {leaf.name}: " if leaf.name else ""
             if is_clustering(leaf, clusters=clusters):
-                where += "With R's clusters under Python's numbers, "
+                where += "After R's clusters are renumbered to fit Python's, "
                 leaf = under_pythons_numbers(leaf)
             # That one column of several holds R's numbers does not put the rows in order.
             alone = sum(other.route[:-1] == leaf.route[:-1] for other in parts.leaves) == 1
@@ -142,7 +140,10 @@ def _account_of(leaf: Leaf, tolerance: Tolerance, origin: Origin, *, alone: bool
     scale = np.abs(theirs[np.isfinite(theirs)]).max(initial=1.0)
     if _LEAST_ROUNDING * scale < largest <= _ROUNDING * scale:
         enough = _above(20 * largest)
-        return f"{said} If these are zeros up to rounding, allow for that with atol={enough}."
+        return (
+            f"{said} If these are zeros up to rounding, and not tiny probabilities, allow for that "
+            f"with atol={enough}."
+        )
     with np.errstate(all="ignore"):
         share = (gaps(ours, theirs) / np.abs(theirs))[beyond].max(initial=0.0)
     if 0 < share < _ACCURATE:

@@ -32,19 +32,24 @@ CLUSTERING = re.compile(r"cluster|cutree|membership|classification|kmeans")
 # The parts of R's decompositions whose signs are free, each with the part that orders it.
 _VALUES_OF: dict[Key, str] = {
     "vectors": "values", "rotation": "sdev", "loadings": "sdev", "scores": "sdev", "u": "d",
-    "v": "d", "scaling": "svd",
+    "v": "d", "scaling": "svd", "x": "sdev",
 }  # fmt: skip
 
 
-def convention(leaf: Leaf, tolerance: Tolerance, *, clusters: bool) -> tuple[Array, Cause] | None:
-    """R's entries under Python's convention, where R's names say that there is a choice."""
+def convention(
+    leaf: Leaf, tolerance: Tolerance, words: frozenset[str]
+) -> tuple[Array, Cause] | None:
+    """R's entries under Python's convention, where R's names or `words` say there is a choice."""
+    clusters = any(map(CLUSTERING.search, words))
     ours, theirs = leaf.ours.array, leaf.theirs.array
     name = leaf.r_route[-1] if leaf.r_route else ""
     if ours.shape != theirs.shape:
         return None
     if _are_classes(leaf, clusters or bool(CLUSTERING.search(str(name)))):
         return (ours, CLASS_NAMES) if same_partition(ours, theirs) else None
-    if name in _VALUES_OF and (found := as_python_has_them(ours, theirs, tolerance)) is not None:
+    # Many of R's lists have an x, but only that of prcomp holds scores.
+    signed = name in _VALUES_OF and (name != "x" or "prcomp" in words)
+    if signed and (found := as_python_has_them(ours, theirs, tolerance)) is not None:
         return found, SIGNS
     if name == "values" and leaf.route[-1:] == ("eigenvalues",):
         return np.flip(theirs), ORDER
@@ -86,21 +91,32 @@ def under_pythons_numbers(leaf: Leaf) -> Leaf:
     return dataclasses.replace(leaf, theirs=leaf.theirs.but(entries=numbers[r_rows]))
 
 
-def out_of_step(leaves: list[Leaf], tolerance: Tolerance) -> tuple[Leaf, Leaf] | None:
-    """Eigenvectors may come in any order, provided that their eigenvalues come in it too."""
+def out_of_step(leaves: list[Leaf], tolerance: Tolerance) -> str:
+    """A sentence if the parts of one decomposition do not share their order and signs, or else "".
+
+    Eigenvectors may come in any order if their eigenvalues do, and with any signs if the scores do.
+    """
     named = {leaf.r_route: leaf for leaf in leaves if leaf.r_route and leaf.ours.kind == "numbers"}
+    first: dict[object, tuple[Leaf, Array]] = {}
     for route, vectors in named.items():
-        if (values := named.get((*route[:-1], _VALUES_OF.get(route[-1], "")))) is None:
+        own, others = vectors.ours.array, vectors.theirs.array
+        if route[-1] not in _VALUES_OF or own.ndim != 2:
+            continue
+        if as_python_has_them(own, others, tolerance) is None:
+            continue
+        order, signs = _nearest_columns(own, others)
+        ordering = (*route[:-1], _VALUES_OF[route[-1]])
+        beside, turned = first.setdefault(ordering, (vectors, signs * (order + 1)))
+        if any(a != b for a, b in zip(turned, signs * (order + 1), strict=False)):
+            return f"The columns of {vectors.name} lack the signs or the order of {beside.name}."
+        if (values := named.get(ordering)) is None:
             continue
         own, others = values.ours.array, values.theirs.array
-        if vectors.theirs.array.shape[1:] == others.shape == own.shape:
-            found = as_python_has_them(vectors.ours.array, vectors.theirs.array, tolerance)
-            # Wrong eigenvalues are a difference of their own.
-            if found is not None and tolerance.holds(np.sort(own), np.sort(others)):
-                order = _nearest_columns(found, vectors.theirs.array)[0]
-                if not tolerance.holds(own, others[order]):
-                    return vectors, values
-    return None
+        # Wrong eigenvalues are a difference of their own.
+        alike = own.shape == order.shape and tolerance.holds(np.sort(own), np.sort(others))
+        if alike and not tolerance.holds(own, others[order]):
+            return f"The columns of {vectors.name} are not in the order of {values.name}."
+    return ""
 
 
 def as_python_has_them(ours: Array, theirs: Array, tolerance: Tolerance) -> Array | None:

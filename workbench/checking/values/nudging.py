@@ -11,6 +11,7 @@ NUDGES = 3
 _LAST_DIGITS = 8 * np.finfo(float).eps
 # A few nudges may move an entry this many times less than rounding can.
 _LUCK = 30
+_NO_DIGIT = 0.1
 
 
 def nudged(numbers: Array, turn: int) -> Array:
@@ -24,6 +25,10 @@ def widened(tolerance: Tolerance, result: Array, nearby: Iterable[Array]) -> Tol
     """A tolerance that holds no entry to more accuracy than it has among the `nearby` results."""
     # A sign that flips is a convention, and no loss of accuracy.
     moves = [gaps(np.abs(other), np.abs(result)) for other in nearby if other.shape == result.shape]
-    return (
-        Tolerance(tolerance.tol, tolerance.atol + _LUCK * np.max(moves, 0)) if moves else tolerance
-    )
+    if not moves:
+        return tolerance
+    moved = np.max(moves, 0)
+    # Where most entries have no stable digit, the result is noise, and each is like the worst.
+    if 2 * np.sum(moved > _NO_DIGIT * np.abs(result)) > result.size:
+        moved = moved[np.isfinite(moved)].max(initial=0)
+    return Tolerance(tolerance.tol, tolerance.atol + _LUCK * moved)

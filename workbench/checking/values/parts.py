@@ -13,6 +13,7 @@ from workbench.checking.values.tree import (
     FITTED,
     NOTHING,
     OPTIONAL,
+    ORDERED,
     PANDAS,
     UNORDERED,
     Key,
@@ -203,6 +204,8 @@ def _without(keys: list[Key], spare: list[Key]) -> list[str]:
 
 
 def _pair_arrays(ours: Value, theirs: Value, route: Route, r_route: Route, found: Parts) -> None:
+    if ORDERED in ours.traits | theirs.traits:
+        found.problem(r_route, _order_of_levels(ours.levels, theirs.levels))
     ours, theirs = _of_one_kind(_squeezed(ours, theirs), _squeezed(theirs, ours))
     if ours.kind != theirs.kind:
         found.problem(r_route, f"Python has {ours.kind}, and R has {theirs.kind}.")
@@ -229,6 +232,14 @@ def _pair_arrays(ours: Value, theirs: Value, route: Route, r_route: Route, found
         # R's numbers for its rows would read as Python's, which count from 0.
         labels[axis] = own or (None if all(map(str.isdecimal, others or ())) else others)
     found.leaves.append(Leaf(route, r_route, ours, theirs.but(entries=entries), tuple(labels)))
+
+
+def _order_of_levels(ours: Sequence[str], theirs: Sequence[str]) -> str:
+    """A sentence if two ordered factors rank their shared levels differently, and otherwise ""."""
+    pairs = by_name(ours, theirs).pairs
+    places = [pairs[place] for place in sorted(pairs)]
+    own, others = (" < ".join(levels) for levels in (ours, theirs))
+    return "" if places == sorted(places) else f"the levels are {own} in Python, and {others} in R."
 
 
 def _squeezed(value: Value, other: Value) -> Value:

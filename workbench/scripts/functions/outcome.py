@@ -1,5 +1,6 @@
 """What `diff_function` found."""
 
+import textwrap
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -63,20 +64,21 @@ class FunctionDiff(Outcome, Growing):
         return " ".join(said)
 
     def summary(self) -> Summary:
-        rows = [
-            (case.kind, str(case.verdict), case.reason.partition(". ")[0][:70])
-            for case in self.cases
-        ]
+        rows = [(case.kind, str(case.verdict), _remark(case)) for case in self.cases]
         counted = [(*row, count) for row, count in Counter(rows).items()]
         table = pd.DataFrame(counted, columns=["input", "verdict", "remark", "inputs"])
+        shrunk = [case for case in self.failures if case.test]
         sections = [
             Summary(
-                f"{number}. On an input that began as: {case.kind}",
+                f"{number}. Shrunk from an input of the kind: {case.kind}",
                 notes=[case.reason],
                 code=case.test,
             )
-            for number, case in enumerate((c for c in self.failures if c.test), start=1)
+            for number, case in enumerate(shrunk, start=1)
         ]
+        others = (f"{case.kind}: {case.reason}" for case in self.failures if not case.test)
+        if notes := list(dict.fromkeys(others)):
+            sections.append(Summary("The other inputs that fail", notes=notes))
         title, tables = (
             f"Verdict: {self.verdict}. {self.headline}",
             {"Inputs": table} if rows else {},
@@ -94,3 +96,11 @@ class FunctionDiff(Outcome, Growing):
 
     def __repr__(self) -> str:
         return f"<FunctionDiff: {self.verdict}>"
+
+
+def _remark(case: CaseDiff) -> str:
+    if not case.verdict.passed:
+        return "See below"
+    if case.reason and not all(case.refused):
+        return "Rounding decides R's answer"
+    return textwrap.shorten(case.reason, 70, placeholder=" ...")
