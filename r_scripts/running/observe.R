@@ -5,6 +5,7 @@ include("running/capture")
 include("running/statements")
 include("running/reported")
 include("running/plots")
+include("running/draws")
 
 new_log <- function(folder) {
   waiting <- list()
@@ -46,13 +47,13 @@ with_functions_opened <- function(names) {
 new_observer <- function(script, deep, pictures, first_seed) {
   log <- new_log(script$folder)
   run <- top <- current <- seed <- NULL
-  count <- shows <- 0
+  count <- shows <- panel <- 0
   passes <- kept <- numeric()
   state <- list2env(list(on = logical()))
   statements <- stated <- pages <- formatted <- list()
   previous <- new.env()
   traits <- loaded <- mentioned <- character()
-  busy <- was_shown <- FALSE
+  busy <- was_shown <- unnoted <- FALSE
 
   position <- function() {
     flush(stdout())
@@ -61,7 +62,8 @@ new_observer <- function(script, deep, pictures, first_seed) {
   drew <- function() {
     before <- seed
     seed <<- globalenv()$.Random.seed
-    !identical(before, seed)
+    on.exit(unnoted <<- FALSE)
+    unnoted || !identical(before, seed)
   }
   declare <- function(expr, lines, scope = "", controls = NULL) {
     count <<- count + 1
@@ -101,7 +103,24 @@ new_observer <- function(script, deep, pictures, first_seed) {
   mark <- function(kind, coordinates) {
     if (is.null(plots)) return()
     was_shown <<- TRUE
-    step("plotted", kind, lapply(as.list(coordinates), function(x) if (is.matrix(x)) x else as.numeric(x)))
+    if (kind == "panel") {
+      panel <<- panel + 1
+      return(log$add(panel = panel, window = if (length(coordinates) == 4) as.numeric(coordinates)))
+    }
+    if (kind == "axis") return(log$add(axis = panel))
+    note_draws(top$id)
+    numbers <- lapply(as.list(coordinates), function(x) if (is.matrix(x)) x else as.numeric(x))
+    step("plotted", kind, numbers, on = panel)
+  }
+  # Whether the statement's calls drew. Draws that are its whole `value` count as its own.
+  note_draws <- function(id, value = NULL) {
+    taken <- draws$take()
+    if (length(taken) == 1 && identical(c(taken[[1]]), c(value))) {
+      unnoted <<- TRUE
+    } else {
+      for (i in seq_along(taken)) step("drawn", names(taken)[i], numbers_in(taken[[i]]), "drew", id)
+    }
+    length(taken) > 0
   }
   keep <- function(page) {
     if (length(pages) < pictures) pages[[length(pages) + 1]] <<- list(id = top$id, page = page)
@@ -112,18 +131,19 @@ new_observer <- function(script, deep, pictures, first_seed) {
     if (busy || shows > limits$shows) return(writing)
     shows <<- shows + 1
     if (shows > limits$shows) log$add(cut = top$id)
+    force(values)
     busy <<- was_shown <<- TRUE
     on.exit(busy <<- FALSE)
     start <- position()
     outcome <- withVisible(writing)
-    own <- if (!identical(seed, globalenv()$.Random.seed)) "drew"
+    note_draws(top$id)
+    own <- if (unnoted || !identical(seed, globalenv()$.Random.seed)) "drew"
     words <- ""
     for (place in seq_along(values)) {
       value <- values[[place]]
       numbers <- numbers_in(value)
       if (inherits(value, c("ggplot", "trellis"))) {
         keep(value)
-        if (inherits(value, "trellis")) trellis_marks(value, mark)
       } else if (is.character(value) && !is.object(value)) {
         step("printed", "", NULL, own, text = words <- paste(value, collapse = " "), hints = formatted)
       } else if (is.null(numbers) || (inherits(numbers, "reported") && !length(numbers$main))) {
@@ -171,13 +191,16 @@ new_observer <- function(script, deep, pictures, first_seed) {
   }
 
   after_inner <- function(id, name) {
-    random <- drew()
+    value <- if (!is.null(name)) get0(name, parent.frame())
+    in_calls <- note_draws(if (is.null(name)) top$id else id, value)
+    own <- drew()
+    random <- own || in_calls
     passes[id] <<- passes[id] + 1
     if (!is.null(name) && (random || passes[id] <= limits$passes)) {
-      value <- numbers_in(get0(name, parent.frame()))
+      value <- numbers_in(value)
       kept[id] <<- kept[id] + if (is.numeric(value)) length(value) else limits$entries / 1000
-      step("assigned", name, value, if (random) "drew", id)
-    } else if (random) {
+      step("assigned", name, value, if (own) "drew", id)
+    } else if (own) {
       top$drew <<- TRUE
     }
     most <- if (random && !is.null(name)) limits$draws else limits$passes
@@ -215,13 +238,16 @@ new_observer <- function(script, deep, pictures, first_seed) {
     rm(list = setdiff(names(previous), names(globalenv())), envir = previous)
   }
 
-  plots <- NULL
+  plots <- draws <- NULL
   list(
     start = function(started) {
       run <<- started
       set.seed(first_seed)
       drew()
       plots <<- watch_plots(mark, keep)
+      draws <<- watch_draws(function() top$calls, function(before) {
+        if (before) unnoted <<- drew() else seed <<- globalenv()$.Random.seed
+      })
       flag <- function(...) traits <<- union(traits, "decomposed")
       tap("base", "eigen", flag)
       tap("base", "La.svd", flag)
@@ -244,9 +270,10 @@ new_observer <- function(script, deep, pictures, first_seed) {
     before = function(expr, statement) {
       lines <- statement[c(1, 3)]
       current <<- declare(expr, lines)
+      calls <- all_calls(expr)
       top <<- list(
-        id = current, expr = expr, names = all.names(expr), start = position(), touched = FALSE,
-        heads = vapply(all_calls(expr), head_of, "")
+        id = current, expr = expr, calls = calls, names = all.names(expr), start = position(),
+        touched = FALSE, heads = vapply(calls, head_of, "")
       )
       traits <<- character()
       was_shown <<- FALSE
@@ -261,6 +288,7 @@ new_observer <- function(script, deep, pictures, first_seed) {
       if (writing) step("written", path, NULL) else top$touched <<- TRUE
     },
     after = function() {
+      note_draws(top$id, if (is_assignment(top$expr)) globalenv()[[target_of(top$expr)]])
       own <- if (drew() || isTRUE(top$drew)) "drew"
       plots$after()
       if (!was_shown && !is_assignment(top$expr) && (end <- position()) > top$start) {

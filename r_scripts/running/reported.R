@@ -49,6 +49,11 @@ adapters <- list(
   qda = function(x) fit_of(x["means"], x["prior"]),
   kmeans = function(x) fit_of(x["centers"], list(inertia = x$tot.withinss)),
   eigen = function(x) fit_of(x[c("values", "vectors")]),
+  rpart = function(x) {
+    inner <- x$frame[x$frame$var != "<leaf>", ]
+    first <- cumsum(c(1, 1 + inner$ncompete + inner$nsurrogate))[seq_len(nrow(inner))]
+    fit_of(list(thresholds = sort(unname(x$splits[first, "index"][abs(x$splits[first, "ncat"]) == 1]))))
+  },
   hclust = function(x) fit_of(x["height"]),
   density = function(x) fit_of(x["bw"]),
   histogram = function(x) fit_of(x["counts"], x[c("density", "breaks")]),

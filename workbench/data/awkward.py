@@ -22,7 +22,7 @@ def ordinary(rng: Generator) -> Array:
 
 def wide(rng: Generator) -> Array:
     n = int(rng.integers(4, 10))
-    return chain(rng, n, n + int(rng.integers(0, 5)))
+    return chain(rng, n, n + 1 + int(rng.integers(0, 5)))
 
 
 def nearly_collinear(rng: Generator) -> Array:

@@ -153,6 +153,12 @@ def test_a_zero_up_to_rounding_asks_for_atol():
     assert "atol" not in said([0.1, 2], [3e-16, 2], atol=enough)
 
 
+@pytest.mark.needs_r
+def test_no_atol_is_suggested_for_a_tail_probability():
+    theirs = wb.run_r("pnorm(c(2, 7, 9.5), lower.tail = FALSE)")
+    assert "atol" not in said(1 - stats.norm.cdf([2, 7, 9.5]), theirs)
+
+
 def test_the_worst_entry_has_its_labels_and_both_values():
     theirs = pd.DataFrame(S, list("abcd"), list("abcd"))
     ours = theirs.copy()

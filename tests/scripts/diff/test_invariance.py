@@ -5,6 +5,7 @@ import pytest
 import workbench as wb
 from benchmarks.ports.disguise import disguised
 from benchmarks.ports.seeded import pairs
+from workbench.scripts.diff.mistakes import departures
 from workbench.scripts.source import read_python
 
 pytestmark = pytest.mark.needs_r("glasso", "huge", "glmnet")
@@ -12,8 +13,11 @@ pytestmark = pytest.mark.needs_r("glasso", "huge", "glmnet")
 
 @pytest.mark.parametrize("pair", pairs().values(), ids=lambda pair: pair.name)
 def test_a_right_port_passes_and_a_wrong_one_fails_in_disguise(pair, tmp_path, monkeypatch):
-    # Only the verdicts matter here, so no time goes into looking for lines.
-    monkeypatch.setattr("workbench.scripts.diff.run.departures", lambda *_: [])
+    def searched(trials, trial, differing):
+        # The search can excuse a solver that stopped early, and a wrong port needs no line here.
+        return [] if trial.document.path.stem == "wrong" else departures(trials, trial, differing)
+
+    monkeypatch.setattr("workbench.scripts.diff.run.departures", searched)
     r_script, right = pair.written(tmp_path)
     ports = [right]
     for name, seeds in {"right": (), "wrong": pair.seeds[:1]}.items():

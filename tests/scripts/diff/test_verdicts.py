@@ -108,6 +108,39 @@ CASES = {
             for method in ("complete", "average")
         ),
     ),
+    "an ellipse, drawn as a shape": (
+        "t <- seq(0, 2 * pi, length.out = 90); plot(sd(x) * cos(t), sd(y) * sin(t), type = 'l')",
+        *(
+            PYPLOT + "from matplotlib.patches import Ellipse\n"
+            f"plt.gca().add_patch(Ellipse((0, 0), 2 * x.std(ddof=1), 2 * y.std(ddof={ddof})))"
+            for ddof in (1, 0)
+        ),
+    ),
+    "the visible part of a curve": (
+        "t <- seq(-6, 6, 0.1); plot(t, exp(-t^2 / 2), type = 'l', xlim = c(1, 3))",
+        *(
+            PYPLOT + f"t = np.linspace(1, 3, 77); plt.plot(t, np.exp(-t**2 / {k}))"
+            for k in (2, 2.1)
+        ),
+    ),
+    "a surface on another grid": (
+        "t <- seq(0, 1, 0.02); persp(t, t, outer(t, t, function(a, b) sin(a + 2 * b)))",
+        *(
+            PYPLOT + f"t = np.linspace(0, 1, 37)\nplt.contour(t, t, np.sin(t + {k} * t[:, None]))"
+            for k in (2, 2.2)
+        ),
+    ),
+    "a plot of lattice's": (
+        "print(lattice::xyplot(log(y + 5) ~ x))",
+        *(PYPLOT + f"plt.plot(x, np.{log}(y + 5), 'o')" for log in ("log", "log2")),
+    ),
+    "a draw in the middle of a formula": (
+        "z <- 1 + 2 * x + rnorm(40); z <- z[z > 0]; print(mean(z))",
+        *(
+            PORTED + f"z = 1 + {k} * x + np.random.normal(size=40); z = z[z > 0]; print(z.mean())"
+            for k in (2, 2.02)
+        ),
+    ),
     "draws from a generator of any name": (
         "set.seed(1); w <- rweibull(50, 2); print(sd(w))",
         "g = np.random.default_rng(1); w = g.weibull(2, 50); print(w.std(ddof=1))",

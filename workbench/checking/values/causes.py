@@ -6,6 +6,7 @@ Any two numbers have a ratio and a difference, so a factor or a term needs sever
 
 import dataclasses
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -104,7 +105,8 @@ def _known(case: Case) -> Iterator[Mistake]:
     if case.same_shape and (_distinct(case.theirs) > 2 or _has_many_digits(case.theirs)):
         for row in (row for row in known_for(case.words) if row.calls):
             if any(case.matches(case.ours, own) for own in row.predicted(case.theirs, case.counts)):
-                evidence = f"Python's value is {row.relation.replace('np.', '')}, where r is R's."
+                relation = re.sub(r"\br\b", "R's", row.relation.replace("np.", ""))
+                evidence = f"Python's value is {relation}."
                 yield Mistake(row.kind or row.id, row.name, evidence, row.remark)
 
 

@@ -20,6 +20,7 @@ from workbench.checking.values.conventions import (
     under_pythons_numbers,
     with_clusters_renumbered,
 )
+from workbench.checking.values.labels import usual
 from workbench.checking.values.nudging import widened
 from workbench.checking.values.origin import Origin, origin_of
 from workbench.checking.values.parts import Leaf, pair_parts
@@ -138,7 +139,9 @@ def _account_of(leaf: Leaf, tolerance: Tolerance, origin: Origin, *, alone: bool
     beyond = gaps(ours, theirs) > tolerance.allowed(theirs, leaf.labels)
     largest = np.maximum(np.abs(ours), np.abs(theirs))[beyond].max(initial=0.0)
     scale = np.abs(theirs[np.isfinite(theirs)]).max(initial=1.0)
-    if _LEAST_ROUNDING * scale < largest <= _ROUNDING * scale:
+    # A tail probability can be tiny and exact, and an atol would let 0 pass for it.
+    is_tail = "lower.tail" in origin.words or any(usual(str(k)) == "pvalue" for k in leaf.r_route)
+    if _LEAST_ROUNDING * scale < largest <= _ROUNDING * scale and not is_tail:
         enough = _above(20 * largest)
         return (
             f"{said} If these are zeros up to rounding, and not tiny probabilities, allow for that "

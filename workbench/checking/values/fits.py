@@ -93,6 +93,7 @@ def _estimator(fit: Any) -> tuple[Parts, Parts]:
         or _read(fit, sdev=lambda f: np.sqrt(f.explained_variance_), rotation=_rotation)
         or _read(fit, coefficients=_coefficients)
         or _read(fit, cov="covariance_")
+        or _read(fit, thresholds=lambda f: np.sort(f.tree_.threshold[f.tree_.feature >= 0]))
     )
     return (main, learnt) if main else (learnt, {})
 

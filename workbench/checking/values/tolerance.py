@@ -119,7 +119,7 @@ def worst_entry(ours: Array, theirs: Array, labels: Labels, allowed: Array | flo
     index = tuple(int(place) for place in np.unravel_index(gap.argmax(), gap.shape))
     named = len(labels) == len(index) and any(labels)
     names = tuple(
-        axis[place] if axis else f"{'column' if number else 'row'} {place} from 0"
+        axis[place] if axis else f"{'column' if number else 'row'} {place} (counting from 0)"
         for number, (axis, place) in enumerate(zip(labels, index, strict=False))
         if named
     )

@@ -7,7 +7,7 @@ from workbench.runtime.versions import untried
 from workbench.scripts.diff.draws import Handover
 from workbench.scripts.diff.mistakes import Departure
 from workbench.scripts.diff.outcome import Script, ScriptDiff
-from workbench.scripts.diff.verdicts import Verdicts, is_unlike
+from workbench.scripts.diff.verdicts import Verdicts
 from workbench.scripts.running.run import Run
 from workbench.scripts.source import Document, Place
 
@@ -25,7 +25,7 @@ def concluded(
     limits = list(_limits(r, run, handovers, verdicts))
     lacked = tuple((result.name, result.r) for result in verdicts.results if result.python is None)
     answers = {found.other.step for found in matching.findings.values() if found.other}
-    spare = (p for p in matching.rivals.spare if p.step.is_shown and not p.is_mark)
+    spare = (p for p in matching.rivals.spare if p.step.is_shown)
     extras = tuple((piece.title, piece.step.place) for piece in spare if piece.step not in answers)
     return ScriptDiff(
         _script(document, r, lacked),
@@ -68,7 +68,7 @@ def _limits(
             "The R script shows and ends with nothing but its inputs and its draws.",
         )
     if names := ", ".join(dict.fromkeys(h.step.name for h in handovers)):
-        unlike = any(map(is_unlike, handovers))
+        unlike = any(handover.is_unlike for handover in handovers)
         yield (
             Verdict.DISAGREE if unlike else None,
             (

@@ -11,7 +11,7 @@ from workbench.checking.values.labels import plain
 from workbench.checking.values.tree import FITTED, OPTIONAL, Route, Value
 from workbench.scripts.diff.matching import Matching
 from workbench.scripts.running.observer import Patches
-from workbench.scripts.running.run import DIGEST, DREW, Statement, Step, reach
+from workbench.scripts.running.run import DIGEST, DREW, Step, reach
 
 FEWEST_DRAWS = 50
 _MOST_ROWS, _MOST_COLUMNS, _MOST_SITES = 20_000, 10, 40
@@ -46,7 +46,11 @@ class Handover:
     def r_step(self) -> Step:
         return self.theirs[0][0][0]
 
-    def samples(self) -> Iterator[tuple[Array, Array]]:
+    @property
+    def is_unlike(self) -> bool:
+        return any(differ_in_distribution(*samples) for samples in self._samples())
+
+    def _samples(self) -> Iterator[tuple[Array, Array]]:
         """Each side's own draws, with a row for each draw."""
         for sides in zip(self.ours, self.theirs, strict=True):
             own, others = ([np.atleast_1d(a) for _, _, a in series] for series in sides)
@@ -67,16 +71,19 @@ def options(matching: Matching, used: frozenset[object], *, freely: bool) -> lis
     r_sites = _sites(
         s for s in matching.r.run.steps if s in matching.r.random and s not in matching.r.solved
     )
+    # Draws are likeliest to answer to each other in the order in which they are made.
+    r_ranks = np.cumsum([_draws(site) for site in r_sites.values()]) - 1
     found = []
     for rank, root in enumerate(site for site in sites.values() if _draws(site)):
         later = set(reach([root[0][0][0]], "children"))
         made = [site for site in sites.values() if site[0][0][0] in later and not _draws(site)]
+        made = [site for site in made if freely or not _mixes_draws(site)]
         ways = [
             Handover(
                 way.cost + 0.05 * abs(rank - r_rank) + 0.01 * depth, way.ours, way.theirs, way.used
             )
             for depth, site in enumerate([root, *made[:_MOST_SITES]])
-            for r_rank, r_site in enumerate(list(r_sites.values())[:_MOST_SITES])
+            for r_rank, r_site in zip(r_ranks[:_MOST_SITES], r_sites.values(), strict=False)
             if freely or _draws(site) or _draws(r_site)
             for way in _ways(site, r_site)
             if not way.used & used
@@ -114,15 +121,17 @@ def _is_sample(column: Array) -> bool:
     return bool(abs(centred[1:] @ centred[:-1]) <= 4 / np.sqrt(len(column)) * (centred @ centred))
 
 
-def _sites(steps: Iterator[Step]) -> dict[Statement, list[Series]]:
-    found: dict[Statement, dict[object, Series]] = {}
-    for step in steps:
-        for route, leaf in step.value.leaves() if step.value and step.how == "assigned" else ():
+def _sites(steps: Iterator[Step]) -> dict[object, list[Series]]:
+    """What each statement assigns is one site, and so is each call that draws inside one."""
+    found: dict[object, dict[object, Series]] = {}
+    for step in (step for step in steps if step.how in ("assigned", "drawn")):
+        site = step.statement, step.name if step.how == "drawn" else ""
+        for route, leaf in step.value.leaves() if step.value else ():
             # A fit is no draw, but a simulation's list of data and truth is.
             if DIGEST not in leaf.traits and not _is_a_fit(step.value):
-                series = found.setdefault(step.statement, {}).setdefault((step.name, route), [])
+                series = found.setdefault(site, {}).setdefault((step.name, route), [])
                 series.append((step, route, leaf.array))
-    return {statement: list(site.values()) for statement, site in found.items()}
+    return {site: list(own.values()) for site, own in found.items()}
 
 
 def _is_a_fit(value: Value | None) -> bool:
@@ -134,9 +143,18 @@ def _draws(site: list[Series]) -> bool:
     return DREW in site[0][0][0].traits
 
 
-def _name(series: Series) -> str:
-    step, route, _ = series[0]
-    return plain(str(route[-1]) if route else step.name)
+def _unlike_names(ours: Series, theirs: Series) -> float:
+    """What two names cost. A draw inside a statement has none."""
+    firsts = ours[0], theirs[0]
+    if any(step.how == "drawn" for step, _, _ in firsts):
+        return 0.4
+    names = {plain(str(route[-1]) if route else step.name) for step, route, _ in firsts}
+    return 2.0 * (len(names) > 1)
+
+
+def _mixes_draws(site: list[Series]) -> bool:
+    """Whether its statement has several draws, for no one of which its value can stand."""
+    return sum(parent.how == "drawn" for parent in site[0][0][0].parents) > 1
 
 
 def _ways(site: list[Series], r_site: list[Series]) -> Iterator[Handover]:
@@ -151,7 +169,7 @@ def _ways(site: list[Series], r_site: list[Series]) -> Iterator[Handover]:
         ours, theirs, used, costs = [], [], set[object](), []
         for series in site:
             fits = [
-                (cost + 2 * (_name(series) != _name(other)), own, others, key)
+                (cost + _unlike_names(series, other), own, others, key)
                 for other in (*r_site, *split)
                 if (key := (other[0][0].statement.id, other[0][0].name, other[0][1])) not in used
                 for cost, own, others in list(_fitted(series, other))[variant : variant + 1]

@@ -19,7 +19,7 @@ from workbench.scripts.running.run import SOLVED, Step, reach
 # For a line of R's whose call is wrong by the referee: the cause, and the right values.
 Referee = Callable[[Step], tuple[Cause, list[Piece]] | None]
 
-_PLAINLY_APART = 1e-3
+_PLAINLY_APART, _MOST_STEPS = 1e-3, 200
 
 LAST_DIGITS = Cause(
     "a solver's last digits",
@@ -60,7 +60,8 @@ def _last_digits(
     rivals = [rival.step for piece in differing if (rival := matching.findings[piece].other)]
     pairs = [
         (piece, match.owner)
-        for step in reach(rivals, "parents")
+        for step in reach(rivals, "parents")[-_MOST_STEPS:]
+        if matching.r.solved or step in matching.port.solved
         for piece in matching.port.pieces[step]
         if not piece.is_whole and (match := matching.in_r(piece)) and match.whole and match.gap
         if SOLVED in step.traits | match.owner.step.traits

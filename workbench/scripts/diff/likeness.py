@@ -81,7 +81,7 @@ def likeness(
 ) -> float | None:
     """The evidence from the two values and their names, or None if they cannot be one thing."""
     if ours.is_mark or theirs.is_mark:
-        return _of_marks(ours, theirs) or None
+        return None
     other_parts = ours.role != theirs.role and (
         ours.in_fit or theirs.in_fit or (ours.role and theirs.role)
     )
@@ -142,40 +142,3 @@ def _share_labels(ours: Piece, theirs: Piece) -> bool:
     if not own or not others or others[0].isdecimal():
         return False
     return len(by_name(own, others).pairs) >= max(len(own), len(others)) / 2
-
-
-def _of_marks(ours: Piece, theirs: Piece) -> float:
-    if not (ours.is_mark and theirs.is_mark):
-        return 0.0
-    kinds = ours.step.name, theirs.step.name
-    count, r_count = len(ours.entries), len(theirs.entries)
-    own, others = np.abs(ours.entries[:, -1]), np.abs(theirs.entries[:, -1])
-    if kinds[1] in ("boxes", "levels", "straight"):
-        inside = others.min() - np.ptp(others) <= own.mean() <= others.max() + np.ptp(others)
-        is_label = count == 1 and kinds[0] == "shapes"
-        level = count <= _BOX_POINTS and not is_label and (kinds[1] != "boxes" or inside)
-        return (
-            2.5 if level or (kinds == ("line", "straight") and _is_straight(ours.entries)) else 0.0
-        )
-    if count == r_count:
-        return 1.5 + (count >= 3) + (count >= 10) + (kinds[0] == kinds[1]) + _nearness(own, others)
-    if _overlap(ours.entries[:, -1], theirs.entries[:, -1]) > 0.5:
-        return RIVALS
-    # Another number of points may be other bins or another grid, in a mark of one kind or a curve.
-    ranges = [np.abs(piece.entries).max(0) + 1e-300 for piece in (ours, theirs)]
-    alike = (
-        ranges[0].shape == ranges[1].shape and (np.abs(np.log2(ranges[0] / ranges[1])) < 1).all()
-    )
-    if ours.is_on_a_grid and theirs.is_on_a_grid:
-        shared = np.interp(theirs.entries[:, 0], *ours.entries.T)
-        same_range = distance(ours.entries[[0, -1], 0], theirs.entries[[0, -1], 0]) < 0.1
-        return 1.5 + same_range + max(_nearness(shared, theirs.entries[:, 1]), alike)
-    return 1.5 + alike + (0.8 < count / r_count < 1.25) if kinds[0] == kinds[1] else 0.0
-
-
-_BOX_POINTS = 5
-
-
-def _is_straight(points: Array) -> bool:
-    centred = points[:, :2] - points[:, :2].mean(0)
-    return bool(np.linalg.matrix_rank(centred / (np.abs(centred).max(0) + 1e-300), 1e-8) == 1)

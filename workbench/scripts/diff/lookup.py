@@ -1,5 +1,6 @@
 """Where each of two runs holds the other's numbers, within the tolerance that applies there."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +14,9 @@ from workbench.scripts.diff.precision import inputs_of, penalty_drift
 from workbench.scripts.diff.side import Need, Side
 from workbench.scripts.diff.tolerance import TIGHT, WIDE, Allowance, window_of
 from workbench.scripts.running.run import DREW, HANDED, SOLVED, Step
+
+# Results of R's that are not settled, each with how much it is needed and with any match.
+Open = Mapping[Piece, tuple[Need, Match | None]]
 
 _ROUNDING, _MANY = 1e-9, 100
 
@@ -68,6 +72,19 @@ class Lookup:
             self._in_r[piece, shown] = None if lost else found
         return self._in_r[piece, shown]
 
+    def is_drawn_in_r(self, mark: Piece) -> bool:
+        return bool(
+            self._found(mark, self.port, self._r_held, self._r_marks) or self._is_of_r(mark)
+        )
+
+    def _is_of_r(self, heights: Piece) -> bool:
+        """Whether a surface is drawn from a matrix that is one of R's results."""
+        behind = (p for step in heights.step.parents for p in self.port.pieces[step])
+        matrices = (p for p in behind if p.entries.ndim == 2 and not self.port.is_input(p))
+        surfaces = [p for p in self.results if p.is_drawn and not p.is_mark]
+        pairs = itertools.product(matrices if heights.step.name == "heights" else (), surfaces)
+        return any(is_rearranged(*pair) for pair in pairs)
+
     def cause(self, ours: Piece, theirs: Piece) -> Mistake | None:
         return pattern(ours, theirs, self.r.counts | self.port.counts, theirs.step in self.r.signed)
 
@@ -109,8 +126,9 @@ class Lookup:
             if side is self.port and self.r.signed and piece.size > 1:
                 # Only R's decompositions are observed, and the port's signs answer to those.
                 window = replace(window, free_signs=True)
-            if piece.is_mark and marks:
-                return marks.find(piece, side, window)
+            drawn = marks.find(piece, side, window) if marks and piece.is_drawn else None
+            if drawn or (marks and piece.is_mark):
+                return drawn
             found = pool.find(piece, window, scatter=scatter)
             if (
                 found
@@ -126,9 +144,11 @@ class Lookup:
         found = look(TIGHT, scatter=True)
         if found is None and (self.r.solved or self.port.solved) and not piece.is_whole:
             found = look(WIDE, scatter=piece.size > 3)
-        if found and found.scattered and found.owner.size == piece.size > _MANY:
+        surface = piece.is_drawn and not piece.is_mark
+        if found and found.scattered and (surface or found.owner.size == piece.size > _MANY):
             # On a grid, two functions can take the same values without being the same.
-            found = found if self.r.signed or is_rearranged(found.owner, piece) else None
+            free = self.r.signed and not surface
+            found = found if free or is_rearranged(found.owner, piece) else None
         if found is None or found.gap < _ROUNDING:
             return found
         theirs, ours = (piece, found.owner) if side is self.r else (found.owner, piece)
@@ -139,7 +159,7 @@ class Lookup:
         allowed = max(self._allowed[0].of(theirs.step), self._allowed[1].of(ours.step))
         if found.gap > allowed or (found.scattered and not found.convinces):
             return False
-        if not found.whole or theirs.is_mark:
+        if not found.whole or theirs.is_mark or ours.is_mark:
             return True
         if (mistake := self.cause(ours, theirs)) and mistake.id in ("divisor", "factor"):
             return False

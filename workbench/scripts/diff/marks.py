@@ -7,39 +7,82 @@ from functools import cached_property
 import numpy as np
 
 from workbench.arrays import Array
+from workbench.scripts.diff.geometry import distances_from, is_same_curve, surface_gap
 from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.pool import CONVINCING, Match, Pool, Window
 from workbench.scripts.diff.side import Side
 
-_FEW_POINTS = 5
-_DIRECTION = np.array([1.0, 0.7548776662466927])
+# A "surface" is a matrix of heights, and "heights" are points on one, as along its contours.
+SURFACES = {"surface", "heights"}
+
+_FEW_POINTS, _MOST_CURVES = 5, 20
+# Heights that are this many times further off than R's grid explains may come from a coarser one.
+_COARSER = 5
+_DIRECTION = np.array([1.0, 0.7548776662466927, 0.5698402909980532])
 
 
 class Marks:
     """The marks of one script."""
 
     def __init__(self, pieces: Iterable[Piece]) -> None:
-        self.marks = [piece for piece in pieces if piece.is_mark and piece.size]
+        drawn = [piece for piece in pieces if piece.is_drawn and piece.size]
+        self._surfaces = [piece for piece in drawn if piece.step.name in SURFACES]
+        self._straight = [piece for piece in drawn if piece.step.name == "straight"]
+        self.marks = [p for p in drawn if p.step.name not in (*SURFACES, "straight")]
         self._flat = [mark for mark in self.marks if mark.entries.shape[1] == 2]
         self._coordinates = Pool(m.part(column) for m in self.marks for column in m.columns())
+        self._stacked: dict[int, tuple[Array, list[Piece], Array]] = {}
+
+    def _points(self, axes: int) -> tuple[Array, list[Piece], Array]:
+        """The distinct points in so many dimensions, their marks, and the mark of each."""
+        if axes not in self._stacked:
+            marks = [mark for mark in self.marks if mark.entries.shape[1] == axes]
+            points = np.vstack([np.empty((0, axes)), *(mark.entries for mark in marks)])
+            owners = np.repeat(np.arange(len(marks)), [len(mark.entries) for mark in marks])
+            points, first = np.unique(points, axis=0, return_index=True)
+            self._stacked[axes] = points, marks, owners[first]
+        return self._stacked[axes]
 
     @cached_property
-    def _points(self) -> tuple[Array, Array]:
-        points = np.vstack([np.empty((0, 2)), *(mark.entries for mark in self._flat)])
-        owners = np.repeat(np.arange(len(self._flat)), [len(m.entries) for m in self._flat])
-        points, first = np.unique(points, axis=0, return_index=True)
-        return points, owners[first]
+    def _boxes(self) -> Pool:
+        return Pool(p for p in self._coordinates.pieces if p.step.name == "boxes")
+
+    @cached_property
+    def _outlines(self) -> Pool:
+        return Pool(p for p in self._coordinates.pieces if p.step.name != "points")
+
+    @cached_property
+    def _pieces_of_lines(self) -> tuple[Array, Array, Array]:
+        """The two ends of each straight piece of each curve, and the number of its mark."""
+        lines = {i: m.entries for i, m in enumerate(self._flat) if is_curve(m)}
+        starts, ends = (
+            np.vstack([np.empty((0, 2)), *(line[part] for line in lines.values())])
+            for part in (slice(-1), slice(1, None))
+        )
+        return starts, ends, np.repeat(list(lines), [len(line) - 1 for line in lines.values()])
 
     def find(self, mark: Piece, side: Side, window: Window) -> Match | None:
         """`side` is the script that drew `mark`."""
+        if mark.step.name in SURFACES:
+            return _first(other for other in self._surfaces if _surface_gap(mark, other) <= 1)
+        if mark.step.name == "straight":
+            lines = (other for other in self._flat if other.step.name == "line")
+            same = (other for other in self._straight if mark.has_numbers_of(other))
+            return _first(same) or _first(b for b in lines if _lies_on(b, mark, window))
         columns = mark.columns()
         layout = [side.is_layout(mark, column) for column in columns]
-        if mark.step.name == "straight":
-            return self._straight(mark, window)
-        if len(columns) == 2 and (found := self._joint(mark, layout, window) or self._curve(mark)):
+        if len(columns) == 3 and (found := self._joint(mark, layout, window)):
+            return found
+        if len(columns) == 2 and (
+            found := self._joint(mark, layout, window)
+            or self._curve(mark, window)
+            or _first(line for line in self._straight if _lies_on(mark, line, window))
+        ):
             return found
         # Bars, boxes and a few points stand wherever each library puts them.
         few = len(mark.entries) <= _FEW_POINTS
+        if few and (found := self._boxes.find(mark.part(columns[-1]), window)):
+            return found
         if len(columns) == 2 and not few and not any(layout):
             return self._in_space(mark, window)
         placed = len(columns) == 1 or few or any(len(np.unique(c)) < len(c) for c in columns)
@@ -55,7 +98,9 @@ class Marks:
         return found_each[0] if all(found_each) else None
 
     def _coordinate(self, mark: Piece, column: Array, window: Window, placed: bool) -> Match | None:
-        found = self._coordinates.find(mark.part(column), window, scatter=placed)
+        # The end of a whisker is not the same thing as an outlier.
+        pool = self._outlines if mark.step.name == "boxes" else self._coordinates
+        found = pool.find(mark.part(column), window, scatter=placed)
         if found is None and mark.step.name == "bars":
             # Empty bins at the ends may be left out.
             found = (
@@ -67,58 +112,44 @@ class Marks:
         return None if found and counted and found.scattered and not found.convinces else found
 
     def _joint(self, mark: Piece, layout: list[bool], window: Window) -> Match | None:
-        points, owners = self._points
+        points, marks, owners = self._points(len(layout))
         if not len(points):
             return None
         scale = np.maximum(np.abs(mark.entries).max(0), 1e-300)
         signs = [(1, -1) if window.free_signs and not laid else (1,) for laid in layout]
         shifts = [(0, -1, 1) if laid else (0,) for laid in layout]
-        for order in ([0, 1], [1, 0]):
+        direction = _DIRECTION[: len(layout)]
+        for order in itertools.permutations(range(len(layout))):
             others = points[:, order] / scale
-            rank = np.argsort(keys := others @ _DIRECTION)
+            rank = np.argsort(keys := others @ direction)
             for sign, shift in itertools.product(
                 itertools.product(*signs), itertools.product(*shifts)
             ):
-                wanted = (mark.entries * sign + shift) / scale
-                near = np.searchsorted(keys[rank], wanted @ _DIRECTION)[:, None] + np.arange(-4, 4)
+                wanted = (mark.visible * sign + shift) / scale
+                near = np.searchsorted(keys[rank], wanted @ direction)[:, None] + np.arange(-4, 4)
                 near = rank[np.clip(near, 0, len(rank) - 1)]
                 distances = np.abs(others[near] - wanted[:, None]).max(2)
                 if (gap := distances.min(1).max()) <= window.share:
-                    owner = self._flat[owners[near[0, distances[0].argmin()]]]
+                    owner = marks[owners[near[0, distances[0].argmin()]]]
                     return Match(owner, float(gap), 2 * CONVINCING, whole=True)
         return None
 
-    def _curve(self, mark: Piece) -> Match | None:
-        """The same function, drawn on another grid over nearly the same range."""
-        own = _as_function(mark)
-        for other in self._flat if own is not None else ():
-            if own is None or (curve := _as_function(other)) is None:
-                continue
-            low, high = max(own[0, 0], curve[0, 0]), min(own[-1, 0], curve[-1, 0])
-            same_grid = own.shape == curve.shape and np.allclose(own[:, 0], curve[:, 0])
-            if same_grid or high - low < 0.9 * np.ptp(own[:, 0]):
-                continue
-            coarse, fine = sorted((own, curve), key=len)
-            inside = coarse[(coarse[:, 0] >= low) & (coarse[:, 0] <= high)]
-            # What a straight line between two of its points can miss of a smooth curve.
-            spacing = np.diff(fine[:, 0])
-            bend = np.abs(np.diff(np.diff(fine[:, 1]) / spacing)) * np.maximum(
-                spacing[1:], spacing[:-1]
-            )
-            height = np.ptp(fine[:, 1])
-            allowed = min(bend.max(initial=0) / 4, 0.005 * height) + 1e-5 * height
-            gaps = np.abs(np.interp(inside[:, 0], *fine.T) - inside[:, 1])
-            if len(inside) > 1 and gaps.max() <= allowed:
-                return Match(other, 0.0, 2 * CONVINCING, whole=True)
-        return None
-
-    def _straight(self, mark: Piece, window: Window) -> Match | None:
-        intercept, slope = mark.entries[0]
-        for other in (other for other in self._flat if other.step.name == "line"):
-            x, y = other.entries.T
-            gap = np.abs(intercept + slope * x - y).max() / max(np.abs(y).max(), 1e-300)
-            if np.ptp(x) > 0 and gap <= window.share:
-                return Match(other, float(gap), 2 * CONVINCING, whole=True)
+    def _curve(self, mark: Piece, window: Window) -> Match | None:
+        """The same curve, drawn through other points."""
+        starts, ends, owners = self._pieces_of_lines
+        if not is_curve(mark) or not len(owners):
+            return None
+        spans = np.ptp(mark.visible, 0)
+        scale = np.where(spans > 1e-9 * np.abs(mark.visible[0]), spans, np.abs(mark.visible[0]))
+        scale = np.where(scale > 0, scale, 1.0)
+        for sign in itertools.product((1, -1) if window.free_signs else (1,), repeat=2):
+            wanted = mark.visible * sign / scale
+            middle = wanted[len(wanted) // 2 - 1 : len(wanted) // 2 + 1].mean(0)
+            gaps = distances_from(middle, starts / scale, ends / scale)
+            near = np.flatnonzero(gaps < 0.02)
+            for number in list(dict.fromkeys(owners[near[gaps[near].argsort()]]))[:_MOST_CURVES]:
+                if is_same_curve(wanted, self._flat[number].entries / scale, window.share):
+                    return _first([self._flat[number]])
         return None
 
     def _in_space(self, mark: Piece, window: Window) -> Match | None:
@@ -138,8 +169,41 @@ class Marks:
         return None
 
 
-def _as_function(mark: Piece) -> Array | None:
-    if not (mark.is_on_a_grid or mark.step.name == "line") or len(mark.entries) < 2:
-        return None
-    x, first = np.unique(mark.entries[:, 0], return_index=True)
-    return mark.entries[first] if len(x) > 1 and np.ptp(mark.entries[:, 1]) > 0 else None
+def is_near_surface(ours: Piece, theirs: Piece) -> bool:
+    """Whether only the coarseness of the port's grid may keep two surfaces from matching."""
+    return {ours.step.name, theirs.step.name} <= SURFACES and _surface_gap(ours, theirs) <= _COARSER
+
+
+def _first(owners: Iterable[Piece]) -> Match | None:
+    return next((Match(owner, 0.0, 2 * CONVINCING, whole=True) for owner in owners), None)
+
+
+def is_curve(mark: Piece) -> bool:
+    """Many points along an even grid trace a curve too."""
+    if mark.step.name != "points":
+        return len(mark.entries) > 1
+    steps = np.diff(mark.entries[:, 0])
+    even = len(steps) >= 20 and np.isclose(steps[1:], steps[:-1], 1e-6, 0).mean() > 0.9
+    return bool(even and mark.entries.shape[1] == 2 and steps[0] % 1)
+
+
+def _lies_on(mark: Piece, straight: Piece, window: Window) -> bool:
+    (intercept, slope), (x, y) = straight.entries[0], mark.entries.T
+    return bool(
+        np.ptp(x) and np.abs(intercept + slope * x - y).max() <= window.share * abs(y).max()
+    )
+
+
+def _surface_gap(first: Piece, second: Piece) -> float:
+    """As `surface_gap`, for a surface on a known grid and heights, in either order."""
+    surface, heights = sorted((first, second), key=lambda piece: piece.is_mark)
+    parts = surface.step.value.parts if surface.step.value else {}
+    if not heights.is_mark or surface.is_mark or "x" not in parts:
+        return np.inf
+    x, y, points = parts["x"].array, parts["y"].array, heights.entries
+    if (len(x), len(y)) != surface.entries.shape or min(surface.entries.shape) < 3:
+        return np.inf
+    # R's heights have a row for each x and matplotlib's a column, and ports often leave it at that.
+    return min(
+        surface_gap(x, y, surface.entries, points[:, axes]) for axes in ([0, 1, 2], [1, 0, 2])
+    )

@@ -13,6 +13,7 @@ import numpy as np
 
 from workbench.scripts.diff.lookup import Lookup
 from workbench.scripts.diff.pieces import Piece, as_matrix, entries_of
+from workbench.scripts.diff.plots import Plots
 from workbench.scripts.diff.pool import Match
 from workbench.scripts.diff.rivals import Rivals
 from workbench.scripts.diff.side import Need, Side
@@ -39,7 +40,7 @@ class Matching(Lookup):
         self, r: Side, port: Side, results: Mapping[Piece, Need], pairs: Mapping[str, str]
     ) -> None:
         super().__init__(r, port, results)
-        self.rivals = Rivals(self, pairs)
+        self.rivals, self._plots = Rivals(self, pairs), Plots(self)
 
     @cached_property
     def findings(self) -> dict[Piece, Finding]:
@@ -47,9 +48,6 @@ class Matching(Lookup):
         needed = (p for p, need in self.results.items() if need == "needed" and not p.optional)
         lacking = [piece for piece in needed if found[piece].status == "missing"]
         entries = {entry: piece for piece in lacking for entry in entries_of(piece)}
-        # A drawing that cannot be read, such as a dendrogram, is made from numbers that can.
-        levels = (p for p in lacking if p.is_mark and p.entries.shape[1:] == (1,) and p.size > 4)
-        entries |= {Piece(p.step, (), p.entries[:, 0], cut_from=p): p for p in levels}
         for cuts in (dict(self._tables(found)), entries):
             for cut, finding in self._judged(dict.fromkeys(cuts, "needed")).items():
                 if finding.status == "differs" and found[cuts[cut]].status != "differs":
@@ -73,15 +71,16 @@ class Matching(Lookup):
     def _judged(self, needs: Mapping[Piece, Need]) -> dict[Piece, Finding]:
         matches = {piece: (need, self.answer_to(piece, need)) for piece, need in needs.items()}
         doubtful = {p: found for p, found in matches.items() if not self._is_settled(p, *found)}
-        rivals = self.rivals.paired(doubtful) if doubtful else {}
+        drawn = {piece: doubtful.pop(piece) for piece in list(doubtful) if piece.is_drawn}
+        rivals = (self.rivals.paired(doubtful) if doubtful else {}) | self._plots.rivals(drawn)
         return {p: self._concluded(p, match, rivals.get(p)) for p, (_, match) in matches.items()}
 
     def _is_settled(self, piece: Piece, need: Need, found: Match | None) -> bool:
         """Whether one of the port's own results is plainly this one."""
         if found is None or self.rivals.is_named(piece):
             return False
-        if piece.is_mark:
-            return found.whole
+        if piece.is_drawn:
+            return found.whole and found.owner.is_drawn and not self._plots.has_more(found.owner)
         if found.convinces and (need == "working" or piece.optional):
             return True
         plainly = found.whole and found.convinces and found.owner in self.port_results

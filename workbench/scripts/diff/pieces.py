@@ -41,8 +41,13 @@ class Piece:
         return int(self.entries[0]) if self.is_digest else self.entries.size
 
     @property
+    def is_drawn(self) -> bool:
+        return self.step.how == "plotted" and not self.cut_from
+
+    @property
     def is_mark(self) -> bool:
-        return self.step.how == "plotted" and self.step.name != "surface" and not self.cut_from
+        """Whether it is drawn and has a row for each point, unlike the matrix of a surface."""
+        return self.is_drawn and self.step.name != "surface"
 
     @property
     def role(self) -> str:
@@ -83,12 +88,15 @@ class Piece:
         return np.array_equal(self.entries, self.entries.round(), equal_nan=True)
 
     @cached_property
-    def is_on_a_grid(self) -> bool:
-        """Whether it is a mark that draws a function at many evenly spaced points."""
-        if not self.is_mark or self.entries.shape[1] != 2 or len(self.entries) <= 20:
-            return False
-        steps = np.diff(self.entries[:, 0])
-        return bool(steps[0] % 1 and np.allclose(steps, steps[0], 1e-6, 0))
+    def visible(self) -> Array:
+        """A mark's points within the limits of its panel's axes."""
+        window = self.step.panel.window if self.step.panel else ()
+        if not window or self.entries.shape[1] != 2 or self.step.name == "straight":
+            return self.entries
+        lows, highs = np.reshape(window, (2, 2)).T
+        margin = 1e-9 * (highs - lows)
+        inside = ((self.entries >= lows - margin) & (self.entries <= highs + margin)).all(1)
+        return self.entries[inside] if inside.sum() > 2 else self.entries
 
     def is_called(self, other: "Piece") -> bool:
         """Whether the two have one name, or one role in a fit or a table."""
@@ -115,7 +123,9 @@ def pieces_of(step: Step) -> list[Piece]:
             if (step.how, step.name) == ("plotted", "shapes")
             else []
         )
-    if step.how == "plotted" and step.name != "surface":
+    if (step.how, step.name) == ("plotted", "surface"):
+        return [Piece(step, (), step.value.parts["z"].array)]
+    if step.how == "plotted":
         return list(_mark(step, step.value))
     return list(_cut(step, step.value, (), (None,), {}))
 

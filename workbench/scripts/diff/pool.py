@@ -14,6 +14,8 @@ from workbench.scripts.diff.pieces import Piece
 CONVINCING = 7.0
 _SMALL, _MOST_LINES = 30, 1000
 _EPSILON = 1e-15
+# The evidence that the nearest of many numbers gives for any number, with a margin.
+_BY_CHANCE = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,10 +178,15 @@ class Pool:
                 better = each > best
                 best[better], gap[better] = each[better], share[better]
                 owner[better] = owners[place][better]
-            evidence = best[np.unique(wanted, return_index=True)[1]].sum()
+            distinct = best[np.unique(wanted, return_index=True)[1]]
+            evidence = distinct.sum()
             # Among thousands of numbers, one or two of R's are met by chance to six digits.
             enough = 2 if wanted.size > 3 else 2 * CONVINCING
-            vouched = (best >= enough) | in_small | (evidence > 5 * CONVINCING)
+            vouched = (
+                (best >= enough)
+                | in_small
+                | (evidence - _BY_CHANCE * len(distinct) > 5 * CONVINCING)
+            )
             if (
                 wanted.size
                 and ((best >= 0) | (wanted == 0)).all()

@@ -18,7 +18,17 @@ from workbench.runtime.hashing import fingerprint
 from workbench.scripts.diff.first_records import is_of_script, run_of_trace
 from workbench.scripts.diff.side import Side
 from workbench.scripts.running.folder import home_of
-from workbench.scripts.running.run import DIGEST, DREW, LOADED, Run, Statement, Step, Stop, reach
+from workbench.scripts.running.run import (
+    DIGEST,
+    DREW,
+    LOADED,
+    Panel,
+    Run,
+    Statement,
+    Step,
+    Stop,
+    reach,
+)
 from workbench.scripts.running.snapshots import digest_of
 from workbench.scripts.source import Document, Place
 
@@ -34,7 +44,7 @@ def write_run(path: Path, document: Document, run: Run) -> None:
         ],
         "steps": [
             [s.statement.id, s.how, s.name, _value(values.get(s, s.value)), sorted(s.traits),
-             s.scope]
+             s.scope, s.panel and dataclasses.astuple(s.panel)]
             for s in run.steps
         ],
         "stop": run.stop and [run.stop.place and _place(run.stop.place), run.stop.reason],
@@ -114,8 +124,16 @@ def _run(content: dict[str, Any]) -> Run:
         for number, place, last, scope, reads, words, numbers, texts, inner in content["statements"]
     }  # fmt: skip
     steps = [
-        Step(statements[number], how, name, _unpacked(value), frozenset(traits), scope)
-        for number, how, name, value, traits, scope in content["steps"]
+        Step(
+            statements[number],
+            how,
+            name,
+            _unpacked(value),
+            frozenset(traits),
+            scope,
+            panel and Panel(panel[0], tuple(panel[1]), panel[2]),
+        )
+        for number, how, name, value, traits, scope, panel in content["steps"]
     ]
     stop, cut = content["stop"], content["cut"]
     return Run(

@@ -83,7 +83,7 @@ class Reference:
             [
                 (s.how, s.place, hashes(s.value))
                 for s in run.steps
-                if not s.statement.inner and s.value and s.how != "given"
+                if not s.statement.inner and s.value and s.how not in ("given", "drawn")
             ]
             for run in (first, deep)
         ]

@@ -19,15 +19,12 @@ from workbench.scripts.diff.likeness import (
     laid_out,
     likeness,
 )
-from workbench.scripts.diff.lookup import Lookup
-from workbench.scripts.diff.marks import Marks
+from workbench.scripts.diff.lookup import Lookup, Open
 from workbench.scripts.diff.pieces import Piece, other_cuts
 from workbench.scripts.diff.pool import Match, Pool, Window
 from workbench.scripts.diff.side import Need, Side, is_sorted
 from workbench.scripts.diff.tolerance import TIGHT, WIDE, window_of
 from workbench.scripts.running.run import Step, reach
-
-Open = Mapping[Piece, tuple[Need, Match | None]]
 
 _MOST_CANDIDATES, _MOST_COUNTED, _FEW_NUMBERS = 80, 300, 12
 _NEAR = 0.05
@@ -50,6 +47,7 @@ class Rivals:
     def spare(self) -> list[Piece]:
         """The port's results that answer to none of R's."""
         computed = (p for p, need in self._results.items() if need != "input" and not p.optional)
+        computed = (piece for piece in computed if not piece.is_drawn)
         return [
             piece
             for piece in computed
@@ -62,21 +60,19 @@ class Rivals:
             piece: other
             for piece, (need, _) in doubtful.items()
             for other in self._results
-            if need != "input" and not piece.is_mark and not other.is_mark
+            if need != "input" and not other.is_drawn
             if self.is_misplaced(other, piece)
         }
         wanting = [p for p, (need, m) in doubtful.items() if need == "needed" and not p.optional]
-        unmatched = Counter(_form(piece) for piece in wanting if not doubtful[piece][1])
-        spare = Counter(_form(piece) for piece in self.spare if piece not in self._taken)
+        unmatched = Counter(piece.size for piece in wanting if not doubtful[piece][1])
+        spare = Counter(piece.size for piece in self.spare if piece not in self._taken)
         scored, in_step = [], self._in_step([p for p in wanting if not doubtful[p][1]])
         for piece, (need, match) in doubtful.items():
             for other in self._candidates(piece) if piece not in found else ():
-                score, form = self.score(other, piece), _form(piece)
-                if score and piece in wanting and other in self.spare and _form(other) == form:
+                score, form = self.score(other, piece), piece.size
+                if score and piece in wanting and other in self.spare and other.size == form:
                     alone = spare[form] == unmatched[form] + bool(match)
                     score += _ONLY_ONE_LEFT * alone + _IN_STEP * (in_step.get(piece) is other)
-                if self._completes(other, piece):
-                    score += RIVALS
                 if score >= RIVALS and self._may_rival(other, piece, need, match, score):
                     scored.append((match is None, score, piece, other))
         self._taken.update(found.values())
@@ -93,7 +89,8 @@ class Rivals:
         own = likeness(ours, theirs, free, lambda: bool(self._lookup.cause(ours, theirs)))
         if own is None:
             return 0.0
-        shown = self._is_result(ours) or any(child.is_shown for child in ours.step.children)
+        later = reach([ours.step], "children") if ours.in_fit else ours.step.children
+        shown = self._is_result(ours) or any(step.is_shown for step in later)
         alike = ours.step.how == theirs.step.how
         # One of the many numbers in a table is near any number.
         beside = self._port.pieces[ours.step] if ours.size == 1 and ours.cut_from else []
@@ -117,9 +114,6 @@ class Rivals:
             twins = [p for p in self._port.pieces[ours.step] if p.role == theirs.role]
             if twins and any(p.role == ours.role for p in self._r.pieces[theirs.step]):
                 return not is_rearranged(twins[0], theirs)
-        if (theirs.step.how, theirs.step.name) == ("plotted", "surface"):
-            # R's heights have a row for each x, and matplotlib's a column.
-            return False
         aligned = laid_out(ours, theirs)
         allowed = WIDE * window_of(theirs, self._r, WIDE).sizes(aligned)
         if not (
@@ -174,22 +168,13 @@ class Rivals:
     def _repeats(self) -> set[Piece]:
         """What the port shows again under another name, more often than R does."""
 
-        def key(piece: Piece) -> object:
-            return _signature(piece.part(piece.entries[:, -1]) if piece.is_mark else piece)
-
-        wanted = Counter(key(piece) for piece in self._lookup.results if piece.size)
+        wanted = Counter(_signature(piece) for piece in self._lookup.results if piece.size)
         names: dict[object, list[frozenset[str]]] = {}
         found = set()
         for piece in (p for p in self._results if p.size and p.step.is_shown and not p.is_whole):
-            earlier = names.setdefault(key(piece), [])
-            another = piece.is_mark or (
-                piece.aliases and all(earlier) and piece.aliases not in earlier
-            )
-            if (
-                another
-                and len(earlier) >= wanted[key(piece)] > 0
-                and piece.size > (10 if piece.is_mark else 0)
-            ):
+            earlier = names.setdefault(_signature(piece), [])
+            another = piece.aliases and all(earlier) and piece.aliases not in earlier
+            if another and len(earlier) >= wanted[_signature(piece)] > 0:
                 found.add(piece)
             earlier.append(piece.aliases)
         return found
@@ -199,6 +184,7 @@ class Rivals:
         """The port's results, the last value of each statement, and other cuts of them."""
         last = {(s.statement, s.name): s for s in self._port.run.steps if self._port.pieces[s]}
         steps = dict.fromkeys([*(piece.step for piece in self._results), *reversed(last.values())])
+        steps = {step: None for step in steps if step.how not in ("drawn", "plotted")}
         own = [piece for step in steps if step.how != "held" for piece in self._port.pieces[step]]
         return own + [cut for step in steps for cut in other_cuts(self._port.pieces[step])]
 
@@ -219,38 +205,19 @@ class Rivals:
             before = [own for index, own in anchors if index < piece.step.index][-1:] or [-1]
             after = [own for index, own in anchors if index > piece.step.index][:1] or [last]
             end = after[0] if after[0] > before[0] else last
-            gaps.setdefault((before[0], end, _form(piece)), []).append(piece)
+            gaps.setdefault((before[0], end, piece.size), []).append(piece)
         found: dict[Piece, Piece] = {}
         for (start, end, form), theirs in gaps.items() if anchors else ():
             inside = (p for p in self.spare if p.step.is_shown and start <= p.step.index <= end)
-            if len(ours := [p for p in inside if _form(p) == form]) == len(theirs):
+            if len(ours := [p for p in inside if p.size == form]) == len(theirs):
                 found |= dict(zip(theirs, ours, strict=True))
         return found
-
-    def _completes(self, ours: Piece, theirs: Piece) -> bool:
-        """Whether the port draws R's points in groups, and this is the group that is not R's."""
-        if not (ours.is_mark and theirs.is_mark) or not 2 < len(ours.entries) < len(theirs.entries):
-            return False
-        place = self._marks.index(ours) if ours in self._marks else 0
-        beside = (p for p in self._marks[max(place - 1, 0) : place + 2] if p is not ours)
-        parts = (p for p in beside if len(p.entries) + len(ours.entries) == len(theirs.entries))
-        found = (Marks([theirs]).find(p, self._port, Window(TIGHT, free_signs=True)) for p in parts)
-        return any(match and match.whole for match in found)
-
-    @cached_property
-    def _marks(self) -> list[Piece]:
-        return [piece for piece in self._results if piece.is_mark]
 
     def _is_result(self, piece: Piece) -> bool:
         return (piece.cut_from or piece) in self._results
 
     def _candidates(self, piece: Piece) -> list[Piece]:
         def might(other: Piece) -> bool:
-            if piece.step.how == "plotted" and piece.cut_from:
-                drawn = any(child.how == "plotted" for child in other.step.children)
-                return other.size == piece.size and not other.is_mark and drawn
-            if other.is_mark or piece.is_mark:
-                return other.is_mark and piece.is_mark and bool(other.size)
             if other.cut_from:
                 return other.size == piece.size and (other.size > 1 or self._is_result(other))
             named = other.names & piece.names or (other.role and other.role == piece.role)
@@ -266,8 +233,10 @@ class Rivals:
     def _is_answer(self, ours: Piece, theirs: Piece) -> bool:
         """Whether it already answers to one of R's results. A small count may only seem so."""
         found = None if ours in self._repeats else self._lookup.in_r(ours, shown=True)
-        if found and not found.whole and ours.entries.ndim == 2 and ours.size == theirs.size:
-            # That each number of a table is somewhere in R's does not make it the right table.
+        same_part = ours.in_fit and ours.role == theirs.role
+        same_table = ours.entries.ndim == 2 and ours.size == theirs.size
+        if found and not found.whole and (same_part or same_table):
+            # That each of its numbers is somewhere in R's does not make it the right one.
             return False
         return bool(found and (found.convinces or not ours.names & theirs.names))
 
@@ -280,16 +249,6 @@ class Rivals:
             return False
         if ours.cut_from and (found := self._lookup.among(theirs, [ours])) and found.whole:
             return False
-        if theirs.is_mark:
-            same_count = len(ours.entries) == len(theirs.entries)
-            if need == "input":
-                return same_count and len(ours.entries) > 2 and theirs.step.name != "shapes"
-            if ours in self._repeats:
-                return same_count and not match
-            if self._completes(ours, theirs):
-                return True
-            near_count = 0.8 < len(ours.entries) / len(theirs.entries) < 1.25
-            return same_count or ((near_count or not match) and self._results.get(ours) != "input")
         is_result, namesakes = self._is_result(ours), bool(ours.names & theirs.names)
         if need == "input" or (ours in self._port.literals and not is_result):
             return False
@@ -413,7 +372,3 @@ class Rivals:
 
 def _signature(piece: Piece) -> tuple[float, str]:
     return piece.digest[0], f"{piece.digest[2]:.5g}"
-
-
-def _form(piece: Piece) -> tuple[bool, int]:
-    return piece.is_mark, 0 if piece.is_mark else piece.size

@@ -40,7 +40,9 @@ class Side:
         self.pieces: dict[Step, list[Piece]] = {
             # The later passes of a loop are kept only so that their draws can be handed over.
             step: []
-            if step.turn >= LIMITS["passes"] and step.how == "assigned" and not step.final
+            if step.turn >= LIMITS["passes"]
+            and step.how in ("assigned", "drawn")
+            and not step.final
             else pieces_of(step)
             for step in run.steps
         }
@@ -90,7 +92,14 @@ class Side:
 
     def is_data(self, column: Array) -> bool:
         grid = _is_regular(column, 5) and np.allclose(column, column.round(6), 1e-12, 0)
-        return grid or any(_is_taken_from(column, known) for known in self.data)
+        present = column[~np.isnan(column)]
+        if grid or (present.size and not {present[0], present[-1]} <= self._numbers_in_data):
+            return grid
+        return any(_is_taken_from(column, known) for known in self.data)
+
+    @cached_property
+    def _numbers_in_data(self) -> set[float]:
+        return set(np.unique(np.concatenate([[], *self.data])).tolist())
 
     def is_from_data(self, piece: Piece) -> bool:
         """Whether each of its numbers was read or typed."""
@@ -146,9 +155,10 @@ class Side:
 
     def _shown(self, step: Step, *, alone: bool) -> dict[Piece, Need]:
         """Shapes, and what a library prints by itself, stand for the values behind them."""
-        own = self.pieces[step]
-        behind = [p for s in step.parents for p in self.pieces[s] if not self.is_input(p)]
-        if step.how == "plotted" and step.name == "shapes":
+        own, shapes = self.pieces[step], (step.how, step.name) == ("plotted", "shapes")
+        sources = step.parents if (shapes and alone) or step.how == "echoed" else []
+        behind = [p for s in sources for p in self.pieces[s] if not self.is_input(p)]
+        if shapes:
             main = [piece for piece in behind if piece.size > 1 and not piece.optional]
             # A plot that nothing else accounts for must be found by its own coordinates.
             placed = (p for p in own if p.size and (p.size <= 4 or self.is_from_data(p)))

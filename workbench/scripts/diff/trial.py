@@ -14,7 +14,7 @@ from workbench.scripts.running.python_run import PythonProcess
 from workbench.scripts.running.run import Run
 from workbench.scripts.source import Document
 
-_MOST_HANDOVERS = 8
+_MOST_HANDOVERS = 12
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,10 +92,14 @@ class Trials:
                 for i, w in enumerate(ways)
                 for k in range(1, min(len(w), 4))
             )
-            for _, place, rank in [(0.0, 0, 0), *changes]:
+            # One way may pay only once another statement has the right one, so all come twice.
+            done: list[list[int]] = []
+            for _, place, rank in [(0.0, 0, 0), *changes, *changes]:
                 if runs >= _MOST_HANDOVERS or (kept and (best.is_settled() or not self.has_time)):
                     break
-                tried = [*choice[:place], rank, *choice[place + 1 :]]
+                if (tried := [*choice[:place], rank, *choice[place + 1 :]]) in done:
+                    continue
+                done.append(tried)
                 chosen = _compatible(ways, tried)
                 patches = dict(start.patches)
                 for handover in chosen:
@@ -105,6 +109,16 @@ class Trials:
                 if ran and (kept is None or trial.worth > best.worth):
                     best, choice, kept = trial, tried, chosen
             self.handovers += kept or []
+        return self._without_extra_draws(best, pictures)
+
+    def _without_extra_draws(self, best: Trial, pictures: int) -> Trial:
+        """A draw that no result needs is the port's own extra, and may have any distribution."""
+        for handover in [handover for handover in self.handovers if handover.is_unlike]:
+            own = handover.patches
+            patches = {key: patch for key, patch in best.patches.items() if key not in own}
+            if (trial := self.run(best.document, patches, pictures=pictures)).is_settled():
+                best = trial
+                self.handovers.remove(handover)
         return best
 
 

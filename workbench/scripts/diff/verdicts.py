@@ -215,7 +215,7 @@ def _is_moved(ours: Piece | None, theirs: Piece) -> bool:
 
 def _handed(handover: Handover) -> VariableDiff:
     ours, theirs = handover.step, handover.r_step
-    unlike = is_unlike(handover)
+    unlike = handover.is_unlike
     reason = "Each script drew its own random numbers, so the port was handed R's draws."
     verdict = Verdict.DISAGREE if unlike else Verdict.UNCHECKED
     places = theirs.place, ours.place, ours.place
@@ -229,10 +229,6 @@ def _handed(handover: Handover) -> VariableDiff:
         unlike,
         unlike=unlike,
     )
-
-
-def is_unlike(handover: Handover) -> bool:
-    return any(differ_in_distribution(*samples) for samples in handover.samples())
 
 
 def difference(

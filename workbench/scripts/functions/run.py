@@ -31,7 +31,7 @@ from workbench.runtime.settings import require_number
 from workbench.scripts.functions.cases import Arguments, as_python, nearby, shrunk
 from workbench.scripts.functions.outcome import CaseDiff, FunctionDiff
 
-_MOST_SHRUNK = 4
+_MOST_SHRUNK = 6
 _TOL = 1e-8
 _ROUNDING = Cause(
     "rounding",
@@ -75,8 +75,8 @@ def diff_function(
         return FunctionDiff(r_code, (), str(error))
     if inputs is None and all(case.refused[1] for case in found):
         raise InputError(f"R refuses every table x, so check the code. {found[0].reason}")
-    # One failure of each form is shrunk, the first.
-    firsts = {_form(case): case for case in found[::-1] if not case.verdict.passed}
+    # One failure of each kind and form is shrunk, the first.
+    firsts = {(case.kind, _form(case)): case for case in found[::-1] if not case.verdict.passed}
     chosen = {id(case) for case in list(firsts.values())[-_MOST_SHRUNK:]}
     return FunctionDiff(r_code, tuple(pair.shrunk(c) if id(c) in chosen else c for c in found))
 

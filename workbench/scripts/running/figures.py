@@ -10,14 +10,18 @@ import numpy as np
 
 from workbench.arrays import Array
 from workbench.checking.values.tree import Key, Value
+from workbench.scripts.running.run import Panel
 
 Mark = tuple[str, Value]
+
+_PER_CURVE = 12
 
 
 class Figures:
     def __init__(self) -> None:
         self.seen: dict[Any, int] = {}  # each figure, and the last statement that drew in it
         self._counts: dict[Any, int] = {}
+        self._panels: dict[Any, Panel] = {}
 
     def follow(self, thing: Any) -> None:
         """Watch a figure that pyplot does not know of. plotnine draws only on request."""
@@ -31,11 +35,11 @@ class Figures:
             with contextlib.suppress(Exception):
                 self.follow(thing.draw())
 
-    def new_marks(self, statement: int) -> list[Mark]:
+    def new_marks(self, statement: int) -> list[tuple[str, Value, Panel]]:
         if helpers := sys.modules.get("matplotlib._pylab_helpers"):
             for manager in helpers.Gcf.get_all_fig_managers():
                 self.seen.setdefault(manager.canvas.figure, -1)
-        marks: list[Mark] = []
+        marks: list[tuple[str, Value, Panel]] = []
         for figure in list(self.seen)[-20:]:
             for axes in figure.axes:
                 drawn, done = axes._children, self._counts.get(axes, 0)
@@ -44,8 +48,9 @@ class Figures:
                     axes, "_colorbar"
                 ):
                     self.seen[figure] = statement
+                    panel = self._panels.setdefault(axes, Panel(len(self._panels)))
                     with contextlib.suppress(Exception):
-                        marks += _marks(fresh)
+                        marks += ((*mark, panel) for mark in _marks(fresh))
         return marks
 
     def pictures(self, most: int) -> Iterator[tuple[int, bytes]]:
@@ -74,20 +79,46 @@ def _marks(artists: list[Any]) -> Iterator[Mark]:
             yield _mark("points" if dots else "line", artist.get_xydata())
         elif hasattr(artist, "_offsets3d"):
             yield _mark("points", np.column_stack(artist._offsets3d))
+        elif hasattr(artist, "levels"):
+            yield _mark("heights", _on_contours(artist))
+        elif hasattr(artist, "do_3d_projection"):
+            yield _mark("heights", _corners_in_space(artist))
         elif hasattr(artist, "get_segments"):
             yield from _paths("line", artist.get_segments())
         elif hasattr(artist, "get_offsets") and np.any(artist.get_offsets()):
             yield _mark("points", np.ma.filled(artist.get_offsets(), np.nan))
         elif hasattr(artist, "get_extent") or hasattr(artist, "get_coordinates"):
             yield "surface", _surface(artist.get_array())
-        elif hasattr(artist, "levels"):
-            # Contours keep no heights, so the values that they were drawn from stand for them.
-            yield _mark("shapes", np.zeros((1, 2)))
         elif hasattr(artist, "get_paths"):
             yield from _paths("shapes", [path.vertices for path in artist.get_paths()])
         elif hasattr(artist, "get_path") and artist not in bars:
-            corners = artist.get_patch_transform().transform(artist.get_path().vertices)
-            yield _mark("shapes", corners)
+            path = artist.get_patch_transform().transform_path(artist.get_path())
+            yield _mark("shapes", _outline(path))
+
+
+def _outline(path: Any) -> Array:
+    """The corners of a polygon, or points along a curved shape such as an ellipse."""
+    if path.codes is None or not np.isin(path.codes, (path.CURVE3, path.CURVE4)).any():
+        return np.asarray(path.vertices)
+    along = np.linspace(0, 1, _PER_CURVE + 1)[1:]
+    return np.vstack([curve(along if curve.degree > 1 else [1]) for curve, _ in path.iter_bezier()])
+
+
+def _on_contours(contours: Any) -> Array:
+    """Points of a surface, with their heights. Filled contours keep only the areas between."""
+    lines = ((z, line) for z in contours.levels for line in _lines_at(contours, z))
+    return np.vstack([np.column_stack([line, np.full(len(line), z)]) for z, line in lines])
+
+
+def _lines_at(contours: Any, level: float) -> list[Array]:
+    return list(contours._contour_generator.lines(level)[0])
+
+
+def _corners_in_space(artist: Any) -> Array:
+    """Of a mesh, whose corners matplotlib keeps under one of three names."""
+    if hasattr(artist, "_vec"):
+        return np.asarray(artist._vec[:3].T)
+    return np.vstack(list(artist._faces if hasattr(artist, "_faces") else artist._segments3d))
 
 
 def _paths(kind: str, paths: list[Array]) -> Iterator[Mark]:

@@ -6,6 +6,7 @@ as they were. Each statement's report stands behind a switch, which a long loop 
 
 import ast
 import copy
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -94,12 +95,14 @@ class _Writer:
             return [self._expression(node, context)]
         if isinstance(node, ast.Return) and node.value:
             number = self._declare(node, context)
-            seen = _call("returned", number, self._probe(copy.deepcopy(node.value), number))
+            seen = _call("returned", number, self._watched(node.value, number))
             node.value = ast.copy_location(ast.IfExp(_switch(number), seen, node.value), node.value)
             return [node]
         if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign) and node.value:
             number = self._declare(node, context)
-            node.value = self._probe(node.value, number)
+            if calls_in(node.value):
+                seen = self._watched(node.value, number)
+                node.value = ast.copy_location(ast.IfExp(_switch(number), seen, node.value), node)
             reports = [
                 r for name, whole in _targets(node) for r in _report(number, context, name, whole)
             ]
@@ -142,7 +145,7 @@ class _Writer:
 
     def _expression(self, node: ast.Expr, context: _Context) -> ast.stmt:
         number = self._declare(node, context)
-        value = self._probe(copy.deepcopy(node.value), number)
+        value = self._watched(node.value, number)
         if isinstance(value, ast.Call):
             _report_arguments(value, number)
         body: list[ast.stmt] = [ast.Expr(_call("shown", number, value))]
@@ -179,11 +182,31 @@ class _Writer:
         )
         return number
 
-    def _probe(self, value: ast.expr, number: int) -> ast.expr:
+    def _watched(self, value: ast.expr, number: int) -> ast.expr:
+        """A copy in which the inner calls report their values, since any of them may draw."""
+        value = copy.deepcopy(value)
+        names = {call: ast.unparse(call)[:80] for call in calls_in(value) if call is not value}
         for call in calls_in(value) if number in self._probed else ():
             where = call.lineno, call.col_offset, call.end_lineno, call.end_col_offset
             call.func = _call("called", number, ast.Constant(where), call.func)  # type: ignore[arg-type]
-        return value
+        watched: ast.expr = _InnerCalls(number, names).visit(value)
+        return watched
+
+
+class _InnerCalls(ast.NodeTransformer):
+    def __init__(self, number: int, names: dict[ast.Call, str]) -> None:
+        self._number, self._names, self._seen = number, names, Counter[str]()
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
+        """It may be compiled or pickled, and runs at another time."""
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        if (name := self._names.get(node)) is None:
+            return node
+        self._seen[name] += 1
+        return _call("drawn", self._number, ast.Constant(name + "'" * (self._seen[name] - 1)), node)
 
 
 def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:

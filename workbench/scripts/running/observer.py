@@ -25,6 +25,7 @@ from workbench.scripts.running.run import (
     PARTIAL,
     SOLVED,
     How,
+    Panel,
     StepKey,
     Variable,
 )
@@ -52,7 +53,8 @@ class _Known:
 
 
 class Observer:
-    """`emit` is given each step: its statement, how, its name, its value, its traits, its scope."""
+    """`emit` is given each step: its statement, how, its name, its value, its traits, its scope
+    and its panel."""
 
     def __init__(
         self,
@@ -75,6 +77,9 @@ class Observer:
         self._arguments: dict[int, list[Any]] = {}
         self._traits, self._printed = frozenset[str](), 0
         self._states = self._random_states()
+        self._quiet: set[tuple[int, str]] = set()  # the calls whose values are no draws
+        self._drawing: set[int] = set()  # the statements with a call that drew
+        self._unnoted = False  # whether something else has drawn in the running statement
 
     def ran(self, number: int) -> bool:
         """Note that a statement has run, and say whether its variables are to be reported."""
@@ -82,9 +87,30 @@ class Observer:
         self._new_text()
         self._shows(number)
         due = self._passes[number] <= LIMITS["passes"]
-        most = LIMITS["draws" if DREW in self._traits else "passes"]
+        draws = DREW in self._traits or number in self._drawing
+        most = LIMITS["draws" if draws else "passes"]
         self.on[number] = self._passes[number] < most and self._kept[number] < LIMITS["entries"]
-        return due or DREW in self._traits
+        return due or draws
+
+    def drawn(self, number: int, name: str, thing: Any) -> Any:
+        """The value of a call inside a statement, or R's numbers in its place if it was a draw."""
+        if (number, name) in self._quiet:
+            return thing
+        before, self._states = self._states, self._random_states()
+        value = snapshot(thing) if before != self._states else None
+        turn = self._turns[number, name]
+        if value is None or value.entries is None or turn >= LIMITS["draws"]:
+            self._unnoted |= before != self._states
+            self._quiet.add((number, name))
+            return thing
+        traits = frozenset([DREW])
+        if patch := self._patches.get((number, name, turn)):
+            thing = rebuilt(thing, (), patch[()])
+            value, traits = snapshot(thing), traits | {HANDED}
+        self._drawing.add(number)
+        self._kept[number] += value.size if value else 0
+        self._step(number, "drawn", name, value, traits)
+        return thing
 
     def assigned(self, number: int, variable: Variable, thing: Any) -> Any:
         """Returns the object that the variable is to hold: its own, or one with R's numbers."""
@@ -134,7 +160,8 @@ class Observer:
                     self._step(number, "printed", words, found)
         if thing is not None and not text and not shows:
             self._step(number, "printed", "", snapshot(thing) or self._as_text(thing))
-        most = LIMITS["shows" if text or shows else "draws" if DREW in self._traits else "passes"]
+        draws = DREW in self._traits or number in self._drawing
+        most = LIMITS["shows" if text or shows else "draws" if draws else "passes"]
         self.on[number] = self._passes[number] < most
 
     def finish(self) -> None:
@@ -159,7 +186,8 @@ class Observer:
                 frame = frame.f_back
             self._fixed[number] = self._read_traits(number, {**frame.f_globals, **frame.f_locals})
         before, self._states = self._states, self._random_states()
-        self._traits = self._fixed[number].union([DREW] if before != self._states else [])
+        drew, self._unnoted = self._unnoted or before != self._states, False
+        self._traits = self._fixed[number].union([DREW] if drew else [])
 
     def _random_states(self) -> list[Any]:
         def state(generator: Any) -> Any:
@@ -207,8 +235,8 @@ class Observer:
     def _shows(self, number: int) -> bool:
         marks, files = self.figures.new_marks(number), self.opened[:]
         self.opened.clear()
-        for kind, coordinates in marks:
-            self._step(number, "plotted", kind, coordinates)
+        for kind, coordinates, panel in marks:
+            self._step(number, "plotted", kind, coordinates, panel=panel)
         for path in files:
             self._step(number, "written", path, None)
         return bool(marks or files)
@@ -251,8 +279,10 @@ class Observer:
         value: Value | None,
         traits: frozenset[str] | None = None,
         scope: str = "",
+        panel: Panel | None = None,
     ) -> None:
-        self._emit(number, how, name, value, self._traits if traits is None else traits, scope)
+        traits = self._traits if traits is None else traits
+        self._emit(number, how, name, value, traits, scope, panel)
         key = number, name, self._turns[number, name]
         self._turns[number, name] += 1
         if key in self._awaited:

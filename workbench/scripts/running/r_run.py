@@ -15,7 +15,7 @@ from workbench.runtime.progress import progress_bar
 from workbench.scripts.running.folder import Workplace, home_of
 from workbench.scripts.running.r_log import entries_of
 from workbench.scripts.running.r_process import RProcess
-from workbench.scripts.running.run import DIGEST, LIMITS, LOADED, Run, Statement, Step, Stop
+from workbench.scripts.running.run import DIGEST, LIMITS, LOADED, Panel, Run, Statement, Step, Stop
 from workbench.scripts.running.text import numbers_in_file, numbers_in_text
 from workbench.scripts.source import Document
 
@@ -65,7 +65,7 @@ def _collected(process: RProcess) -> Run:
         found.id: found for found in (_statement(document, e) for e in entries if "statement" in e)
     }
     literals = {text for statement in statements.values() for text in statement.texts}
-    steps, files = [], {}
+    steps, files, panels = [], {}, _panels(entries)
     for entry in (entry for entry in entries if "step" in entry):
         statement, (how,), (name,) = statements[int(entry["step"][0])], entry["how"], entry["name"]
         value = _value(from_r_object(entry["value"]))
@@ -79,7 +79,11 @@ def _collected(process: RProcess) -> Run:
             name = text if "text" in entry else ""
         scope = statement.scope if how == "assigned" else ""
         traits = frozenset(entry["traits"] or ())
-        steps.append(step := Step(statement, how, name, value, traits, scope))
+        panel = panels.get(int(entry["on"][0])) if "on" in entry else None
+        if how == "plotted" and name in ("line", "labels"):
+            # Without a scale, as in a tree, lines and labels only say where things go.
+            name = "shapes" if panel and not panel.scale else name.replace("labels", "points")
+        steps.append(step := Step(statement, how, name, value, traits, scope, panel))
         if how == "written":
             files[name] = step
     for path, step in files.items():
@@ -100,6 +104,15 @@ def _collected(process: RProcess) -> Run:
             run.homes = {name.rpartition(":")[2]: package for name, (package,) in homes}
         run.has_functions |= "hidden" in entry
     return run
+
+
+def _panels(entries: list[dict[str, Any]]) -> dict[int, Panel]:
+    scaled = {int(entry["axis"][0]) for entry in entries if "axis" in entry}
+    windows = {int(entry["panel"][0]): entry["window"] for entry in entries if "panel" in entry}
+    return {
+        number: Panel(number, () if window is None else tuple(window.tolist()), number in scaled)
+        for number, window in windows.items()
+    }
 
 
 def _note_loaded(steps: list[Step], files: tuple[str, ...]) -> None:

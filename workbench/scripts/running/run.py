@@ -13,8 +13,9 @@ LIMITS = {"passes": 30, "draws": 20_000, "shows": 2000, "entries": 2_000_000}
 MOST_PICTURES = 12
 
 # A value is "given" by a file or a package, and "held" if a statement only passed it on. What a
-# library's function printed by itself is "echoed".
-How = Literal["given", "assigned", "held", "printed", "echoed", "plotted", "written"]
+# library's function printed by itself is "echoed". Random numbers that a call gave in the middle of
+# a statement are "drawn".
+How = Literal["given", "assigned", "held", "drawn", "printed", "echoed", "plotted", "written"]
 SHOWN = ("printed", "echoed", "plotted", "written")
 
 # What was observed of a step.
@@ -47,6 +48,15 @@ class Statement:
     inner: bool = False  # R notes the statement around it as well
 
 
+@dataclass(frozen=True, slots=True)
+class Panel:
+    """One pair of axes. Without a `scale`, its coordinates only say where things go on the page."""
+
+    number: int
+    window: tuple[float, ...] = ()  # the limits of x and then of y, where they cut marks off
+    scale: bool = True
+
+
 @dataclass(slots=True, eq=False)
 class Step:
     """One value of one pass through a statement. `name` is a variable's, a mark's or a file's."""
@@ -57,6 +67,7 @@ class Step:
     value: Value | None
     traits: frozenset[str] = frozenset()
     scope: str = ""
+    panel: Panel | None = None
     turn: int = 0
     index: int = 0
     parents: list["Step"] = field(default_factory=list)
@@ -113,6 +124,7 @@ def _connect(steps: list[Step]) -> None:
     turns = Counter[tuple[int, str]]()
     together: list[Step] = []
     before: list[Step] = []
+    drawn: dict[Statement, dict[str, Step]] = {}
     for index, step in enumerate(steps):
         statement, variable = step.statement, (step.scope, step.name)
         step.index, step.turn = index, turns[statement.id, step.name]
@@ -126,7 +138,11 @@ def _connect(steps: list[Step]) -> None:
             )
         given = [other for other in together[-8:] if other.how in ("given", "held")]
         within = [s for s in latest.get(variable, ()) if s.statement.inner and not statement.inner]
-        step.parents = list(dict.fromkeys([*before, *given, *within]))
+        draws = drawn.setdefault(statement, {})
+        if step.how == "drawn":
+            step.parents, draws[step.name] = list(dict.fromkeys(before)), step
+        else:
+            step.parents = list(dict.fromkeys([*before, *given, *within, *draws.values()]))
         for parent in step.parents:
             parent.children.append(step)
         together.append(step)

@@ -49,6 +49,8 @@ def _holds_results(thing: Any) -> bool:
     if isinstance(thing, list | tuple | dict):
         items = list(thing.values() if isinstance(thing, dict) else thing)
         return len(items) <= _MOST_PARTS * 100 and all(map(_holds_results, items[:20]))
+    if isinstance(thing, np.ndarray) and thing.dtype == object:
+        return all(map(_holds_results, thing.flat[:20]))
     library = type(thing).__module__.partition(".")[0]
     plain = ("builtins", "__main__", "numpy", "types", "fractions", "decimal", "collections")
     tabular = hasattr(type(thing), "__array__") or hasattr(type(thing), "toarray")

@@ -19,6 +19,7 @@ _LAYOUT = re.compile(
     r"|\[\d+ rows x \d+ columns\]|p ?< ?0?\.\d+",
     re.MULTILINE,
 )
+_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?=\.\d+(?![\d,]))")
 _LONGEST = 2_000_000
 _PICTURES = (".pdf", ".png", ".svg", ".jpg", ".jpeg", ".eps", ".ps", ".tif", ".tiff", ".html")
 
@@ -35,7 +36,8 @@ def numbers_in_text(
     known = np.concatenate([np.ravel(hint).real for hint in hints] or [np.empty(0)])[:10_000]
     entries: list[float] = []
     slack: list[float] = []
-    for token in _NUMBER.findall(_LAYOUT.sub(" ", text[:_LONGEST])):
+    text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text[:_LONGEST])
+    for token in _NUMBER.findall(_LAYOUT.sub(" ", text)):
         mantissa, _, exponent = token.lower().partition("e")
         decimals = len(mantissa.partition(".")[2])
         if not (whole or decimals or exponent) or len(exponent) > 4:
