@@ -32,4 +32,13 @@ class Scaling:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Scaled(Specification, Scaling):
+    """A specification that can work on the correlation scale.
+
+    Parameters
+    ----------
+    standardize : bool
+        Whether S is the correlation matrix, and not the covariance. Results are in the input's
+        units either way.
+    """
+
     standardize: bool = True

@@ -21,11 +21,27 @@ from workbench.runtime.settings import require_count
 class Covariance(Data):
     """A covariance or correlation matrix S from `n` observations.
 
-    S is used as given, and read as centred with divisor n. It may be typed from a paper: one
-    triangle, stars, an empty diagonal or mirrored entries that differ in their last digit. An
-    indefinite matrix is an error unless `repair` is set, which moves the correlations as little
-    as it can, keeps the variances, and leaves no eigenvalue below `eigenvalue_floor`. By default
-    that floor is the size of the matrix's sampling error.
+    Parameters
+    ----------
+    matrix : DataFrame or array
+        S, which is used as given, and read as centred with divisor n. It may be typed from a paper:
+        one triangle, stars, an empty diagonal or mirrored entries that differ in their last digit.
+    n : int, optional
+        The sample size, which criteria, tests and posteriors need.
+    names : sequence of str, optional
+        The variables' names. By default they are the matrix's labels.
+    repair : bool
+        Whether to repair an indefinite matrix, which is otherwise an error. That moves the
+        correlations as little as it can, and keeps the variances.
+    eigenvalue_floor : float, optional
+        The smallest eigenvalue that a repair leaves. By default it is the size of the matrix's
+        sampling error.
+
+    Examples
+    --------
+    >>> given = wb.Covariance([[1.0, 0.5], [0.5, 1.0]], n=100)
+    >>> wb.GraphicalLasso(0.1).fit(given).edge_count
+    1
     """
 
     _typed: tuple[pd.DataFrame, list[object] | None] | None = None

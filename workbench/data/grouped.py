@@ -22,11 +22,26 @@ _SEVERAL = "these are several samples, so take one of them from `.samples`"
 
 
 class Grouped(Data):
-    """The rows of `table`, split into samples. `by` is a column's name, or one label for each row.
+    """The rows of a table, split into samples.
 
-    Any other keyword is one of `Observations`, which reads each sample by itself. `samples` holds
-    them by label, in sorted order, and `codes` gives each row's position in that order. Samples
-    that look like correlation matrices are refused, unless `names` is given.
+    `samples` holds them by label, in sorted order, and `codes` gives each row's position in that
+    order. Samples that look like correlation matrices are refused, unless `names` is given.
+
+    Parameters
+    ----------
+    table : DataFrame or array
+        The observations of all the groups.
+    by : str or sequence
+        The name of the column that holds the groups, or one label for each row.
+    **reading : keywords
+        Any settings of `Observations`, which reads each sample by itself.
+
+    Examples
+    --------
+    >>> table = wb.BandDesign(5).sample(200, seed=1).data
+    >>> groups = wb.Grouped(table, ["men", "women"] * 100)
+    >>> wb.GraphicalLasso(0.2).fit(groups)["women"].data.n
+    100
     """
 
     n: int

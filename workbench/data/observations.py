@@ -43,23 +43,45 @@ _LATENT_NOTES = {
 class Observations(Data):
     """One row for each observation and one column for each variable.
 
-    `mean` is the known mean, one number or one for each column; by default it is estimated.
-
-    `missing` says what to do about empty cells: raise an "error", keep the "complete" rows, take
-    "pairwise" correlations, or maximise the normal likelihood by "em".
-
-    `transform` replaces each column by its normal scores, by "shrinkage" or "truncation".
-    `correlation` of "kendall", "spearman" or "polychoric" estimates the correlation of latent
-    standard normal variables; `transform="skeptic"` is huge's name for "spearman". Results then
-    describe the scores or the latent variables, and have no units. "auto" takes each column of
-    whole numbers with at most seven values as ordinal, and gives each pair its polychoric,
-    polyserial or Pearson correlation.
+    Under a transform or a latent correlation, results describe the scores or the latent variables,
+    and have no units.
 
     Correlations from incomplete rows, ranks or levels are less precise than their number of rows
-    suggests. Criteria, tests and posteriors therefore use `effective_n`, unless `sample_size` gives
-    a number, or "rows" as most R packages take it. Such a matrix can also be indefinite or nearly
-    singular. It is then moved as little as possible to have no eigenvalue below its own sampling
-    error, or below `eigenvalue_floor` if that is given, and `repair` says how.
+    suggests, so criteria, tests and posteriors use `effective_n`. Such a matrix can also be
+    indefinite or nearly singular. It is then repaired by as small a move as possible, and `repair`
+    says how.
+
+    Parameters
+    ----------
+    table : DataFrame or array
+        The observations.
+    names : sequence of str, optional
+        The variables' names. By default they are the table's.
+    mean : float or sequence of float, optional
+        The known mean: one number, or one for each column. By default it is estimated.
+    missing : {"error", "complete", "pairwise", "em"}
+        What to do about empty cells: raise an error, keep the complete rows, take pairwise
+        correlations, or maximise the normal likelihood by the EM algorithm.
+    transform : {"shrinkage", "truncation", "skeptic"}, optional
+        The first two replace each column by its normal scores, as `NormalScores` does. "skeptic" is
+        huge's name for `correlation="spearman"`.
+    correlation : {"pearson", "kendall", "spearman", "polychoric", "auto"}
+        "kendall", "spearman" and "polychoric" estimate the correlation of latent standard normal
+        variables. "auto" takes each column of whole numbers with at most seven values as ordinal,
+        and gives each pair its polychoric, polyserial or Pearson correlation.
+    sample_size : int or "rows", optional
+        A number to use in place of the effective sample size, or "rows" for the number of rows, as
+        most R packages take it.
+    eigenvalue_floor : float, optional
+        The smallest eigenvalue that a repair leaves. By default it is the size of the matrix's
+        sampling error.
+
+    Examples
+    --------
+    >>> table = wb.BandDesign(5).sample(100, seed=1).data
+    >>> table.iloc[0, 0] = float("nan")
+    >>> wb.Observations(table, missing="complete").n
+    99
     """
 
     n: int

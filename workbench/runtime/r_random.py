@@ -24,7 +24,18 @@ _HASHED_POPULATION = 10**7
 
 
 class RRandom(Public):
-    """What R draws after `set.seed(seed)`, with the default generators of R 3.6 and later."""
+    """What R draws after `set.seed(seed)`, with the default generators of R 3.6 and later.
+
+    Parameters
+    ----------
+    seed : int
+        The number that R's `set.seed` would be given.
+
+    Examples
+    --------
+    >>> wb.RRandom(1).sample(10, 3).tolist()
+    [9, 4, 7]
+    """
 
     def __init__(self, seed: int) -> None:
         if require_count("seed", seed, at_least=1 - _INTEGER_LIMIT) >= _INTEGER_LIMIT:

@@ -31,14 +31,26 @@ _DOUBLES_PER_FIT = 250
 class Study(Public):
     """Fit every estimator, on every backend that it has, to the same samples of every design.
 
-    `designs`, `estimators` and `metrics` are each one item, a list, or a dict by label.
+    A sample depends only on the seed, its design's label, n and its replicate's number.
 
-    - A design is a `wb.Design`, or a function `(n, seed)` that returns `(data, truth)`.
-    - An estimator is a specification, or a function of the data, which gets `seed` and `backend`
-      if it has parameters of those names.
-    - A metric is a function `(fit, truth)` that returns a number, or a dict of them.
-
-    A sample depends only on `seed`, its design's label, n and its replicate's number.
+    Parameters
+    ----------
+    designs : Design, function, list or dict
+        One design, a list of them, or a dict by label. A design is a `wb.Design`, or a function
+        `(n, seed)` that returns `(data, truth)`.
+    estimators : Estimator, function, list or dict
+        The estimators, given likewise. A function takes the data, and gets `seed` and `backend` if
+        it has parameters of those names.
+    n : int or sequence of int
+        The sample sizes.
+    replicates : int
+        The number of samples of each size from each design.
+    backends : str or sequence of str
+        The backends to fit on. Each estimator is fitted on those of them that it has.
+    metrics : function, list or dict
+        Functions `(fit, truth)` that each return a number, or a dict of them.
+    seed : int
+        The seed from which every sample's own is derived.
     """
 
     designs: Any

@@ -171,13 +171,29 @@ class Sampler(Estimator[P], ABC):
     """A posterior that is explored by `chains` seeded chains.
 
     By default the run doubles until R-hat is at most 1.01, the effective sample size at least 400
-    and every entry's Monte Carlo error at most `tol` (in probability, or on the correlation scale),
-    up to `max_iter` draws a chain: by default 131,072, or as many as take a few minutes. `draws`
-    fixes the length of each chain instead. `burn_in` is a quarter of the draws by default.
-    `keep_draws` stores every state.
+    and every entry's Monte Carlo error at most `tol`.
 
     A subclass defines `target`, and has a native backend that wraps `self.sample(data, seed)` in a
     `PosteriorFit`.
+
+    Parameters
+    ----------
+    draws : int, optional
+        The number of draws in each chain. By default the run doubles until R-hat is at most 1.01,
+        the effective sample size is at least 400, and the Monte Carlo error is within `tol`.
+    burn_in : int, optional
+        The number of draws that each chain discards first. By default it is a quarter of the draws.
+    chains : int
+        The number of independent chains, at most 256.
+    tol : float
+        The largest Monte Carlo standard error of any entry at which the run counts as mixed, in
+        probability or on the correlation scale.
+    max_iter : int, optional
+        The most draws in a chain when `draws` is not given. By default it is 131,072, or as many as
+        take a few minutes.
+    keep_draws : bool
+        Whether to store every draw. Otherwise the result repeats the seeded run when it is first
+        asked for draws.
     """
 
     accuracy_settings: ClassVar[tuple[str, ...]] = (

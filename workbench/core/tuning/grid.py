@@ -31,9 +31,17 @@ def _descending(_name: str, grid: object) -> tuple[float, ...]:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Grid(Specification):
-    """The values in `grid`, or else `grid_size` log-spaced penalties.
+    """The values among which a rule searches.
 
-    Those run from the smallest that selects nothing down to `grid_ratio` times it.
+    Parameters
+    ----------
+    grid : sequence of float, optional
+        The penalties or bandwidths to try. By default the penalties are log-spaced, from the
+        smallest that selects nothing downwards.
+    grid_size : int
+        The number of penalties in the default grid.
+    grid_ratio : float
+        The smallest penalty of the default grid, as a proportion of the largest.
     """
 
     grid: Annotated[tuple[float, ...] | ArrayLike, _descending] | None = None

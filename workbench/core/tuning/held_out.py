@@ -62,6 +62,11 @@ class CrossValidation(SplitRule):
     """Minimise the loss on held-out rows, averaged over all rows.
 
     The folds are R's `sample(rep(1:folds, length.out = n))`, as in glmnet.
+
+    Parameters
+    ----------
+    folds : int
+        The number of folds, at least 2.
     """
 
     folds: CountFromTwo = 5
@@ -88,8 +93,15 @@ class CrossValidation(SplitRule):
 class RandomSplits(SplitRule):
     """Minimise the loss on held-out rows, averaged over random splits.
 
-    Each of `replicates` splits trains on R's `sample(n, floor(n * training))`. By default
-    `training` is 1 - 1 / log n, and 1/3 for banding and tapering (Bickel and Levina 2008).
+    Each split trains on R's `sample(n, floor(n * training))`.
+
+    Parameters
+    ----------
+    replicates : int
+        The number of splits.
+    training : float, optional
+        The proportion of the rows on which each split trains. By default it is 1 - 1 / log n, and
+        1/3 for banding and tapering (Bickel and Levina 2008).
     """
 
     replicates: Count = 50

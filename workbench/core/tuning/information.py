@@ -22,8 +22,16 @@ _LASTING_SHARE = 0.9
 class EBIC(GridRule):
     """Minimise -2 log-likelihood + edges (log n + 4 gamma log p) (Foygel and Drton 2010).
 
-    The default grid is that of qgraph's EBICglasso. So is `threshold`: before a graphical lasso is
-    scored, its entries below log(p (p - 1) / 2) / sqrt(n) on the correlation scale are set to zero.
+    The default grid is that of qgraph's EBICglasso.
+
+    Parameters
+    ----------
+    gamma : float
+        The weight of the extra price on each edge. Zero gives BIC, and a larger value a sparser
+        fit.
+    threshold : bool
+        Whether to set a graphical lasso's entries below log(p (p - 1) / 2) / sqrt(n), on the
+        correlation scale, to zero before it is scored, as qgraph's option of this name does.
     """
 
     criterion: ClassVar[str] = "EBIC"

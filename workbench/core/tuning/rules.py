@@ -107,8 +107,11 @@ class SavedState(Public):
 class RandomRule(Rule):
     """A rule that draws what R draws after `set.seed(seed)`.
 
-    `random_state`, a `wb.RRandom` or a saved `.Random.seed`, takes the seed's place. It is copied,
-    so the rule gives the same answer every time.
+    Parameters
+    ----------
+    random_state : RRandom or array, optional
+        A stream of R's random numbers, or a saved `.Random.seed`, which takes the place of the
+        fit's seed. It is copied, so the rule gives the same answer every time.
     """
 
     random_state: SavedState | RRandom | ArrayLike | None = None

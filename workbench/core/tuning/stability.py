@@ -31,13 +31,25 @@ _KEPT_DOUBLES = 2**24
 class StARS(GridRule, RandomRule):
     """The last penalty before the graph's instability over subsamples reaches `threshold`.
 
-    Instability is the mean over pairs of 4 f (1 - f), f being the share of subsamples with that
-    edge (Liu, Roeder and Wasserman 2010). `subsample` is the share of rows in each: by default
-    10 / sqrt(n), or 0.8 up to n = 144. The defaults are those of huge.select.
+    Instability is the mean over pairs of 4 f (1 - f), f being the proportion of subsamples with
+    that edge (Liu, Roeder and Wasserman 2010). The defaults are those of huge.select.
 
     In a small graph, real edges of like strength make it unstable while they enter. So up to 50
     variables, a later stable stretch of the curve is taken if its penalties exceed the chance
-    level. `first_crossing` turns that off, which is the paper's rule and huge's.
+    level.
+
+    Parameters
+    ----------
+    threshold : float
+        The instability at which the graph counts as unstable.
+    replicates : int
+        The number of subsamples.
+    subsample : float, optional
+        The proportion of the rows in each subsample. By default it is 10 / sqrt(n), or 0.8 up to n
+        = 144.
+    first_crossing : bool
+        Whether to stop where the instability first reaches the threshold, even in a small graph.
+        That is the paper's rule and huge's.
     """
 
     criterion: ClassVar[str] = "instability"

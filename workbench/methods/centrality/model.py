@@ -43,11 +43,21 @@ _MOST_POSTERIOR_DRAWS = 1000
 class Centrality(Estimator[CentralityFit]):
     """The centrality of each node of an estimated graph, with intervals and difference tests.
 
-    The measures are degree, strength, expected influence, closeness and betweenness (Opsahl,
-    Agneessens and Skvoretz 2010), as in qgraph's `centrality_auto`; bridge measures (Jones, Ma and
-    McNally 2021) if the variables have `groups`; and predictability if the edges are partial
-    correlations. `measures` chooses among them. There are intervals at `level` if `estimator` is a
-    `Bootstrap` or a posterior.
+    The measures are those of Opsahl, Agneessens and Skvoretz (2010), as in qgraph's
+    `centrality_auto`, and the bridge measures of Jones, Ma and McNally (2021).
+
+    Parameters
+    ----------
+    estimator : Estimator
+        The estimator of the graph. A `Bootstrap` or a posterior also gives intervals.
+    groups : mapping or sequence, optional
+        Each variable's group, by name or in the columns' order. The bridge measures need it.
+    measures : sequence of str, optional
+        The measures to compute. By default they are "degree", "strength", "expected_influence",
+        "closeness" and "betweenness", with the bridge measures if there are groups, and
+        "predictability" if the edges are partial correlations.
+    level : float
+        The level of the intervals.
     """
 
     estimator: InnerEstimator = GraphicalLasso()

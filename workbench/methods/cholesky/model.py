@@ -38,9 +38,13 @@ class BandedCholesky(Tunable[CholeskyFit]):
     """Banded precision matrix by regressing each variable on its nearest predecessors.
 
     This is the maximum likelihood estimate under a graph that joins columns at most `bandwidth`
-    apart (Wu and Pourahmadi 2003; Bickel and Levina 2008), so the columns' order matters. By
-    default the bandwidth minimises the held-out Gaussian loss, among the first `grid_size` of the
-    rule or those in its `grid`.
+    apart (Wu and Pourahmadi 2003; Bickel and Levina 2008), so the columns' order matters.
+
+    Parameters
+    ----------
+    bandwidth : int or rule
+        The number of predecessors in each regression. A rule minimises the held-out Gaussian loss,
+        among its first `grid_size` bandwidths or those in its `grid`.
     """
 
     tuned_fields = ("bandwidth",)
@@ -93,10 +97,19 @@ class BandedCholesky(Tunable[CholeskyFit]):
 class LassoCholesky(Tunable[CholeskyFit]):
     """Positive definite estimate by a lasso of each variable on all its predecessors.
 
-    Row j of A minimises |x_j - X a|^2 / (2 n) + penalty * sum |a_k| over earlier columns, which
-    are standardised if `standardize` is set. With D the residual sums of squares over n, the
-    precision is (I - A)' D^-1 (I - A), after Huang, Liu, Pourahmadi and Liu (2006). The columns'
-    order matters. `tol` bounds the violation of the optimality conditions on the correlation scale.
+    Row j of A minimises ``|x_j - X a|^2 / (2 n) + penalty * sum |a_k|`` over earlier columns. With
+    D the residual sums of squares over n, the precision is (I - A)' D^-1 (I - A), after Huang, Liu,
+    Pourahmadi and Liu (2006). The columns' order matters.
+
+    Parameters
+    ----------
+    penalty : float or rule
+        The lasso penalty, which all the regressions share, or a rule that chooses it.
+    standardize : bool
+        Whether the penalty applies to standardised columns. Results are in the input's units either
+        way.
+    tol : float
+        The largest violation of the optimality conditions, on the correlation scale.
     """
 
     rules = LIKELIHOOD_RULES

@@ -44,11 +44,26 @@ class NetworkComparison(Estimator[ComparisonFit]):
     """Permutation test of whether two groups have the same network.
 
     It tests the largest difference in an edge, the difference in global strength, each edge, and
-    each node's `measures` (van Borkulo et al. 2023). Every permutation fits both groups again,
+    each node's centrality (van Borkulo et al. 2023). Every permutation fits both groups again,
     tuning included. The groups are first given the same margins, so a difference in means is no
-    difference in networks. With `paired`, the groups' rows match in order, and are swapped within
-    pairs. The adjustment "max" refers each edge or node to the largest permuted difference
-    (Westfall and Young 1993).
+    difference in networks.
+
+    Parameters
+    ----------
+    estimator : Estimator
+        The estimator of each group's network.
+    permutations : int
+        The number of random permutations.
+    paired : bool
+        Whether the groups' rows match in order. They are then swapped within pairs.
+    adjust : {"max", "holm", "bonferroni", "bh", "by", "none"}
+        The adjustment of the edges' and the nodes' p-values for their number. "max" refers each to
+        the largest permuted difference (Westfall and Young 1993). "bh" and "by" control the false
+        discovery rate.
+    measures : sequence of str
+        The centrality measures to compare at each node, named as in `Centrality`.
+    groups : mapping or sequence, optional
+        Each variable's group, for the bridge measures. These are not the two groups of rows.
     """
 
     joins_groups = True

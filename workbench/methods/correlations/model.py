@@ -83,6 +83,11 @@ class RankCorrelation(Estimator[CorrelationFit]):
     """Spearman's rho or Kendall's tau-b themselves, with no sine map and no repair.
 
     With gaps, each pair is ranked over the rows it shares.
+
+    Parameters
+    ----------
+    kind : {"spearman", "kendall"}
+        Which of the two coefficients to compute.
     """
 
     kind: RankKind = "spearman"
@@ -103,9 +108,14 @@ class RankCorrelation(Estimator[CorrelationFit]):
 class NormalScores(Estimator[NormalScoresFit]):
     """The table after the nonparanormal transform, as in `huge.npn`.
 
-    "shrinkage" is the normal quantile of rank / (n + 1); "truncation" is that of rank / n, kept
-    1 / (4 n^(1/4) sqrt(pi log n)) away from 0 and 1. Each column is then divided by its own `sd`.
-    n counts the column's observed cells, and gaps stay gaps.
+    Each column of scores is divided by its own standard deviation. n counts the column's observed
+    cells, and gaps stay gaps.
+
+    Parameters
+    ----------
+    kind : {"shrinkage", "truncation"}
+        "shrinkage" takes the normal quantile of rank / (n + 1). "truncation" takes that of rank /
+        n, kept 1 / (4 n^(1/4) sqrt(pi log n)) away from 0 and 1.
     """
 
     kind: ScoreKind = "shrinkage"

@@ -36,8 +36,13 @@ class CorrelationThreshold(Tunable[CorrelationGraphFit]):
     """Graph of the pairs whose absolute correlation exceeds the penalty.
 
     Its edges are marginal, not conditional, dependences. It has the connected components of the
-    graphical lasso at the same penalty. `penalty` is a number, or a rule that needs no likelihood:
-    ChanceLevel, which is the default, EdgeCount, StARS or RIC.
+    graphical lasso at the same penalty.
+
+    Parameters
+    ----------
+    penalty : float or rule
+        The size that a correlation must exceed, or a rule that needs no likelihood: `ChanceLevel`,
+        `EdgeCount`, `StARS` or `RIC`.
     """
 
     rules = RULES_WITHOUT_LIKELIHOOD

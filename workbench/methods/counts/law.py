@@ -77,9 +77,18 @@ def _numbers(**bounds: float) -> Validator:
 class DiscreteWeibull(Specification):
     """Counts from 0 with P(Y >= y) = q^(y^beta). At `beta=1` this is the geometric distribution.
 
-    A smaller `beta` gives a longer tail, and a larger one can give less spread than a Poisson
-    count has. With probability `zero_inflation` the count is 0 instead. Each setting is a number,
-    or an array that broadcasts against the counts, such as one value for each column.
+    Each setting is a number, or an array that broadcasts against the counts, such as one value for
+    each column.
+
+    Parameters
+    ----------
+    q : float or array
+        The probability of a count above 0, before any zero inflation.
+    beta : float or array
+        The shape. A smaller one gives a longer tail, and a larger one can give less spread than a
+        Poisson count has.
+    zero_inflation : float or array
+        The probability that the count is replaced by 0.
     """
 
     q: Annotated[ArrayLike, _numbers(above=0, below=1)] = 0.5

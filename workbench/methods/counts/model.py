@@ -40,11 +40,20 @@ _R_DRAWS = 5000
 class DiscreteWeibullRegression(Sampler[CountRegressionFit]):
     """Bayesian regression of a count on the other columns, with a discrete Weibull distribution.
 
-    Row i of `response` has P(Y >= y) = q_i^(y^beta_i), and both logit q_i and log beta_i are linear
-    in the other columns. Text and categories get a term for each level but the first. Coefficients
-    have independent N(0, `prior_sd`^2) priors, on standardised covariates if `standardize` is set.
-    By default `prior_sd` is 10, or sqrt(m) log(1 + m) for a mean count m at which that is more.
-    With `zero_inflated`, a share of the counts that has a uniform prior is 0 instead.
+    Row i of the response has P(Y >= y) = q_i^(y^beta_i), and both logit q_i and log beta_i are
+    linear in the other columns. Text and categories get a term for each level but the first.
+
+    Parameters
+    ----------
+    response : str or int
+        The column of counts, by name or position.
+    zero_inflated : bool
+        Whether a proportion of the counts, which has a uniform prior, is replaced by 0.
+    prior_sd : float, optional
+        The standard deviation of the coefficients' independent normal priors, whose mean is 0. By
+        default it is 10, or sqrt(m) log(1 + m) for a mean count m at which that is more.
+    standardize : bool
+        Whether the prior is on the coefficients of standardised covariates.
     """
 
     response: str | int

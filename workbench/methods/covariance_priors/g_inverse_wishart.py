@@ -30,10 +30,19 @@ class GInverseWishart(ScriptedSampler[CovarianceGraphPosterior]):
     """Posterior of a covariance matrix whose zeros are known.
 
     The prior is det(Σ)^(-(delta + 2p)/2) etr(-scale Σ^-1 / 2) over positive definite Σ that vanish
-    off `graph` (Silva and Ghahramani 2009). That is a covariance graph: a missing edge is a
-    marginal independence. On a sparse graph a positive `delta` weighs as much as 2p observations,
-    so by default it is lowered to weigh as much as about three. `scale` is in the input's units; a
-    number c means c I. By default it is diagonal, and centres the prior on the sample variances.
+    off the graph (Silva and Ghahramani 2009).
+
+    Parameters
+    ----------
+    graph : graph
+        The marginal graph, in which a missing edge is a zero covariance: a fit, an adjacency matrix
+        or a list of pairs.
+    delta : float, optional
+        The prior's shape. On a sparse graph a positive value weighs as much as 2p observations, so
+        by default it is lowered to weigh as much as about three.
+    scale : float or matrix, optional
+        The prior's scale, in the input's units; a number c means c I. By default it is diagonal,
+        and centres the prior on the sample variances.
     """
 
     graph: MarginalGraph

@@ -54,7 +54,22 @@ def _posterior_root(scale: Matrix, scatter: Matrix) -> Matrix:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class PostProcessed(ScriptedSampler[PostProcessedFit], Tunable[PostProcessedFit]):
-    """Draws from IW(df + n, scale + n S), each made sparse and then positive definite."""
+    """Draws from IW(df + n, scale + n S), each made sparse and then positive definite.
+
+    Parameters
+    ----------
+    df : float, optional
+        The prior's degrees of freedom. By default they are p + bandwidth for banding, and p + 1 for
+        thresholding.
+    scale : float or matrix, optional
+        The prior's scale, in the input's units; a number c means c I. By default it is the identity
+        on the scale of S.
+    floor : float
+        The smallest eigenvalue of a processed draw, on the scale of S.
+    standardize : bool
+        Whether S is the correlation matrix, and not the covariance. Results are in the input's
+        units either way.
+    """
 
     rules = (CrossValidation, RandomSplits)
     held_out_criterion = "held-out negative log density"
@@ -165,11 +180,14 @@ class PostProcessed(ScriptedSampler[PostProcessedFit], Tunable[PostProcessedFit]
 class BandedPosterior(PostProcessed):
     """Banded covariance with credible intervals, by post-processing an inverse Wishart posterior.
 
-    Each draw of IW(df + n, scale + n S) keeps its entries with |i - j| <= `bandwidth`, and then
-    gains the least multiple of I that lifts its eigenvalues to `floor` (Lee, Lee and Lee 2023). By
-    default df = p + bandwidth, and the scale is I. S is the correlation matrix if `standardize` is
-    set; a `scale` that is given is in the input's units. A rule chooses the bandwidth by held-out
-    predictive density.
+    Each draw of IW(df + n, scale + n S) is banded, and then gains the least multiple of I that
+    lifts its eigenvalues to `floor` (Lee, Lee and Lee 2023).
+
+    Parameters
+    ----------
+    bandwidth : int or rule
+        The greatest distance from the diagonal at which entries are kept. A rule chooses it by
+        held-out predictive density.
     """
 
     tuned_fields = ("bandwidth",)
@@ -201,11 +219,16 @@ class BandedPosterior(PostProcessed):
 class ThresholdedPosterior(PostProcessed):
     """Sparse covariance with credible intervals, by post-processing an inverse Wishart posterior.
 
-    Each draw of IW(df + n, scale + n S) loses its off-diagonal entries up to `threshold` in size,
-    and under `shape="lasso"` the rest shrink by it. It then gains the least multiple of I that
-    lifts its eigenvalues to `floor` (Lee and Lee 2023). By default df = p + 1, and the scale is I.
-    S is the correlation matrix if `standardize` is set; a `scale` that is given is in the input's
-    units. A rule chooses the threshold by held-out predictive density.
+    Each draw of IW(df + n, scale + n S) is thresholded, and then gains the least multiple of I that
+    lifts its eigenvalues to `floor` (Lee and Lee 2023).
+
+    Parameters
+    ----------
+    threshold : float or rule
+        The size up to which entries off the diagonal become zero, on the scale of S. A rule chooses
+        it by held-out predictive density.
+    shape : {"hard", "lasso"}
+        "hard" leaves the other entries as they are, and "lasso" shrinks them by the threshold.
     """
 
     tuned_fields = ("threshold",)

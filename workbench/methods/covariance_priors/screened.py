@@ -65,10 +65,16 @@ class ScreenedBetaMixture(BetaMixture):
     """Sparse covariance of hundreds of variables, by the beta mixture on screened pairs.
 
     A pair whose sample correlation is at most a cutoff in size is held at zero, and the rest have
-    the prior of `BetaMixture`, by default with tau² = log p / (n p²) (Lee, Jo, Lee and Lee 2022).
-    `screen` is that cutoff, or "bayes-factor" for the paper's, which loses 5% of the pairs whose
-    true correlation is 0.25. With few rows that keeps much noise, so "auto" raises it until each
-    variable keeps about one partner by chance. On heavy tails, about one pair in all passes so.
+    the prior of `BetaMixture` (Lee, Jo, Lee and Lee 2022).
+
+    Parameters
+    ----------
+    screen : float, "auto" or "bayes-factor"
+        The cutoff. "bayes-factor" is the paper's, which loses 5% of the pairs whose true
+        correlation is 0.25. With few rows that keeps much noise, so "auto" raises it until each
+        variable keeps about one partner by chance, or on heavy tails about one pair in all.
+    tau : float, optional
+        The global scale of the entries that pass. By default tau² = log p / (n p²).
     """
 
     most_variables: ClassVar[int] = 500

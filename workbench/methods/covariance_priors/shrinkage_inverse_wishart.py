@@ -46,11 +46,21 @@ class Family(NamedTuple):
 class ShrinkageInverseWishart(ScriptedSampler[CovariancePosterior]):
     """Posterior mean covariance under a prior that lets eigenvalues come together.
 
-    The prior is det(Σ)^-a etr(-scale Σ^-1 / 2) / prod_{i<j} (l_i - l_j)^b, with l the eigenvalues
-    and 0 <= b <= 1 (Berger, Sun and Song 2020). b = 0 is the inverse Wishart, whose mean is exact.
-    `scale` is in the input's units; a number c means c I. With none, the prior is for standardised
-    variables, with the scale that at b = 1 makes its mean I. `prior` names an objective case in
-    place of all three.
+    The prior is ``det(Σ)^-a etr(-scale Σ^-1 / 2) / prod_{i<j} (l_i - l_j)^b``, with l the
+    eigenvalues (Berger, Sun and Song 2020).
+
+    Parameters
+    ----------
+    a : float
+        The power of the determinant. The default scale needs a > 2.
+    b : float
+        The power of the gaps between eigenvalues, from 0 to 1. Zero gives the inverse Wishart,
+        whose mean is exact.
+    scale : float or matrix, optional
+        The prior's scale, in the input's units; a number c means c I. With none, the prior is for
+        standardised variables, with the scale that at b = 1 makes its mean I.
+    prior : {"reference", "modified-reference", "uniform", "jeffreys", "constant"}, optional
+        An objective prior, in place of `a`, `b` and `scale`.
     """
 
     a: NonNegative = _DEFAULT_A

@@ -42,7 +42,16 @@ _BetaShape = Annotated[float, number(at_least=0.1)]
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class EntrywisePrior(ScriptedSampler[P]):
-    """Independent entries of the matrix `quantity`, jointly truncated to positive definiteness."""
+    """Independent entries of the matrix `quantity`, jointly truncated to positive definiteness.
+
+    Parameters
+    ----------
+    rate : float
+        Twice the rate of the exponential prior on each diagonal entry.
+    standardize : bool
+        Whether the prior is for standardised variables. Results are in the input's units either
+        way.
+    """
 
     quantity: ClassVar[str] = "covariance"
     most_variables: ClassVar[int] = 200
@@ -61,7 +70,17 @@ class EntrywisePrior(ScriptedSampler[P]):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class SpikeSlab(EntrywisePrior[P]):
-    """The settings that the two spike-and-slab models share."""
+    """The settings that the two spike-and-slab models share.
+
+    Parameters
+    ----------
+    spike : float
+        The prior standard deviation of an entry where there is no edge. Zero is a point mass.
+    slab : float
+        The prior standard deviation of an entry where there is an edge. It must exceed `spike`.
+    edge_prior : float, optional
+        The probability of the slab. By default it is min(1/2, 2/(p - 1)).
+    """
 
     spike: NonNegative = 0.02
     slab: Annotated[float, number(at_least=1e-50, at_most=1e50)] = 1.0
@@ -101,10 +120,8 @@ class SpikeSlab(EntrywisePrior[P]):
 class SpikeSlabPrecision(SpikeSlab[PrecisionPosterior]):
     """Concentration graph by a spike-and-slab prior on the precision matrix.
 
-    Each off-diagonal entry is N(0, slab²) with probability `edge_prior`, by default
-    min(1/2, 2/(p - 1)), and else N(0, spike²); `spike=0` is a point mass. Diagonal entries are
-    exponential with rate `rate` / 2. The joint law is truncated to positive definite matrices (Wang
-    2015). The prior is for standardised variables if `standardize` is set.
+    Each off-diagonal entry is N(0, slab²) or N(0, spike²), and diagonal entries are exponential.
+    The joint distribution is truncated to positive definite matrices (Wang 2015).
     """
 
     quantity: ClassVar[str] = "precision"
@@ -117,10 +134,8 @@ class SpikeSlabPrecision(SpikeSlab[PrecisionPosterior]):
 class SpikeSlabCovariance(SpikeSlab[CovarianceGraphPosterior]):
     """Covariance graph by a spike-and-slab prior on the covariance matrix.
 
-    Each off-diagonal entry is N(0, slab²) with probability `edge_prior`, by default
-    min(1/2, 2/(p - 1)), and else N(0, spike²); `spike=0` is a point mass. Variances are exponential
-    with rate `rate` / 2. The joint law is truncated to positive definite matrices (Wang 2015). The
-    prior is for standardised variables if `standardize` is set.
+    Each covariance is N(0, slab²) or N(0, spike²), and the variances are exponential. The joint
+    distribution is truncated to positive definite matrices (Wang 2015).
     """
 
     def as_fit(self, data: Data, run: Run) -> CovarianceGraphPosterior:
@@ -132,9 +147,18 @@ class BetaMixture(EntrywisePrior[CovariancePosterior]):
     """Nearly sparse covariance by a continuous shrinkage prior.
 
     Each off-diagonal entry is N(0, tau² ρ / (1 - ρ)) with its own ρ ~ Beta(a, b); a = b = 1/2 is
-    the horseshoe. By default tau² = 10⁴ / (n p⁴). Variances are exponential with rate `rate` / 2.
-    The joint law is truncated to positive definite matrices (Lee, Jo and Lee 2022). The prior is
-    for standardised variables if `standardize` is set.
+    the horseshoe. Variances are exponential. The joint distribution is truncated to positive
+    definite matrices (Lee, Jo and Lee 2022).
+
+    Parameters
+    ----------
+    a : float
+        The first shape of the beta distribution, at least 0.1. A smaller one puts more mass near
+        zero.
+    b : float
+        Its second shape, at least 0.1. A smaller one gives heavier tails.
+    tau : float, optional
+        The global scale of the entries. By default tau² = 10⁴ / (n p⁴).
     """
 
     a: _BetaShape = 0.5

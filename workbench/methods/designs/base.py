@@ -25,10 +25,21 @@ _COUNTS = DiscreteWeibull(0.8, 1.2)
 class Design(Specification, ABC):
     """An immutable recipe for a normal law with mean zero, and for rows that are made from it.
 
-    `rows` are "normal", or else each normal row is turned into another kind. For "t" it is divided
-    by the root of a chi-squared variable over its `df`. For "categorical" each cell is cut into
-    `levels` equally likely codes from 0, and for "binary" into two. For "count" each cell becomes
-    the same quantile of the distribution `counts`. The truth is always that of the normal rows.
+    The truth is always that of the normal rows.
+
+    Parameters
+    ----------
+    rows : {"normal", "t", "categorical", "binary", "count"}
+        What each normal row is turned into. For "t" it is divided by the root of a chi-squared
+        variable over its degrees of freedom. For "categorical" each cell is cut into equally likely
+        codes from 0, and for "binary" into two. For "count" each cell becomes the same quantile of
+        `counts`.
+    df : float
+        The degrees of freedom of "t" rows.
+    levels : int
+        The number of codes in "categorical" rows.
+    counts : DiscreteWeibull
+        The distribution of the cells of "count" rows.
     """
 
     _: KW_ONLY
@@ -80,7 +91,13 @@ class Design(Specification, ABC):
 class SizedDesign(Design):
     """A design on `p` variables named V1, V2 and so on.
 
-    A random graph is drawn afresh from each sample's seed, unless `graph_seed` fixes it.
+    Parameters
+    ----------
+    p : int
+        The number of variables, which are named V1, V2 and so on.
+    graph_seed : int, optional
+        A seed that fixes whatever is random in the true model. By default that is drawn afresh from
+        each sample's seed.
     """
 
     p: Count

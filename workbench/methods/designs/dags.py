@@ -18,8 +18,13 @@ from workbench.runtime.settings import Probability, number, require_number
 class RandomDAGDesign(SizedDesign):
     """X = A X + e with standard normal e; the true graph is the DAG's moral graph.
 
-    Each earlier node is a parent with the given `probability`, by default such that p arrows are
-    expected. An effect has a random sign and a size uniform over `effect_range`.
+    Parameters
+    ----------
+    probability : float, optional
+        The probability of each possible arrow, from an earlier node to a later one. By default p
+        arrows are expected.
+    effect_range : pair of float
+        The range over which an effect's size is uniform. Its sign is random.
     """
 
     probability: Probability | None = None
@@ -58,7 +63,13 @@ class RandomDAGDesign(SizedDesign):
 
 @dataclass(frozen=True, repr=False)
 class HubDAGDesign(RandomDAGDesign):
-    """A random DAG in which only the leading `fraction` of the nodes, the hubs, may be parents."""
+    """A random DAG in which only the leading nodes, the hubs, may be parents.
+
+    Parameters
+    ----------
+    fraction : float
+        The proportion of the nodes that are hubs, rounded up to a whole number of them.
+    """
 
     fraction: Annotated[float, number(above=0, at_most=1)] = field(default=0.25, kw_only=True)
 

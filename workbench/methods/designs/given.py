@@ -25,6 +25,13 @@ class CovarianceDesign(Design):
     """A given positive definite covariance, in its own units.
 
     Entries of its inverse that are within the rounding error of inversion are zeros.
+
+    Parameters
+    ----------
+    covariance : matrix
+        The true covariance matrix.
+    names : sequence of str, optional
+        The variables' names. By default they are the matrix's labels, if it has any.
     """
 
     covariance: MatrixSetting | ArrayLike
@@ -57,8 +64,16 @@ class CovarianceDesign(Design):
 class GraphDesign(Design):
     """A given graph, weighted as in `BandDesign`.
 
-    `graph` is a fit's, an adjacency matrix, or a list of pairs. `names` lists all the variables,
-    which a list of pairs needs if some of them have no edge.
+    Parameters
+    ----------
+    graph : graph
+        The true conditional graph: a fit, an adjacency matrix or a list of pairs.
+    names : sequence of str, optional
+        All the variables, which a list of pairs needs if some of them have no edge.
+    strength : float
+        The precision's entry on each edge, before rescaling to unit variances.
+    margin : float
+        The precision's smallest eigenvalue, before that rescaling.
     """
 
     graph: ConditionalGraph

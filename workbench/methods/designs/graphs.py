@@ -30,10 +30,16 @@ def require_usable_weights(strength: float, margin: float) -> None:
 
 @dataclass(frozen=True, repr=False)
 class UndirectedDesign(SizedDesign):
-    """The precision is v E + (|smallest eigenvalue of v E| + u) I, rescaled to unit variances.
+    """A design whose precision has one value on every edge of a graph.
 
-    E is the adjacency matrix, v the `strength` and u the `margin`. A positive strength gives
-    negative partial correlations, as in `huge.generator`.
+    Parameters
+    ----------
+    strength : float
+        The precision's entry on each edge, before rescaling to unit variances. A positive one gives
+        negative partial correlations, as in `huge.generator`.
+    margin : float
+        The precision's smallest eigenvalue before that rescaling, which a constant diagonal sets. A
+        smaller one gives stronger partial correlations.
     """
 
     strength: Number = field(default=STRENGTH, kw_only=True)
@@ -62,9 +68,15 @@ class UndirectedDesign(SizedDesign):
 class BandDesign(UndirectedDesign):
     """Edges between nodes at most `bandwidth` steps apart: along a line, a lattice or a ring.
 
-    With `width`, the nodes fill a lattice in rows of that length. With `rewire`, the line is closed
-    into a ring, and each edge then has one end moved to a random node with that probability, which
-    gives a small world (Watts and Strogatz).
+    Parameters
+    ----------
+    bandwidth : int
+        The greatest number of steps between two nodes that are joined.
+    width : int, optional
+        If given, the nodes fill a lattice in rows of this length.
+    rewire : float, optional
+        If given, the line is closed into a ring, and each edge has one end moved to a random node
+        with this probability. That gives a small world (Watts and Strogatz).
     """
 
     bandwidth: CountFromZero = 1
@@ -84,7 +96,13 @@ class BandDesign(UndirectedDesign):
 
 @dataclass(frozen=True, repr=False)
 class ScaleFreeDesign(UndirectedDesign):
-    """Preferential attachment: each new node brings `attachments` edges (Barabási and Albert)."""
+    """A graph that grows by preferential attachment (Barabási and Albert).
+
+    Parameters
+    ----------
+    attachments : int
+        The number of edges that each new node brings.
+    """
 
     attachments: Count = 1
 
@@ -94,7 +112,13 @@ class ScaleFreeDesign(UndirectedDesign):
 
 @dataclass(frozen=True, repr=False)
 class RandomGraphDesign(UndirectedDesign):
-    """Each pair is an edge with the same `probability`, by default 3/p."""
+    """A graph in which each pair is an edge independently of the others.
+
+    Parameters
+    ----------
+    probability : float, optional
+        The probability of each edge. By default it is 3/p.
+    """
 
     probability: Probability | None = None
 
@@ -109,7 +133,14 @@ class RandomGraphDesign(UndirectedDesign):
 
 @dataclass(frozen=True, repr=False)
 class GroupedDesign(UndirectedDesign):
-    """Consecutive `groups` with no edge between them: by default one for 20 nodes, at least two."""
+    """A design whose nodes fall into groups.
+
+    Parameters
+    ----------
+    groups : int, optional
+        The number of groups of consecutive nodes, between which there is no edge. By default there
+        is one for every 20 nodes, and at least two.
+    """
 
     groups: Count | None = None
 
@@ -139,7 +170,11 @@ class HubDesign(GroupedDesign):
 class ClusterDesign(GroupedDesign):
     """A random graph within each of the `groups`.
 
-    The default `probability` is huge's: 6 over the size of a group, or 0.3 above 30 nodes.
+    Parameters
+    ----------
+    probability : float, optional
+        The probability of each edge within a group. The default is huge's: 6 over the size of a
+        group, or 0.3 for groups of more than 30 nodes.
     """
 
     probability: Probability | None = None

@@ -32,9 +32,15 @@ GraphKind = Literal["random", "scale-free", "lattice", "small-world"]
 class GWishartDesign(SizedDesign):
     """A precision matrix from W_G(b, I), rescaled to unit variances.
 
-    G is "random", with each edge present with `probability`, a "scale-free" tree, a "lattice"
-    that is as nearly square as p allows, or a "small-world" ring with two neighbours on each side,
-    whose edges are rewired with `probability`.
+    Parameters
+    ----------
+    graph : {"random", "scale-free", "lattice", "small-world"}
+        The kind of graph G. The scale-free one is a tree, the lattice is as nearly square as p
+        allows, and the small world starts from a ring with two neighbours on each side.
+    probability : float
+        The probability of each edge in a random graph, or of rewiring it in a small world.
+    b : float
+        The shape of the G-Wishart distribution, above 2.
     """
 
     graph: GraphKind = "random"

@@ -49,9 +49,18 @@ _ROUNDING = 1e-7
 class GWishart(Specification):
     """The law with density proportional to det(K)^((b - 2)/2) exp(-tr(scale K)/2), for b > 2.
 
-    K is positive definite, and zero off the concentration graph `adjacency`: a fit's, a matrix, or
-    a list of pairs. `scale` is the identity by default. On the complete graph this is
-    Wishart(b + p - 1, scale^-1).
+    K is positive definite, and zero off the graph. On the complete graph this is Wishart(b + p - 1,
+    scale^-1).
+
+    Parameters
+    ----------
+    adjacency : graph
+        The conditional graph: a fit, an adjacency matrix or a list of pairs.
+    b : float
+        The shape, above 2.
+    scale : float or matrix, optional
+        The positive definite matrix in the exponent; a number c means c I. By default it is the
+        identity.
     """
 
     adjacency: ConditionalGraph

@@ -24,9 +24,20 @@ _R_DRAWS, _R_ENTRIES = 5000, 2**20
 class GWishartPosterior(Sampler[FixedGraphFit]):
     """Posterior of the precision matrix on a known graph, under a G-Wishart prior.
 
-    `graph` is an adjacency matrix or a list of pairs. The prior is W_G(b, scale), with the identity
-    as default scale, on the standardised data, or on the data as they are without `standardize`.
-    The posterior is W_G(b + m, scale + n S), where m is n, less one if the mean is estimated.
+    The prior is W_G(b, scale). The posterior is W_G(b + m, scale + n S), where m is n, less one if
+    the mean is estimated.
+
+    Parameters
+    ----------
+    graph : graph
+        The conditional graph G: a fit, an adjacency matrix or a list of pairs.
+    b : float
+        The prior's shape, above 2.
+    scale : float or matrix, optional
+        The prior's scale; a number c means c I. By default it is the identity.
+    standardize : bool
+        Whether the prior, with its scale, is for standardised variables. Results are in the input's
+        units either way.
     """
 
     graph: ConditionalGraph

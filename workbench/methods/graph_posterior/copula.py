@@ -26,8 +26,13 @@ class CopulaGraphPosterior(GWishartStructureSampler[CopulaFit]):
     Each column is an unknown non-decreasing function of a latent normal variable, so only the order
     of its values is used (Hoff 2007). The latent graph has `GraphPosterior`'s prior. Missing cells
     are integrated out, as missing at random: a table may hold them as it is, and `Observations`
-    keeps them under missing="pairwise". Columns listed as `continuous` are held at their normal
-    scores instead, as `bdgraph` holds those with few ties.
+    keeps them under missing="pairwise".
+
+    Parameters
+    ----------
+    continuous : sequence of str or int, optional
+        Columns, by name or position, whose latent values are held at their normal scores, as
+        `bdgraph` holds those with few ties.
     """
 
     _: KW_ONLY

@@ -77,10 +77,23 @@ class CountGraphFit(CopulaFit):
 class CountGraphPosterior(GWishartStructureSampler[CountGraphFit]):
     """Posterior edge probabilities for counts, by a Gaussian copula with discrete Weibull margins.
 
-    Each column first gets a `DiscreteWeibullRegression` on the columns named as `covariates`, with
-    `zero_inflated`, `prior_sd` and `standardize` as there, and is held at that posterior's mode.
-    `margins` states the distributions instead. Each count then puts its latent normal value between
-    two bounds. The latent graph has `GraphPosterior`'s prior. Missing counts are integrated out.
+    Each column first gets a `DiscreteWeibullRegression`, and is held at that posterior's mode. Each
+    count then puts its latent normal value between two bounds. The latent graph has
+    `GraphPosterior`'s prior. Missing counts are integrated out.
+
+    Parameters
+    ----------
+    covariates : sequence of str, optional
+        The names of the columns on which the counts are regressed. They are no nodes of the graph.
+    zero_inflated : bool
+        Whether each column has a proportion of extra zeros.
+    prior_sd : float, optional
+        The prior standard deviation of the regressions' coefficients, with the default of
+        `DiscreteWeibullRegression`.
+    standardize : bool
+        Whether that prior is on the coefficients of standardised covariates.
+    margins : DiscreteWeibull, optional
+        The counts' distributions, if they are known. No regression is then fitted.
     """
 
     _: KW_ONLY

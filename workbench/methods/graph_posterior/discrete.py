@@ -88,10 +88,17 @@ class DiscreteGraphPosterior(ReadsCategories, PseudoLikelihoodSampler[StructureF
     """Edge probabilities for binary and nominal columns, by the marginal pseudo-likelihood.
 
     Columns may hold text, categories or numbers, and each value that occurs is a level. For each
-    joint value of its neighbours, a variable's levels have a Dirichlet prior with `prior_count` for
-    each. A graph's weight is its prior times all those marginal likelihoods (Pensar and others
-    2017). For two binary columns the default `edge_prior` is min(0.2, (2/(p - 1))^2). For r and s
-    levels it is divided by ((r - 1)(s - 1))^2, because large sparse tables fit noise well.
+    joint value of its neighbours, a variable's levels have a Dirichlet prior. A graph's weight is
+    its prior times all those marginal likelihoods (Pensar and others 2017).
+
+    Parameters
+    ----------
+    edge_prior : float or matrix, optional
+        The prior probability of each edge; in a matrix, 0 forbids an edge and 1 forces it. For two
+        binary columns the default is min(0.2, (2/(p - 1))^2). For r and s levels that is divided by
+        ((r - 1)(s - 1))^2, because large sparse tables fit noise well.
+    prior_count : float
+        The Dirichlet prior's count for each level.
     """
 
     _: KW_ONLY

@@ -55,11 +55,20 @@ class ClimbedFit(GraphFit):
 class DiscreteGraphSearch(ReadsCategories, Estimator[ClimbedFit]):
     """One graph for binary and nominal columns, by hill climbing on the marginal pseudo-likelihood.
 
-    The columns, the score, `prior_count` and `edge_prior` are `DiscreteGraphPosterior`'s. Each
-    variable first chooses its own neighbours greedily, by its score alone. A pair is a candidate if
-    either end chose the other, or with `rule="and"` if both did. From the empty graph, the
-    candidate that raises the posterior most is then added or removed until none does (Pensar and
-    others 2017). BDgraph's search has no prior, which is `edge_prior=0.5`.
+    The columns and the score are `DiscreteGraphPosterior`'s. Each variable first chooses its own
+    neighbours greedily, by its score alone, which gives the candidate edges. From the empty graph,
+    the candidate that raises the posterior most is then added or removed until none does (Pensar
+    and others 2017).
+
+    Parameters
+    ----------
+    edge_prior : float or matrix, optional
+        The prior probability of each edge, with the default of `DiscreteGraphPosterior`. BDgraph's
+        search has no prior, which is 0.5.
+    prior_count : float
+        The count for each level in the score's Dirichlet prior.
+    rule : {"or", "and"}
+        Whether a pair is a candidate if either end chose the other, or only if both did.
     """
 
     edge_prior: EdgePrior | None = None

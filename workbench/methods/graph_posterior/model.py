@@ -60,9 +60,13 @@ EdgePrior = Annotated[float | MatrixSetting | ArrayLike, _checked_edge_prior]
 
 @dataclass(frozen=True, repr=False)
 class StructureSampler(Sampler[S], ABC):
-    """Each edge has the prior probability `edge_prior`: a number, or a symmetric matrix.
+    """A posterior over graphs, whose edges are independent under the prior.
 
-    By default it falls as p grows, so that the many more pairs do not bring in false edges.
+    Parameters
+    ----------
+    edge_prior : float or matrix, optional
+        The prior probability of each edge; in a symmetric matrix, 0 forbids an edge and 1 forces
+        it. By default it is min(0.2, 2/(p - 1)), so that many pairs do not bring in false edges.
     """
 
     edge_prior: EdgePrior | None = None
@@ -120,7 +124,17 @@ class StructureSampler(Sampler[S], ABC):
 
 @dataclass(frozen=True, repr=False)
 class GWishartStructureSampler(StructureSampler[S], ABC):
-    """Given the graph, the precision has the prior W_G(b, I)."""
+    """Given the graph, the precision has the prior W_G(b, I).
+
+    Parameters
+    ----------
+    b : float
+        The shape of the precision's G-Wishart prior W_G(b, I), above 2.
+    constants : {"auto", "exact", "calibrated", "closed-form"}
+        How the chain gets the ratios of the prior's normalising constants. "auto" is "exact" up to
+        12 variables, and beyond that "calibrated", which is an approximation. "closed-form" is
+        quicker and biased.
+    """
 
     accuracy_settings = (*Sampler.accuracy_settings, "constants", "algorithm")
 
@@ -150,12 +164,30 @@ class GWishartStructureSampler(StructureSampler[S], ABC):
 class GraphPosterior(GWishartStructureSampler[GraphPosteriorFit]):
     """Posterior edge probabilities of a Gaussian graphical model, under a G-Wishart prior.
 
-    Edges are independent with probability `edge_prior`: a number, by default min(0.2, 2/(p - 1)),
-    or a matrix in which 0 forbids an edge and 1 forces it. The precision is W_G(b, I) on the
-    standardised data, or on the raw data without `standardize`. An estimated mean costs one degree
-    of freedom. `algorithm` enumerates every graph up to 5 variables, and uses MCMC beyond. The
-    chain's prior `constants` are "exact" up to 12 variables and "calibrated" beyond; "closed-form"
-    is quicker and biased.
+    Edges are independent under the prior, and given the graph the precision is W_G(b, I). An
+    estimated mean costs one degree of freedom.
+
+    Parameters
+    ----------
+    standardize : bool
+        Whether the prior is for standardised variables. Results are in the input's units either
+        way.
+    algorithm : {"auto", "enumerate", "mcmc"}
+        Whether to enumerate every graph, which takes at most 5 variables, or to run Markov chains.
+        "auto" enumerates where it can.
+
+    Returns
+    -------
+    GraphPosteriorFit
+        From `fit`. It holds each pair's `edge_probability`, the posterior mean `precision`, and the
+        selected graph as `adjacency` and `edges()`. `mixed` says whether the run can be trusted.
+
+    Examples
+    --------
+    >>> data = wb.BandDesign(4).sample(500, seed=1).data
+    >>> fit = wb.GraphPosterior().fit(data, seed=1)
+    >>> fit.edge_count, fit.mixed
+    (3, True)
     """
 
     _: KW_ONLY

@@ -45,7 +45,12 @@ class PseudoLikelihoodGraph(PseudoLikelihoodSampler[StructureFit]):
     squares R, Γ((m + k)/2) / Γ((k + 1)/2) m^-k R^(-(m - 1)/2) (Leppä-aho and others 2017). m is n,
     less one if the mean is estimated. The score does not depend on units. It counts each edge's
     evidence at both ends, so these probabilities are more extreme than `GraphPosterior`'s.
-    To match, the default `edge_prior` is squared too: it is min(0.2, (2/(p - 1))^2).
+
+    Parameters
+    ----------
+    edge_prior : float or matrix, optional
+        The prior probability of each edge; in a matrix, 0 forbids an edge and 1 forces it. Since
+        the evidence counts twice, the default is squared: it is min(0.2, (2/(p - 1))^2).
     """
 
     def working_correlation(self, data: Data) -> tuple[Matrix, int]:

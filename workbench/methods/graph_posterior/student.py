@@ -77,10 +77,17 @@ class StudentGraphPosterior(GWishartStructureSampler[StudentFit]):
     """Posterior edge probabilities for rows with heavy tails or outliers, by a multivariate t.
 
     Each row is normal with its precision multiplied by a weight of its own, so that it has a t
-    distribution with `df` degrees of freedom. The graph and the precision have `GraphPosterior`'s
-    prior, and the mean a flat one. With `standardize`, that prior applies after each column is
-    divided by its median absolute deviation, which outliers do not inflate. A missing edge means
-    no partial correlation: the shared weight still makes all the variables' sizes dependent.
+    distribution. The graph and the precision have `GraphPosterior`'s prior, and the mean a flat
+    one. A missing edge means no partial correlation: the shared weight still makes all the
+    variables' sizes dependent.
+
+    Parameters
+    ----------
+    df : float
+        The degrees of freedom of the t distribution, at least 1. Fewer give heavier tails.
+    standardize : bool
+        Whether the prior applies after each column is divided by its median absolute deviation,
+        which outliers do not inflate.
     """
 
     _: KW_ONLY

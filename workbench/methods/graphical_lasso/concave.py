@@ -43,11 +43,24 @@ class ReweightedFit(PrecisionFit):
 class PenalizedPrecision(Tunable[ReweightedFit]):
     """Sparse precision matrix with a SCAD, MCP, adaptive or hard penalty.
 
-    Minimise tr(S K) - log det K + sum P(|K_ij|) over i != j (Fan, Feng and Wu 2009). S divides by
-    n, and is the correlation matrix if `standardize` is set. `penalty` is a number or a tuning
-    rule, and `shape` and `concavity` give P. Concave shapes start from the graphical lasso and
-    reach a stationary point. The adaptive pilot is the inverse of S, or the graphical lasso where
-    there is none. `tol` bounds the violation of stationarity on the correlation scale.
+    Minimise ``tr(S K) - log det K + sum P(|K_ij|)`` over i != j (Fan, Feng and Wu 2009). S divides
+    by n. Concave shapes start from the graphical lasso and reach a stationary point.
+
+    Parameters
+    ----------
+    penalty : float or rule
+        The size of the penalty P, or a rule that chooses it.
+    shape : {"scad", "mcp", "adaptive", "hard", "lasso"}
+        The form of P. The adaptive lasso's pilot is the inverse of S, or the graphical lasso where
+        there is none.
+    concavity : float, optional
+        SCAD's a, above 2 and by default 3.7, or MCP's gamma, above 1 and by default 3.
+    standardize : bool
+        Whether S is the correlation matrix. Results are in the input's units either way.
+    tol : float
+        The largest violation of stationarity, on the correlation scale.
+    max_iter : int
+        The most reweighting steps, and the most sweeps of each graphical lasso within them.
     """
 
     rules = GRAPH_RULES

@@ -21,9 +21,20 @@ from workbench.runtime.settings import Count, number
 class MaxDet(Tunable[PrecisionFit]):
     """The graphical lasso by an interior-point method: a second opinion, up to 60 variables.
 
-    Maximise log det W subject to W_ii = S_ii and |W_ij - S_ij| <= penalty (Yuan and Lin 2007;
+    Maximise log det W subject to W_ii = S_ii and ``|W_ij - S_ij| <= penalty`` (Yuan and Lin 2007;
     Banerjee, El Ghaoui and d'Aspremont 2008). The inverse of W is the answer of `GraphicalLasso`
-    with the same settings. `max_iter` limits the Newton steps, each of which costs p^6.
+    with the same settings.
+
+    Parameters
+    ----------
+    penalty : float or rule
+        The positive bound on the distance of W's entries from S's, or a rule that chooses it.
+    standardize : bool
+        Whether S is the correlation matrix. Results are in the input's units either way.
+    tol : float
+        The largest violation of the optimality conditions, on the correlation scale.
+    max_iter : int
+        The most Newton steps, each of which costs of the order of p^6 operations.
     """
 
     rules = GRAPH_RULES

@@ -66,13 +66,43 @@ class CutFit(PrecisionFit):
 class GraphicalLasso(Tunable[PrecisionFit], Scaling):
     """Sparse precision matrix by lasso-penalised likelihood.
 
-    Minimise tr(S K) - log det K + sum penalty_ij |K_ij| over K > 0 (Friedman, Hastie and Tibshirani
-    2008). S divides by n, and is the correlation matrix if `standardize` is set; results are in the
-    input's units either way. `penalty` is a number, a symmetric matrix, or a rule that chooses the
-    number: by default EBIC, or the chance level if rows are few. The sum omits i = j unless
-    `penalize_diagonal` is set, which is R glasso's default. `zeros` holds entries at zero: pairs of
-    names or positions, or a boolean matrix. `tol` bounds the violation of the optimality conditions
-    on the correlation scale. Entries of K below `cutoff` on that scale are then set to zero.
+    Minimise ``tr(S K) - log det K + sum penalty_ij |K_ij|`` over K > 0 (Friedman, Hastie and
+    Tibshirani 2008). S divides by n.
+
+    Parameters
+    ----------
+    penalty : float, matrix or rule
+        The lasso penalty: a number, a symmetric matrix, or a rule that chooses the number. A larger
+        one gives fewer edges. The default rule is EBIC, or the chance level if rows are few or
+        their tails heavy.
+    penalize_diagonal : bool
+        Whether the sum includes i = j, as it does by default in R's glasso.
+    standardize : bool
+        Whether S is the correlation matrix, and not the covariance. Results are in the input's
+        units either way.
+    zeros : graph, optional
+        The entries of K to hold at zero: pairs of names or positions, or a boolean matrix.
+    cutoff : float
+        Entries of K that are smaller than this on the correlation scale are set to zero after the
+        fit.
+    tol : float
+        The largest violation of the optimality conditions, on the correlation scale.
+    max_iter : int
+        The most sweeps over the variables. A fit that needs more is an error.
+
+    Returns
+    -------
+    PrecisionFit
+        From `fit`. It holds the matrices `precision`, `covariance`, `partial_correlation` and
+        `adjacency`, and the `penalty`. If a rule chose that, `tuning` has its curve. `edges()`
+        lists the edges, and `plot()` draws them.
+
+    Examples
+    --------
+    >>> data = wb.BandDesign(5).sample(500, seed=1).data
+    >>> fit = wb.GraphicalLasso(0.2).fit(data)
+    >>> fit.edge_count, fit.precision.shape
+    (4, (5, 5))
     """
 
     rules = GRAPH_RULES

@@ -33,6 +33,15 @@ from workbench.runtime.settings import number
 
 @dataclass(frozen=True, repr=False)
 class RatioTest(GaussianTest[ChiSquaredFit]):
+    """A likelihood ratio test of a hypothesis that is a graph.
+
+    Parameters
+    ----------
+    always_bartlett : bool
+        Whether to keep Bartlett's correction however few the rows are. Otherwise, where they are
+        too few for it, the statistic is matched to the moments of its null distribution.
+    """
+
     textbook_settings = ("assume_normal", "always_bartlett")
 
     always_bartlett: bool = field(default=False, kw_only=True)
@@ -96,9 +105,8 @@ class RatioTest(GaussianTest[ChiSquaredFit]):
 class MutualIndependenceTest(RatioTest):
     """Bartlett's test that all the variables are independent.
 
-    With R the correlation matrix, -(n - 1 - (2p + 5)/6) log det R is about chi-squared with
-    p (p - 1)/2 degrees of freedom. With a known mean, n takes the place of n - 1. Where rows are
-    too few for that, the statistic is matched to its law's moments, unless `always_bartlett`.
+    With R the correlation matrix, -(n - 1 - (2p + 5)/6) log det R is about chi-squared with p (p -
+    1)/2 degrees of freedom. With a known mean, n takes the place of n - 1.
     """
 
     def adjacency(self, data: Data) -> Mask:
@@ -121,10 +129,15 @@ class MutualIndependenceTest(RatioTest):
 class BlockIndependenceTest(RatioTest):
     """Wilks's test that two blocks of variables are independent.
 
-    `first` and `second` list columns by name or position; `second` is by default all the rest. With
-    canonical correlations r, -(n - 1 - (p1 + p2 + 1)/2) sum log(1 - r^2) is about chi-squared with
-    p1 p2 degrees of freedom. With a known mean, n takes the place of n - 1. Where rows are too few
-    for that, the statistic is matched to its law's moments, unless `always_bartlett`.
+    With canonical correlations r, -(n - 1 - (p1 + p2 + 1)/2) sum log(1 - r^2) is about chi-squared
+    with p1 p2 degrees of freedom. With a known mean, n takes the place of n - 1.
+
+    Parameters
+    ----------
+    first : sequence of str or int
+        The columns of the first block, by name or position.
+    second : sequence of str or int, optional
+        The columns of the second block. By default they are all the rest.
     """
 
     first: Columns
@@ -160,12 +173,17 @@ class BlockIndependenceTest(RatioTest):
 class GraphFitTest(RatioTest):
     """Test whether a concentration graph fits, against the complete graph.
 
-    `graph` is an adjacency matrix or a list of edges, chosen without looking at these data. With V
-    its maximum likelihood estimate, the deviance is n log(det V / det S), as in ggm. That rejects
-    too often, so the statistic replaces n by n - 5/2 - (missing triangles) / (missing edges), and
-    is about chi-squared with one degree of freedom for each missing edge. Where needed it also
-    allows for few rows, unless `always_bartlett`, and for heavy tails, unless `assume_normal`.
-    `tol` bounds the residual of V's likelihood equations on the correlation scale.
+    With V the graph's maximum likelihood estimate, the deviance is n log(det V / det S), as in ggm.
+    That rejects too often, so the statistic replaces n by n - 5/2 - (missing triangles) / (missing
+    edges), and is about chi-squared with one degree of freedom for each missing edge.
+
+    Parameters
+    ----------
+    graph : graph
+        The conditional graph to test, as an adjacency matrix or a list of pairs. It must have been
+        chosen without looking at these data.
+    tol : float
+        The largest residual of V's likelihood equations, on the correlation scale.
     """
 
     graph: ConditionalGraph

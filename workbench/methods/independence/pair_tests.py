@@ -43,7 +43,15 @@ Adjustment = Literal["holm", "bonferroni", "bh", "none"]
 class GaussianTest(CovarianceAnalysis[F]):
     """A test whose null law holds for the sample covariance of independent Gaussian rows.
 
-    Plainly skewed columns are replaced by their normal scores, unless `assume_normal` is set.
+    Parameters
+    ----------
+    assume_normal : bool
+        Whether to give the textbook test whatever the rows look like. Otherwise plainly skewed
+        columns are replaced by their normal scores, and the tests of pairs and of a graph allow for
+        heavy tails.
+    estimator : Estimator
+        The estimator of the covariance. The test is calibrated only for `SampleCovariance`, and
+        refuses any other.
     """
 
     textbook_settings: ClassVar[tuple[str, ...]] = ("assume_normal",)
@@ -87,6 +95,15 @@ class GaussianTest(CovarianceAnalysis[F]):
 
 @dataclass(frozen=True, repr=False)
 class PairTest(GaussianTest[PairTestsFit]):
+    """A test of each pair of variables.
+
+    Parameters
+    ----------
+    adjust : {"holm", "bonferroni", "bh", "none"}
+        The adjustment of the p-values for the number of pairs. "bh" controls the false discovery
+        rate.
+    """
+
     adjust: Adjustment = field(default="holm", kw_only=True)
 
     def columns(self, data: Data) -> tuple[Indices, Indices | None]:
@@ -162,9 +179,6 @@ class IndependenceTest(PairTest):
     """Test each pair of variables for zero correlation.
 
     r sqrt((n - 2) / (1 - r^2)) is t with n - 2 degrees of freedom, or n - 1 with a known mean.
-    `adjust` corrects for the number of pairs: "holm", "bonferroni", "bh" (the false discovery rate)
-    or "none". Where the rows have heavy tails the statistics allow for them, unless
-    `assume_normal` is set.
     """
 
     @backend("stats")
@@ -181,10 +195,13 @@ class IndependenceTest(PairTest):
 class ConditionalIndependenceTest(PairTest):
     """Test each pair of variables for zero partial correlation.
 
-    Each pair is conditioned on all the other variables, or on the columns in `given`, which are
-    then not tested. Given q variables, r sqrt((n - 2 - q) / (1 - r^2)) is t with n - 2 - q degrees
-    of freedom. `adjust` is "holm", "bonferroni", "bh" (the false discovery rate) or "none". Where
-    the rows have heavy tails the statistics allow for them, unless `assume_normal` is set.
+    Given q variables, r sqrt((n - 2 - q) / (1 - r^2)) is t with n - 2 - q degrees of freedom.
+
+    Parameters
+    ----------
+    given : sequence of str or int, optional
+        The columns to condition on, by name or position, which are then not tested. By default each
+        pair is conditioned on all the other variables.
     """
 
     given: Columns | None = None

@@ -57,9 +57,17 @@ class IsingSimulation(Result, HasGraph):
 class IsingDesign(Specification):
     """Zeros and ones with P(x) proportional to exp(sum t_i x_i + sum_{i < j} w_ij x_i x_j).
 
-    `thresholds` is one number, or one for each item. By default they make each item 1 in half the
-    rows. Up to 16 items are drawn exactly. With more, each row is the end of its own Gibbs chain of
-    `sweeps` sweeps, which strong weights on a dense graph can make too short.
+    Up to 16 items are drawn exactly. With more, each row is the end of its own Gibbs chain.
+
+    Parameters
+    ----------
+    weights : matrix
+        The symmetric matrix of the w_ij, with a zero diagonal.
+    thresholds : float or sequence of float, optional
+        The t_i: one number, or one for each item. By default they make each item 1 in half the
+        rows.
+    sweeps : int
+        The length of each Gibbs chain. Strong weights on a dense graph can need more.
     """
 
     weights: Annotated[MatrixSetting | ArrayLike, _weights]

@@ -31,12 +31,25 @@ _WORTH_THREADS = 50_000
 class Ising(Estimator[IsingFit]):
     """Network of binary items, by a logistic lasso of each on the others.
 
-    P(x) is proportional to exp(sum t_i x_i + sum_{i < j} w_ij x_i x_j), with each item's lower
-    value taken as 0 and its higher as 1. Each regression minimises deviance / 2n + penalty sum |b|,
-    on standardised predictors and with a free intercept. Without a `penalty`, each item takes the
-    one on glmnet's default path with the least deviance + slopes (log n + 2 gamma log(p - 1)), as
-    in IsingFit (van Borkulo et al. 2014). A weight is the mean of its two slopes. `rule` keeps it
-    if both ("and") or either ("or") is not zero.
+    P(x) is proportional to ``exp(sum t_i x_i + sum_{i < j} w_ij x_i x_j)``, with each item's lower
+    value taken as 0 and its higher as 1. Each regression minimises ``deviance / 2n + penalty sum
+    |b|``, on standardised predictors and with a free intercept. A weight is the mean of its two
+    slopes.
+
+    Parameters
+    ----------
+    penalty : float, optional
+        The penalty of every regression. By default each item takes the one on glmnet's default path
+        with the least deviance + slopes (log n + 2 gamma log(p - 1)), as in IsingFit (van Borkulo
+        et al. 2014).
+    gamma : float
+        The gamma of that criterion. It has no effect if the penalty is given.
+    rule : {"and", "or"}
+        Whether an edge needs both of its slopes to differ from zero, or either.
+    tol : float
+        The largest violation of each regression's optimality conditions.
+    max_iter : int
+        The limit on the solver's steps at each penalty.
     """
 
     penalty: NonNegative | None = None

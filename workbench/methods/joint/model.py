@@ -35,13 +35,29 @@ _LEAST_UNPENALIZED = 1e-3
 class JointGraphicalLasso(TwoPenalties[JointFit], Scaling):
     """Sparse precision matrices of several groups, which borrow strength from each other.
 
-    Minimise sum_g w_g (tr(S_g K_g) - log det K_g) + penalty sum_g sum_{i != j} |K_g,ij| +
-    similarity P (Danaher, Wang and Witten 2014). The "fused" P sums |K_g,ij - K_h,ij| over all
-    pairs of groups and all entries, the diagonal included. The "group" P sums the Euclidean norm
-    over the groups of each entry off the diagonal. `weights` are "equal", w = 1, or "sample-size",
-    each group's share of the rows. S_g divides by n_g, and is the group's own correlation matrix if
-    `standardize` is set; results are in the input's units either way. By default EBIC chooses both
-    penalties. The data are `wb.Grouped` samples, or on the command line a table with --groups.
+    Minimise ``sum_g w_g (tr(S_g K_g) - log det K_g) + penalty sum_g sum_{i != j} |K_g,ij| +
+    similarity P`` (Danaher, Wang and Witten 2014). S_g divides by n_g. The data are `wb.Grouped`
+    samples, or on the command line a table with --groups. By default EBIC chooses both penalties.
+
+    Parameters
+    ----------
+    penalty : float or rule
+        The lasso penalty, which makes each group's graph sparse, or a rule that chooses it.
+    similarity : float or rule
+        The weight of P, which makes the groups alike, or a rule that chooses it.
+    kind : {"fused", "group"}
+        The "fused" P sums ``|K_g,ij - K_h,ij|`` over all pairs of groups and all entries, the
+        diagonal included. The "group" P sums the Euclidean norm over the groups of each entry off
+        the diagonal.
+    weights : {"equal", "sample-size"}
+        Whether each w_g is 1, or the group's proportion of the rows.
+    standardize : bool
+        Whether S_g is the group's own correlation matrix. Results are in the input's units either
+        way.
+    tol : float
+        The largest violation of the optimality conditions.
+    max_iter : int
+        The most sweeps of the solver.
     """
 
     tuned_fields = ("penalty", "similarity")

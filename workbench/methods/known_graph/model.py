@@ -28,10 +28,17 @@ from workbench.runtime.settings import Count, Tolerance
 class KnownGraph(Estimator[KnownGraphFit]):
     """Maximum likelihood precision matrix with zeros off a given graph.
 
-    The fitted covariance equals S on the diagonal and the edges (Dempster 1972). `graph` is
-    another fit's, an adjacency matrix, or pairs of names or positions. The estimate
-    can exist with fewer rows than variables; when it does not, that is an error. `tol` bounds the
-    mismatch with S on the correlation scale.
+    The fitted covariance equals S on the diagonal and the edges (Dempster 1972). The estimate can
+    exist with fewer rows than variables; when it does not, that is an error.
+
+    Parameters
+    ----------
+    graph : graph
+        The conditional graph: another fit, an adjacency matrix, or pairs of names or positions.
+    tol : float
+        The largest mismatch with S on the diagonal and the edges, on the correlation scale.
+    max_iter : int
+        The most iterations of the solver.
     """
 
     graph: ConditionalGraph

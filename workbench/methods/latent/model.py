@@ -31,11 +31,24 @@ _SHARE_OF_PENALTY = 1e-4
 class LatentGraphicalLasso(TwoPenalties[LatentFit]):
     """A sparse graph given a few hidden variables, whose number and loadings are estimated too.
 
-    The precision is A - L. Minimise tr(S (A - L)) - log det(A - L) + penalty sum_{i != j} |A_ij| +
-    rank_penalty tr L, with L positive semidefinite (Chandrasekaran, Parrilo and Willsky 2012). A is
-    the precision given the hidden variables, and the rank of L is their number. S divides by n, and
-    is the correlation matrix if `standardize` is set; results are in the input's units either way.
-    By default EBIC chooses both penalties.
+    The precision is A - L. Minimise ``tr(S (A - L)) - log det(A - L) + penalty sum_{i != j} |A_ij|
+    + rank_penalty tr L``, with L positive semidefinite (Chandrasekaran, Parrilo and Willsky 2012).
+    A is the precision given the hidden variables, and the rank of L is their number. S divides by
+    n. By default EBIC chooses both penalties.
+
+    Parameters
+    ----------
+    penalty : float or rule
+        The lasso penalty on A, or a rule that chooses it.
+    rank_penalty : float or rule
+        The positive penalty on the trace of L, or a rule that chooses it. A larger one leaves fewer
+        hidden variables.
+    standardize : bool
+        Whether S is the correlation matrix. Results are in the input's units either way.
+    tol : float
+        The largest violation of the optimality conditions, on the correlation scale.
+    max_iter : int
+        The most steps of the solver.
     """
 
     tuned_fields = ("penalty", "rank_penalty")

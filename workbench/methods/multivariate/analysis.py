@@ -16,6 +16,14 @@ from workbench.r.classical import sample_covariance
 
 @dataclass(frozen=True, repr=False)
 class CovarianceAnalysis(Estimator[F]):
+    """An analysis of an estimated covariance matrix.
+
+    Parameters
+    ----------
+    estimator : Estimator
+        The estimator of the covariance matrix that is analysed.
+    """
+
     estimator: InnerEstimator = field(default=SampleCovariance(), kw_only=True)
 
     @property

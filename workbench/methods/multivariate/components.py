@@ -26,9 +26,15 @@ _SCRIPT_CAN = "backend 'script' does not"
 class PCA(CovarianceAnalysis[ComponentsFit]):
     """Principal components of any covariance estimate.
 
-    They are the eigenvectors of `estimator`'s covariance, or of its correlation matrix if
-    `standardize` is set. `components` is how many to keep; by default, all with positive variance.
-    The largest loading of each is positive. S divides by n, and `prcomp` by n - 1.
+    They are the eigenvectors of the estimate. The largest loading of each is positive. S divides by
+    n, and `prcomp` by n - 1.
+
+    Parameters
+    ----------
+    components : int, optional
+        The number of components to keep. By default all those with a positive variance are kept.
+    standardize : bool
+        Whether to decompose the estimate's correlation matrix, and not the covariance.
     """
 
     components: Count | None = None
@@ -106,9 +112,15 @@ class PCA(CovarianceAnalysis[ComponentsFit]):
 class CCA(CovarianceAnalysis[CanonicalFit]):
     """Canonical correlations of two blocks of variables, from any covariance estimate.
 
-    `first` and `second` list columns by name or position; `second` is by default all the rest. The
-    correlations are the singular values of V11^(-1/2) V12 V22^(-1/2), for `estimator`'s covariance
-    V. The variates have variance 1, where `cancor`'s have a sum of squares of 1.
+    The correlations are the singular values of V11^(-1/2) V12 V22^(-1/2), for the estimated
+    covariance V. The variates have variance 1, where `cancor`'s have a sum of squares of 1.
+
+    Parameters
+    ----------
+    first : sequence of str or int
+        The columns of the first block, by name or position.
+    second : sequence of str or int, optional
+        Those of the second block. By default they are all the rest.
     """
 
     first: Columns

@@ -34,6 +34,21 @@ class _Classes(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Discriminant(CovarianceAnalysis[DiscriminantFit]):
+    """A classifier of rows, by a normal distribution for each class.
+
+    Parameters
+    ----------
+    classes : sequence
+        Each row's class. A Series is matched to the rows by its index, and anything else by
+        position.
+    priors : mapping or sequence of float, optional
+        The classes' probabilities, by label or in sorted order. By default they are the classes'
+        proportions of the rows.
+    unbiased : bool
+        Whether a covariance divides by its number of rows less the number of class means estimated
+        from them, as MASS does by default. Otherwise it divides by the number of rows.
+    """
+
     pooled: ClassVar[bool]
 
     classes: tuple[str, ...] | Iterable[Any]
@@ -156,10 +171,7 @@ class Discriminant(CovarianceAnalysis[DiscriminantFit]):
 class LinearDiscriminant(Discriminant):
     """Linear discriminant analysis, with any estimate of the classes' common covariance.
 
-    `classes` labels the rows: a Series by its index, and anything else by position. `estimator` is
-    fitted to the rows less their class means. `priors` are the classes' probabilities, by label or
-    in sorted order; by default, their shares of the rows. The covariance divides by n; `unbiased`
-    multiplies it by n / (n - classes), which is the default of `MASS::lda`.
+    The estimator is fitted to the rows less their class means.
     """
 
     pooled = True
@@ -169,10 +181,7 @@ class LinearDiscriminant(Discriminant):
 class QuadraticDiscriminant(Discriminant):
     """Quadratic discriminant analysis, with any estimate of each class's covariance.
 
-    `classes` labels the rows: a Series by its index, and anything else by position. `estimator` is
-    fitted to each class. `priors` are the classes' probabilities, by label or in sorted order; by
-    default, their shares of the rows. The covariance of m rows divides by m; `unbiased` multiplies
-    it by m / (m - 1), which is the default of `MASS::qda`.
+    The estimator is fitted to each class by itself.
     """
 
     pooled = False

@@ -26,11 +26,37 @@ from workbench.runtime.settings import Count
 class NeighborhoodSelection(NodewiseEstimator[NeighborhoodFit]):
     """Graph from each variable's penalised regression on the others.
 
-    For each j, minimise |x_j - X b|^2 / 2n + sum P(|b_k|) over the other columns (Meinshausen and
-    Bühlmann 2006), all standardised if `standardize` is set. `rule` joins two variables if either
-    selects the other ("or") or if both do ("and"). `penalty` is a number or a tuning rule, and
-    `shape` and `concavity` give P. Concave shapes start from the lasso and reach a stationary
-    point. `tol` bounds the violation of its conditions on the correlation scale.
+    For each j, minimise ``|x_j - X b|^2 / 2n + sum P(|b_k|)`` over the other columns (Meinshausen
+    and Bühlmann 2006). Concave shapes start from the lasso and reach a stationary point.
+
+    Parameters
+    ----------
+    penalty : float or rule
+        The size of the penalty P, which all the regressions share, or a rule that chooses it.
+    rule : {"or", "and"}
+        Whether two variables are joined if either selects the other, or only if both do.
+    shape : {"lasso", "scad", "mcp", "adaptive", "hard"}
+        The form of P.
+    concavity : float, optional
+        SCAD's a, above 2 and by default 3.7, or MCP's gamma, above 1 and by default 3.
+    standardize : bool
+        Whether the penalty applies to standardised columns.
+    tol : float
+        The largest violation of the optimality conditions, on the correlation scale.
+    max_iter : int
+        The limit on the solver's iterations in each regression.
+
+    Returns
+    -------
+    NeighborhoodFit
+        From `fit`. Row j of `coefficients` is variable j's regression, in the input's units.
+        `adjacency` and `edges()` give the graph.
+
+    Examples
+    --------
+    >>> data = wb.BandDesign(5).sample(500, seed=1).data
+    >>> wb.NeighborhoodSelection(0.2, rule="and").fit(data).edge_count
+    4
     """
 
     penalty: Penalty = Automatic()

@@ -28,11 +28,22 @@ from workbench.runtime.settings import Count
 class Tiger(NodewiseEstimator[TigerFit]):
     """Graph and precision matrix from square-root lasso regressions.
 
-    For each standardised column j, minimise |x_j - X b| / sqrt(n) + penalty * sum |b_k| (Liu and
-    Wang 2017). With residual variance v, row j of the precision is 1 / v on the diagonal and -b / v
-    off it. `rule` merges a pair's two estimates: "or" takes their mean, as huge does, and "and" the
-    smaller, as the paper does. The default penalty is the chance level, which needs no search.
-    The paper's sqrt(log p / n) lets about 3% of all pairs in by chance at p = 100.
+    For each standardised column j, minimise ``|x_j - X b| / sqrt(n) + penalty * sum |b_k|`` (Liu
+    and Wang 2017). With residual variance v, row j of the precision is 1 / v on the diagonal and -b
+    / v off it.
+
+    Parameters
+    ----------
+    penalty : float or rule, optional
+        The penalty, or a rule that chooses it. By default it is the chance level, which needs no
+        search. The paper's sqrt(log p / n) lets about 3% of all pairs in by chance at p = 100.
+    rule : {"or", "and"}
+        How a pair's two estimates are merged: "or" takes their mean, as huge does, and "and" the
+        smaller, as the paper does.
+    tol : float
+        The largest violation of each regression's optimality conditions.
+    max_iter : int
+        The limit on the solver's iterations in each regression.
     """
 
     result_type = TigerFit

@@ -102,6 +102,11 @@ class ChanceLevel(Rule):
     Skewed or heavy-tailed columns have larger chance correlations, so it is raised to what rotating
     the rows against each other shows. Rows that are extreme in many columns at once count as
     fewer. It needs no search and no random numbers.
+
+    Parameters
+    ----------
+    false_edges : float
+        The number of pairs that are expected to exceed the level by chance.
     """
 
     criterion: ClassVar[str] = "chance correlation"
@@ -122,6 +127,11 @@ class EdgeCount(Rule):
     """A penalty that gives about this many edges: within 2%, if any penalty does.
 
     It says nothing about whether those edges are real.
+
+    Parameters
+    ----------
+    edges : int
+        The number of edges to aim for.
     """
 
     criterion: ClassVar[str] = "distance from the edges asked for"
@@ -156,8 +166,13 @@ class EdgeCount(Rule):
 class RIC(RandomRule):
     """The smallest penalty that removes every edge once rotating the rows has made all spurious.
 
-    A rotation shifts one variable's rows against another's. The penalty is the least, over
-    `replicates` rotations, of the largest correlation between two variables (Zhao et al. 2012).
+    A rotation shifts one variable's rows against another's. The penalty is the least, over the
+    rotations, of the largest correlation between two variables (Zhao et al. 2012).
+
+    Parameters
+    ----------
+    replicates : int
+        The number of random rotations. With no more rows than this, every rotation is used.
     """
 
     criterion: ClassVar[str] = "largest spurious correlation"

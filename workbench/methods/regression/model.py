@@ -33,11 +33,28 @@ _PENALTIES_PER_CALL, _WIDE = 10, 100
 class PenalizedRegression(Tunable[RegressionFit]):
     """Sparse linear regression with a lasso, SCAD, MCP, adaptive or hard penalty.
 
-    Minimise |y - a - X b|^2 / 2n + sum P(|b_k|), where y is the column `response`, by name or
-    position, and X is all the others. With `standardize`, X and y both have unit variance in that
-    objective; coefficients are in the input's units either way. `penalty` is a number or a rule:
-    by default BIC, or EBIC if rows are few. Concave shapes start from the lasso and reach a
-    stationary point. The adaptive pilot is least squares, or the lasso where that is not unique.
+    Minimise ``|y - a - X b|^2 / 2n + sum P(|b_k|)``, where X holds all the columns but the response
+    y. Concave shapes start from the lasso and reach a stationary point.
+
+    Parameters
+    ----------
+    response : str or int
+        The column y, by name or position.
+    penalty : float or rule
+        The size of the penalty P, or a rule that chooses it. The default rule is BIC, or EBIC if
+        rows are few.
+    shape : {"lasso", "scad", "mcp", "adaptive", "hard"}
+        The form of P. The adaptive lasso's pilot is least squares, or the lasso where that is not
+        unique.
+    concavity : float, optional
+        SCAD's a, above 2 and by default 3.7, or MCP's gamma, above 1 and by default 3.
+    standardize : bool
+        Whether X and y both have unit variance in the objective. Coefficients are in the input's
+        units either way.
+    tol : float
+        The largest violation of the optimality conditions, on the correlation scale.
+    max_iter : int
+        The limit on the solver's iterations at each penalty.
     """
 
     rules = LIKELIHOOD_RULES

@@ -32,7 +32,11 @@ def unlike_units(data: Data) -> str | None:
 class ShrinkageEstimator(Estimator[ShrinkageFit]):
     """Pulls the variances together, which makes sense only if they are in one unit.
 
-    So unless `standardize` is set either way, it is turned on where the units plainly differ.
+    Parameters
+    ----------
+    standardize : bool, optional
+        Whether to shrink the correlation matrix in place of the covariance, and then restore the
+        units. By default that is done where the variables' units plainly differ.
     """
 
     standardize: bool | None = None

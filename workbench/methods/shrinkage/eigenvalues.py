@@ -27,6 +27,15 @@ _NEAR_SQUARE = (
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class _EigenvalueShrinkage(ShrinkageEstimator, ABC):
+    """An estimator that keeps the eigenvectors of S, and changes its eigenvalues.
+
+    Parameters
+    ----------
+    always_nonlinear : bool
+        Whether to keep this estimator with about as many rows as variables, where it makes the
+        smallest eigenvalues far too small. Otherwise it gives way to `OAS` there.
+    """
+
     # The estimate collapses where p is within about this many times N^(2/3) of N.
     square_within: ClassVar[float]
 
@@ -71,9 +80,7 @@ class Stein(_EigenvalueShrinkage):
 
     With N degrees of freedom (n - 1, or n for a known mean) and l the eigenvalues of n S / N, each
     becomes N l_i / (N - p + 1 + 2 l_i sum_j 1 / (l_i - l_j)). Neighbours are pooled until all are
-    positive and in order. `standardize` applies it to the correlation matrix, and by default it is
-    on where the units plainly differ. The estimate collapses where N is little more than p, so
-    there it gives way to `OAS` unless `always_nonlinear` is set.
+    positive and in order.
     """
 
     square_within = 1.0
@@ -93,10 +100,8 @@ class NonlinearShrinkage(_EigenvalueShrinkage):
     """Analytical nonlinear shrinkage of the eigenvalues (Ledoit and Wolf 2020), also for p > n.
 
     Each eigenvalue of n S / N, with N = n - 1 (n for a known mean), moves by a kernel estimate of
-    their density and its Hilbert transform: Epanechnikov, with bandwidth l_j N^(-1/3). It needs
-    N >= 12 and a covariance of rank min(p, N). The estimate collapses where p is near N, so there
-    it gives way to `OAS` unless `always_nonlinear` is set. `standardize` applies it to the
-    correlation matrix, and by default it is on where the units plainly differ.
+    their density and its Hilbert transform: Epanechnikov, with bandwidth l_j N^(-1/3). It needs N
+    >= 12 and a covariance of rank min(p, N).
     """
 
     square_within = 0.6

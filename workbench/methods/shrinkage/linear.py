@@ -26,10 +26,21 @@ _WITHOUT_ROWS = "use wb.OAS(), which needs only the covariance and n"
 class LedoitWolf(ShrinkageEstimator):
     """Linear shrinkage towards a multiple of the identity (Ledoit and Wolf 2004).
 
-    The estimate is (1 - w) S + w m I, where S divides by n, m is its mean variance, and
-    w = min(1, sum_k |x_k x_k' - S|^2 / (n^2 |S - m I|^2)) over the centred rows. It equals
-    scikit-learn's `ledoit_wolf`. That target suits variables in one unit. `standardize` shrinks the
-    correlations and keeps the variances, and by default it is on where the units plainly differ.
+    The estimate is (1 - w) S + w m I, where S divides by n, m is its mean variance, and ``w =
+    min(1, sum_k |x_k x_k' - S|^2 / (n^2 |S - m I|^2))`` over the centred rows. It equals
+    scikit-learn's `ledoit_wolf`. That target suits variables in one unit.
+
+    Returns
+    -------
+    ShrinkageFit
+        From `fit`. It holds the `covariance`, with its `correlation` and `precision`, and the
+        weight w as `shrinkage`.
+
+    Examples
+    --------
+    >>> data = wb.BandDesign(30).sample(20, seed=1).data
+    >>> round(wb.LedoitWolf().fit(data).shrinkage, 2)
+    0.66
     """
 
     @backend(NATIVE)
@@ -52,10 +63,13 @@ class LedoitWolf(ShrinkageEstimator):
 class OAS(ShrinkageEstimator):
     """Oracle approximating shrinkage for Gaussian data (Chen, Wiesel, Eldar and Hero 2010).
 
-    Ledoit-Wolf's target, with the weight min(1, (f tr(S^2) + tr(S)^2) / ((n + f) |S - m I|^2)).
-    By default f = 1, as in scikit-learn's `oas`; `large_p=False` takes the paper's f = 1 - 2/p.
-    It needs only S and n. `standardize` shrinks the correlations and keeps the variances, and by
-    default it is on where the units plainly differ.
+    It has Ledoit and Wolf's target m I, with the weight ``min(1, (f tr(S^2) + tr(S)^2) / ((n + f)
+    |S - m I|^2))``. It needs only S and n.
+
+    Parameters
+    ----------
+    large_p : bool
+        Whether f = 1, as in scikit-learn's `oas`. Otherwise f = 1 - 2/p, as in the paper.
     """
 
     large_p: bool = True
@@ -78,8 +92,12 @@ class SchaferStrimmer(Estimator[ShrinkageFit]):
 
     Each weight is the summed sampling variance of what is shrunk, over its squared distance from
     the target (Schäfer and Strimmer 2005; Opgen-Rhein and Strimmer 2007). Variances are unbiased.
-    Their median means little across different units, so where those plainly differ the variances
-    are kept, unless `shrink_variances` says otherwise.
+
+    Parameters
+    ----------
+    shrink_variances : bool, optional
+        Whether to shrink the variances too. By default they are shrunk unless their units plainly
+        differ, since their median then means little.
     """
 
     shrink_variances: bool | None = None

@@ -21,6 +21,14 @@ _RESOLUTION = 15
 
 @dataclass(frozen=True, repr=False)
 class _ByLag(EntrywiseEstimator):
+    """An estimator that weighs each entry of S by its distance from the diagonal.
+
+    Parameters
+    ----------
+    bandwidth : int or rule
+        The distance from the diagonal beyond which entries are zero, or a rule that chooses it.
+    """
+
     tuned_fields = ("bandwidth",)
     held_out_criterion = "largest column sum of errors"
     narrowest: ClassVar[int]
@@ -58,11 +66,9 @@ class _ByLag(EntrywiseEstimator):
 
 @dataclass(frozen=True, repr=False)
 class Banding(_ByLag):
-    """Keeps the covariances with |i - j| <= bandwidth (Bickel and Levina 2008).
+    """Keeps the covariances within a bandwidth of the diagonal (Bickel and Levina 2008).
 
-    It suits variables in a natural order. By default random splits choose the bandwidth. The result
-    may be indefinite; `floor` lifts its smallest eigenvalue to that number by adding to the
-    diagonal. With `standardize`, tuning and `floor` are on the correlation scale.
+    It suits variables in a natural order.
     """
 
     narrowest: ClassVar[int] = 0
@@ -84,9 +90,7 @@ class Banding(_ByLag):
 class Tapering(_ByLag):
     """Fades the covariances out with their distance from the diagonal (Cai, Zhang and Zhou 2010).
 
-    The weight is 2 - 2 |i - j| / bandwidth, clipped to [0, 1]. By default random splits choose the
-    bandwidth. The result may be indefinite; `floor` lifts its smallest eigenvalue to that number by
-    adding to the diagonal. With `standardize`, tuning and `floor` are on the correlation scale.
+    The weight is ``2 - 2 |i - j| / bandwidth``, clipped to [0, 1].
     """
 
     narrowest: ClassVar[int] = 1

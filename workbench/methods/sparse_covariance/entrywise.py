@@ -30,7 +30,14 @@ _SCALE_LIMIT = 1e70
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class EntrywiseEstimator(Tunable[SparseCovarianceFit], Scaled, ABC):
-    """Treats each entry of S alone, under one setting that is a number or a rule."""
+    """Treats each entry of S alone, under one setting that is a number or a rule.
+
+    Parameters
+    ----------
+    floor : float, optional
+        The smallest eigenvalue to allow, on the scale of S. The diagonal is raised as far as that
+        needs. Without it, the estimate may be indefinite.
+    """
 
     rules = (RandomSplits, CrossValidation)
     loss_is_per_row = False

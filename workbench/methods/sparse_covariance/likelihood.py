@@ -38,10 +38,28 @@ _MOST_DOUBLINGS = 40
 class PenalizedCovariance(Tunable[SparseCovarianceFit], Scaled):
     """Sparse, positive definite covariance by penalised likelihood: lasso, hard, SCAD or MCP.
 
-    A stationary point of log det X + tr(X^-1 S) + multiplier * sum P(|X_ij|) over i != j (Lam and
-    Fan 2009; Bien and Tibshirani 2011); the problem is not convex. S is the correlation matrix if
-    `standardize` is set, plus `ridge` on its diagonal, which a singular S needs. `zeros` holds
-    entries at zero. `tol` bounds the violation of stationarity on the correlation scale.
+    The estimate is a stationary point of ``log det X + tr(X^-1 S) + multiplier * sum P(|X_ij|)``
+    over i != j (Lam and Fan 2009; Bien and Tibshirani 2011); the problem is not convex.
+
+    Parameters
+    ----------
+    penalty : float or rule
+        The size of the penalty P, or a rule that chooses it. The default rule is BIC, or EBIC if
+        rows are few.
+    shape : {"lasso", "hard", "scad", "mcp"}
+        The form of P.
+    concavity : float, optional
+        SCAD's a, above 2 and by default 3.7, or MCP's gamma, above 1 and by default 3.
+    multiplier : float
+        The factor on the sum of the penalties. A sum over i < j is 0.5.
+    ridge : float
+        A number that is added to the diagonal of S. A singular S needs it.
+    zeros : graph, optional
+        The covariances to hold at zero: pairs of names or positions, or a boolean matrix.
+    tol : float
+        The largest violation of stationarity, on the correlation scale.
+    max_iter : int
+        The most reweighting steps, and the most sweeps within each.
     """
 
     rules = LIKELIHOOD_RULES

@@ -24,6 +24,14 @@ CovarianceShape = Literal["lasso", "hard", "scad", "mcp"]
 
 @dataclass(frozen=True, repr=False)
 class _BySize(EntrywiseEstimator):
+    """An estimator that shrinks each entry of S according to its size.
+
+    Parameters
+    ----------
+    penalty : float or rule
+        The threshold or the size of the penalty, on the scale of S, or a rule that chooses it.
+    """
+
     held_out_criterion = "squared Frobenius error"
 
     penalty: Penalty = RandomSplits()
@@ -48,10 +56,13 @@ class _BySize(EntrywiseEstimator):
 class Thresholding(_BySize):
     """Sets small covariances to zero (Bickel and Levina 2008).
 
-    Keeps the diagonal, and the entries of S larger in size than the threshold `penalty`; `soft`
-    also shrinks those by it. S is the correlation matrix if `standardize` is set. By default random
-    splits choose the threshold. The result may be indefinite; `floor` lifts the smallest eigenvalue
-    on S's scale to that number by adding to the diagonal.
+    It keeps the diagonal, and the entries of S that are larger in size than the threshold
+    `penalty`.
+
+    Parameters
+    ----------
+    soft : bool
+        Whether the entries that are kept off the diagonal also shrink by the threshold.
     """
 
     _: KW_ONLY
@@ -71,10 +82,17 @@ class Thresholding(_BySize):
 class PenalizedLeastSquares(_BySize):
     """Sparse covariance by penalised least squares: lasso, hard, SCAD or MCP.
 
-    The global minimum of |S - X|^2 + multiplier * sum P(|X_ij|) over i != j. The lasso shrinks by
-    multiplier * penalty / 2, so `multiplier=2` gives the textbook soft, SCAD and MCP rules, and 0.5
-    a sum over i < j. S is the correlation matrix if `standardize` is set. By default random splits
-    choose the penalty. The result may be indefinite; `floor` repairs it, as for thresholding.
+    The estimate is the global minimum of ``|S - X|^2 + multiplier * sum P(|X_ij|)`` over i != j.
+
+    Parameters
+    ----------
+    shape : {"lasso", "hard", "scad", "mcp"}
+        The form of the penalty P.
+    concavity : float, optional
+        SCAD's a, above 2 and by default 3.7, or MCP's gamma, above 1 and by default 3.
+    multiplier : float
+        The factor on the sum. The lasso shrinks by multiplier * penalty / 2, so 2 gives the
+        textbook soft, SCAD and MCP rules, and 0.5 a sum over i < j.
     """
 
     _: KW_ONLY

@@ -41,11 +41,24 @@ _FEW_OF_A_SIZE = 20
 class Stability(Estimator[StabilityFit]):
     """How many cases can be dropped before a network's edges and centralities change.
 
-    Each replicate drops one of ten shares from 5% to 75% of the rows, fits again, tuning included,
-    and correlates each statistic with that of all the rows. A statistic's coefficient is the
-    largest share at which more than `level` of the correlations are above `threshold` (Epskamp,
-    Borsboom and Fried 2018), as in bootnet. A subsample that cannot be fitted counts as unstable.
-    `groups` of variables add the bridge measures.
+    Each replicate drops one of ten proportions from 5% to 75% of the rows, fits again, tuning
+    included, and correlates each statistic with that of all the rows. A statistic's coefficient is
+    the largest proportion at which it is stable (Epskamp, Borsboom and Fried 2018), as in bootnet.
+    A subsample that cannot be fitted counts as unstable.
+
+    Parameters
+    ----------
+    estimator : Estimator
+        The estimator of the network.
+    replicates : int
+        The number of subsamples, of all sizes together.
+    threshold : float
+        The correlation with all the rows that a subsample must exceed.
+    level : float
+        A statistic is stable at a size if more than this proportion of the subsamples exceed the
+        threshold.
+    groups : mapping or sequence, optional
+        Each variable's group, by name or in the columns' order. It adds the bridge measures.
     """
 
     backend_aliases: ClassVar[Mapping[str, str]] = {"qgraph": OWN_SCRIPT}

@@ -34,11 +34,23 @@ _QGRAPH_SMALLEST_EIGENVALUE = 1e-3
 class StepwiseGraph(Estimator[StepwiseFit]):
     """Graph by a stepwise search on BIC, with no penalty on the edges that it keeps.
 
-    Minimise -2 log L + k (log n + 4 `gamma` log p), where k counts the edges and the variables
+    Minimise -2 log L + k (log n + 4 gamma log p), where k counts the edges and the variables
     (Foygel and Drton 2010), as qgraph's `ggmModSelect` does (Isvoranu and Epskamp 2023). L is the
-    maximised likelihood of the standardised variables. The search starts from the best graph on the
-    graphical lasso's path, or from the empty or the full one. It adds or removes the one edge that
-    gains most, until none gains, so it ends at a local minimum. `stepwise=False` keeps the start.
+    maximised likelihood of the standardised variables. The search adds or removes the one edge that
+    gains most, until none gains, so it ends at a local minimum.
+
+    Parameters
+    ----------
+    gamma : float
+        The weight of the extra price on each edge. Zero gives BIC.
+    start : {"glasso", "empty", "full"}
+        Where the search starts. "glasso" is the best graph on the graphical lasso's path.
+    stepwise : bool
+        Whether to search at all. Otherwise the starting graph is the answer.
+    tol : float
+        The accuracy of each graph's maximum likelihood fit, as in `KnownGraph`.
+    max_iter : int
+        The most iterations of each such fit.
     """
 
     gamma: NonNegative = 0.0

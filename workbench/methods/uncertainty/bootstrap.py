@@ -47,10 +47,34 @@ _DRAWS_AT_ONCE = 2**22
 class Bootstrap(Estimator[BootstrapFit]):
     """Percentile intervals and selection frequencies for the edges of any graph estimator.
 
-    Resamples are R's `sample(n, replace = TRUE)`. A tuning rule chooses its penalty once, on all
-    the rows, unless `retune` is set. A resample that cannot be fitted, because it is singular or
-    has a constant column, is left out and counted. The intervals show how the shrunken estimate
-    varies; they are not tests, for which there is `EdgeTests`.
+    Resamples are R's `sample(n, replace = TRUE)`. A resample that cannot be fitted, because it is
+    singular or has a constant column, is left out and counted. The intervals show how the shrunken
+    estimate varies; they are not tests, for which there is `EdgeTests`.
+
+    Parameters
+    ----------
+    estimator : Estimator
+        The estimator of the graph.
+    replicates : int
+        The number of resamples.
+    level : float
+        The level of the percentile intervals.
+    retune : bool
+        Whether a tuning rule chooses its penalty again in each resample. Otherwise it chooses once,
+        on all the rows.
+
+    Returns
+    -------
+    BootstrapFit
+        From `fit`. `estimate` is the fit to all the rows. The matrices `lower` and `upper` hold
+        each edge's interval, and `frequency` the proportion of resamples that have the edge.
+
+    Examples
+    --------
+    >>> data = wb.BandDesign(5).sample(500, seed=1).data
+    >>> fit = wb.Bootstrap(wb.GraphicalLasso(0.2), replicates=20).fit(data, seed=1)
+    >>> float(fit.frequency[0, 1])
+    1.0
     """
 
     estimator: InnerEstimator = GraphicalLasso()

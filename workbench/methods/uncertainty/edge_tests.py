@@ -42,14 +42,25 @@ _PURPOSE = "testing edges"
 class EdgeTests(Estimator[EdgeTestFit]):
     """A p-value for every edge, from a de-biased precision matrix.
 
-    With K from `estimator`, z_ij = sqrt(n) (2 K - K S K)_ij / sqrt(K_ii K_jj + K_ij^2) is nearly
-    standard normal where a sparse Gaussian graph has no edge (Jankova and van de Geer 2015), as in
-    huge.inference. By default K is the graphical lasso with a penalty of sqrt(log p / n) / 2 on the
-    partial correlations, whose scale a first fit gives. `adjust` holds the chance of any false edge
-    ("holm", "bonferroni"), or their expected share ("bh", "by"), to `alpha`.
-    `level` is that of the intervals. Where the rows have heavy tails the standard errors allow for
-    them, and plainly skewed columns are replaced by their normal scores. `assume_normal` does
-    neither, which is huge's test.
+    With K a first estimate of the precision, z_ij = sqrt(n) (2 K - K S K)_ij / sqrt(K_ii K_jj +
+    K_ij^2) is nearly standard normal where a sparse Gaussian graph has no edge (Jankova and van de
+    Geer 2015), as in huge.inference.
+
+    Parameters
+    ----------
+    estimator : Estimator, optional
+        The estimator of K. By default it is the graphical lasso with a penalty of sqrt(log p / n) /
+        2 on the partial correlations, whose scale a first fit gives.
+    alpha : float
+        The significance level for the adjusted p-values.
+    adjust : {"holm", "bonferroni", "bh", "by", "none"}
+        The adjustment for the number of pairs. "holm" and "bonferroni" control the chance of any
+        false edge, and "bh" and "by" the false discovery rate.
+    level : float
+        The level of the confidence intervals.
+    assume_normal : bool
+        Whether to give huge's test whatever the rows look like. Otherwise the standard errors allow
+        for heavy tails, and plainly skewed columns are replaced by their normal scores.
     """
 
     textbook_settings = ("assume_normal",)

@@ -66,6 +66,20 @@ class Jeffreys(Estimator[ConjugateFit]):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class _ProperPrior(Estimator[ConjugateFit]):
+    """A posterior under the prior IW(df, scale) on the covariance.
+
+    Parameters
+    ----------
+    df : float, optional
+        The degrees of freedom of the inverse Wishart prior. By default they are p + 2, which makes
+        `scale` the prior mean of the covariance.
+    scale : float or matrix, optional
+        The prior's scale, in the input's units; a number c means c I.
+    standardize : bool
+        Whether the default scale is the diagonal of S, and not the identity. It has no effect if
+        `scale` is given.
+    """
+
     df: Positive | None = None
     scale: Scale | None = None
     standardize: bool = True
@@ -107,10 +121,7 @@ class ZeroMeanWishart(_ProperPrior):
     """Posterior of the covariance under an inverse Wishart prior, with no mean to infer.
 
     The prior IW(df, scale) gives IW(df + n, scale + n S) if the mean is known, as in
-    `wb.Observations(table, mean=0)`. Otherwise the data are centred, and count as n - 1 rows. `df`
-    is p + 2 by default, which makes `scale` the prior mean. `scale` is a matrix or a multiple of
-    the identity, in the input's units. By default it is the diagonal of S, or the identity
-    without `standardize`.
+    `wb.Observations(table, mean=0)`. Otherwise the data are centred, and count as n - 1 rows.
     """
 
     @backend(NATIVE)
@@ -132,10 +143,15 @@ class ZeroMeanWishart(_ProperPrior):
 class NormalWishart(_ProperPrior):
     """Posterior of the mean and covariance under the conjugate normal-Wishart prior.
 
-    The covariance V is IW(df, scale), and the mean is N(prior_mean, V / prior_count). `df` is p + 2
-    by default, which makes `scale` the prior mean of V. `scale` is a matrix or a multiple of the
-    identity, in the input's units. By default it is the diagonal of S, or the identity without
-    `standardize`. `prior_mean` is one number or one for each column; by default, the sample mean.
+    The covariance V is IW(df, scale), and the mean is N(prior_mean, V / prior_count).
+
+    Parameters
+    ----------
+    prior_mean : float or sequence of float, optional
+        The centre of the mean's prior: one number, or one for each column. By default it is the
+        sample mean.
+    prior_count : float
+        The number of observations that the mean's prior is worth.
     """
 
     prior_mean: float | tuple[float, ...] | ArrayLike | None = None

@@ -25,7 +25,15 @@ from workbench.runtime.settings import require_choice, require_count, require_nu
 
 @dataclass(frozen=True, repr=False)
 class MatrixLaw(Specification, ABC):
-    """A law on positive definite p by p matrices, with `df` > p - 1 degrees of freedom."""
+    """A distribution of positive definite p by p matrices.
+
+    Parameters
+    ----------
+    df : float
+        The degrees of freedom, above p - 1.
+    scale : matrix
+        The positive definite scale matrix.
+    """
 
     inverted: ClassVar[bool]
 

@@ -36,6 +36,11 @@ class Lab:
 
     `inputs` holds the script's list `inputs`; `seed` is the first seed it set, and `full` says
     whether to use the papers' replicate counts. Without R, the lab's recorded answers stand in.
+
+    Parameters
+    ----------
+    name : str or Path
+        A built-in lab's name, or the path of a lab of your own.
     """
 
     def __init__(self, name: str | Path) -> None:
