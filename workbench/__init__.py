@@ -38,6 +38,12 @@ def exported_from(prefix: str) -> list[str]:
     return [name for name, home in _homes().items() if home.startswith(prefix)]
 
 
+def new_instance(name: str, *arguments: object) -> Any:
+    """An instance of the class of this name, without its state. Pickles call this by its name."""
+    kind = __getattr__(name)
+    return kind.__new__(kind, *arguments)
+
+
 def __getattr__(name: str) -> Any:
     if name == "__all__":
         return sorted(_homes())

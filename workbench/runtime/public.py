@@ -1,34 +1,59 @@
-"""Classes whose instances users may store."""
+"""Classes that users read about, and whose instances they may store."""
 
+import copyreg
 import dataclasses
+import enum
+import inspect
 from typing import Any, TypeVar
 
 import workbench
+from workbench.runtime.docstrings import inherit_settings
 
 C = TypeVar("C", bound=type)
 
 
 def published(cls: C) -> C:
-    """If the class has a public name, pickle it under that, so that moving it breaks nothing.
+    """If `workbench` names the class, pickle it under that name, so that moving it breaks nothing.
 
-    Its attribute `home` keeps the module that defines it.
+    Its attribute `home` is the module that defines it.
     """
-    # A dataclass with slots is made twice, and has been renamed by the second time.
-    if "home" not in vars(cls):
-        type.__setattr__(cls, "home", cls.__module__)
-        if workbench.home_of(cls.__name__) == cls.__module__:
-            cls.__module__ = "workbench"
+    type.__setattr__(cls, "home", cls.__module__)
+    if workbench.home_of(cls.__name__) == cls.__module__:
+        copyreg.pickle(cls, _reduced)
     return cls
 
 
+def _reduced(instance: Any) -> tuple[Any, ...]:
+    """What pickle would store, with the class's name in place of the class."""
+    name = type(instance).__name__
+    if isinstance(instance, enum.Enum):
+        return workbench.new_instance, (name, instance.value)
+    _, (_, *arguments), *state = instance.__reduce_ex__(2)
+    return workbench.new_instance, (name, *arguments), *state
+
+
+class _PlainSignature:
+    """A class's signature without its annotations, which hold checks and run to many lines."""
+
+    def __get__(self, instance: object, owner: Any) -> inspect.Signature | None:
+        if instance is not None or not inspect.isfunction(initializer := owner.__init__):
+            return None
+        given = inspect.signature(initializer).parameters.values()
+        plain = [parameter.replace(annotation=parameter.empty) for parameter in given]
+        # `help` shows the initializer's signature too.
+        vars(initializer)["__signature__"] = inspect.Signature(plain)
+        return inspect.Signature(plain[1:])
+
+
 class Public:
-    """Every subclass is `published`."""
+    """Every subclass is `published`, and its docstring gains the settings that it inherits."""
 
     __slots__ = ()
+    __signature__ = _PlainSignature()
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
-        published(cls)
+        inherit_settings(published(cls))
 
 
 class Growing(Public):
