@@ -5,60 +5,61 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import workbench as wb
+from workbench.cli.help import COMPUTING, DATA, FILE_FORMAT, Command, option_under
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from workbench.data.base import Data
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
 FILE = click.Path(path_type=Path)
 
+_data_option, _file_option = option_under(DATA), option_under(FILE_FORMAT)
+
 _OPTIONS = {
-    "example": click.option(
+    "example": _data_option(
         "--example",
         metavar="NAME",
         help="In place of FILE: stocks, genes, marks, bfi or virginica.",
     ),
-    "covariance": click.option(
+    "covariance": _data_option(
         "--covariance", is_flag=True, help="FILE is a covariance or correlation matrix."
     ),
-    "n": click.option("--n", type=int, help="The sample size behind --covariance."),
-    "repair": click.option(
+    "n": _data_option("--n", type=int, help="The sample size behind --covariance."),
+    "repair": _data_option(
         "--repair", is_flag=True, help="Take the nearest valid matrix if it is indefinite."
     ),
-    "observations": click.option(
+    "observations": _data_option(
         "--observations", is_flag=True, help="FILE holds rows, even if it is symmetric."
     ),
-    "missing": click.option(
+    "missing": _data_option(
         "--missing", metavar="HOW", help="For empty cells: complete, pairwise or em."
     ),
-    "transform": click.option(
+    "transform": _data_option(
         "--transform", metavar="HOW", help="To normal margins: shrinkage, truncation or skeptic."
     ),
-    "correlation": click.option(
+    "correlation": _data_option(
         "--correlation", metavar="KIND", help="pearson, kendall, spearman, polychoric or auto."
     ),
-    "sample_size": click.option(
+    "sample_size": _data_option(
         "--sample-size",
         metavar="N",
         callback=lambda _, __, text: int(text) if text and text.isdecimal() else text,
         help="A number, or rows, in place of the effective sample size.",
     ),
-    "eigenvalue_floor": click.option(
+    "eigenvalue_floor": _data_option(
         "--eigenvalue-floor", type=float, help="The smallest eigenvalue that a repair leaves."
     ),
-    "mean": click.option("--mean", type=float, help="The known mean of every column."),
-    "groups": click.option(
+    "mean": _data_option("--mean", type=float, help="The known mean of every column."),
+    "groups": _data_option(
         "--groups", metavar="COLUMN", help="It holds the rows' groups, and is no variable."
     ),
-    "node_groups": click.option(
+    "node_groups": _data_option(
         "--node-groups", type=FILE, help="Two columns: a variable's name, and its group."
     ),
 }
@@ -66,35 +67,35 @@ _OF_OBSERVATIONS = ("missing", "transform", "correlation", "mean", "sample_size"
 _OF_ROWS = ("observations", "groups", *_OF_OBSERVATIONS)
 
 _READING = {
-    "drop": click.option(
+    "drop": _file_option(
         "--drop", multiple=True, metavar="COLUMN", help="Leave it out; a name or a number from 1."
     ),
-    "keep": click.option(
+    "keep": _file_option(
         "--keep", multiple=True, metavar="COLUMN", help="A variable, though it looks like labels."
     ),
-    "encoding": click.option("--encoding", metavar="NAME", help="Such as cp949 (utf-8)."),
-    "separator": click.option("--separator", metavar="MARK", help="A character, tab or space."),
-    "decimal": click.option("--decimal", metavar="MARK", help="The decimal mark: . or ,"),
-    "header": click.option(
+    "encoding": _file_option("--encoding", metavar="NAME", help="Such as cp949 (utf-8)."),
+    "separator": _file_option("--separator", metavar="MARK", help="A character, tab or space."),
+    "decimal": _file_option("--decimal", metavar="MARK", help="The decimal mark: . or ,"),
+    "header": _file_option(
         "--header/--no-header", default=None, help="Whether the table starts with names."
     ),
-    "skip": click.option("--skip", metavar="LINES", help="Leave them out, as in 1-3,42."),
-    "na": click.option(
+    "skip": _file_option("--skip", metavar="LINES", help="Leave them out, as in 1-3,42."),
+    "na": _file_option(
         "--na",
         multiple=True,
         metavar="[COLUMN=]CODE",
         callback=lambda _, __, texts: tuple(map(_missing_code, texts)),
         help="It marks a missing value, in one column or in all.",
     ),
-    "transpose": click.option(
+    "transpose": _file_option(
         "--transpose", is_flag=True, default=None, help="FILE has its variables in rows."
     ),
-    "sheet": click.option(
+    "sheet": _file_option(
         "--sheet", "--object", metavar="NAME", help="The sheet, or the table in an R or SAS file."
     ),
 }
 
-_MATRIX_ENCODING = click.option(
+_MATRIX_ENCODING = _file_option(
     "--matrix-encoding",
     metavar="NAME",
     expose_value=False,
@@ -115,7 +116,7 @@ def workers_option(command: Command) -> Command:
             context.with_resource(wb.workers(int(where) if where.isdecimal() else where))
 
     purpose = "For resampling: a number of processes, or a Dask scheduler's address."
-    option = click.option(
+    option = option_under(COMPUTING)(
         "--workers", metavar="WHERE", callback=engage, expose_value=False, help=purpose
     )
     return option(command)

@@ -10,7 +10,7 @@ import click
 
 import workbench as wb
 from workbench.cli.folders import Folder
-from workbench.cli.inputs import Command
+from workbench.cli.help import COMPUTING, OUTPUT, Command, Option, option_under
 
 
 def r_options(command: Command) -> Command:
@@ -19,6 +19,7 @@ def r_options(command: Command) -> Command:
             wb.use_r(**{str(option.name): value})
 
     settings: dict[str, Any] = {"callback": choose, "expose_value": False}
+    settings |= {"cls": Option, "heading": COMPUTING}
     where = "The R program, or a folder with bin/R."
     command = click.option("--r", "location", metavar="PATH", help=where, **settings)(command)
     limit = "Seconds that one R call may take (600)."
@@ -69,13 +70,13 @@ class Output:
 def output_options(command: Callable[..., int | None]) -> Callable[..., int | None]:
     """Adds the options that make up the command's argument `output`."""
 
-    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-    @click.option(
+    @option_under(OUTPUT)("--json", "as_json", is_flag=True, help="Print one JSON object.")
+    @option_under(OUTPUT)(
         "--out",
         type=click.Path(file_okay=False, path_type=Path),
         help="Write the results to this folder.",
     )
-    @click.option(
+    @option_under(OUTPUT)(
         "--replace",
         is_flag=True,
         help="Replace the earlier run in --out, unless its files were edited.",

@@ -1,7 +1,6 @@
 """Command-line options derived from the fields of the chosen method's specification."""
 
 import dataclasses
-import inspect
 import re
 import types
 import typing
@@ -12,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import workbench as wb
+from workbench.cli.help import METHOD, Option, SectionedCommand
 from workbench.cli.inputs import column_named, read_matrix
+from workbench.runtime.docstrings import Docstring
 from workbench.runtime.public import Public
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _CLASSES, _NODE_GROUPS = "classes", "groups"
 _WORDS = {"none": None, "true": True, "false": False}
 
 
-class MethodCommand(click.Command):
+class MethodCommand(SectionedCommand):
     """A command with `--method`, and one more option for each field of that method."""
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
@@ -35,8 +36,9 @@ class MethodCommand(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = re.findall(r"\0--method[=\0]([^\0]*)", "\0" + "\0".join(args))
-        method = click.Option(
+        method = Option(
             ["--method"],
+            heading=METHOD,
             default=DEFAULT_METHOD,
             metavar="NAME",
             help=f"One of `rworkbench methods` ({DEFAULT_METHOD}). With --help, lists its options.",
@@ -49,8 +51,22 @@ class MethodCommand(click.Command):
             estimator = estimator_named(named[-1] if named else DEFAULT_METHOD)
             taken = {flag for parameter in self.params for flag in parameter.opts}
             ctx.meta["method options"] += _options_of(estimator, taken)
-            self.epilog = inspect.getdoc(estimator)
+            ctx.meta["estimator"] = estimator
         return super().parse_args(ctx, args)
+
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        super().format_help_text(ctx, formatter)
+        if estimator := ctx.meta.get("estimator"):
+            with formatter.section(estimator.method_name()):
+                formatter.write_text(_plain(Docstring.of(estimator).prose))
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The rules that can take a number's place, each with its own settings."""
+        if not (offered := getattr(ctx.meta.get("estimator"), "rules", ())):
+            return
+        with formatter.section("Tuning rules, written as NAME or NAME:setting=value,setting=value"):
+            kinds = (rule for kind in offered for rule in (kind, *kind.__subclasses__()))
+            formatter.write_dl([(_name_of(rule), _in_brief(rule)) for rule in kinds])
 
 
 def build_model(
@@ -93,19 +109,58 @@ def coded_for_method(options: dict[str, Any], table: "pd.DataFrame") -> "pd.Data
 
 
 def _options_of(estimator: Any, taken: set[str]) -> list[click.Option]:
-    hints, options = typing.get_type_hints(estimator), []
-    for field in dataclasses.fields(estimator):
-        if field.name in (_CLASSES, _NODE_GROUPS):
+    hints, options = typing.get_type_hints(estimator), list[click.Option]()
+    fields = {field.name: field for field in dataclasses.fields(estimator)}
+    for name, (kind, text) in Docstring.of(estimator).settings.items():
+        if name in (_CLASSES, _NODE_GROUPS):
             continue
-        flag = "--" + field.name.replace("_", "-")
+        flag, default = f"--{_dashed(name)}", fields[name].default
         flag = flag.replace("--", "--method-") if flag in taken else flag
-        default = "" if field.default is dataclasses.MISSING else f"Default: {field.default!r}."
-        if hints[field.name] in (bool, bool | None):
+        if hints[name] in (bool, bool | None):
             flag = f"{flag}/--no-{flag[2:]}"
-        options.append(
-            click.Option([flag, _PREFIX + field.name], default=None, help=default, metavar="VALUE")
-        )
+        if default is dataclasses.MISSING:
+            text += " Required."
+        elif default is not None:
+            text += f" Default: {_as_typed(default)}."
+        words = re.findall(r'"(.*?)"', kind) if kind.startswith("{") else ()
+        metavar = "|".join(words) or "VALUE"
+        shown = {"heading": METHOD, "help": _plain(text), "metavar": metavar}
+        options.append(Option([flag, _PREFIX + name], default=None, **shown))
     return options
+
+
+def _in_brief(rule: type) -> str:
+    prose, settings, _ = Docstring.of(rule)
+    return _plain(f"{prose.splitlines()[0]} Settings: {', '.join(map(_dashed, settings))}.")
+
+
+def _plain(text: str) -> str:
+    """A docstring's text without its markup."""
+    return text.replace("`", "")
+
+
+def _dashed(name: str) -> str:
+    return name.replace("_", "-")
+
+
+def _name_of(specification: type) -> str:
+    return re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", "-", specification.__name__).lower()
+
+
+def _as_typed(value: object) -> str:
+    """A default as it is written on the command line."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, tuple):
+        return ",".join(map(_as_typed, value))
+    if not dataclasses.is_dataclass(value):
+        return str(value)
+    settings = ",".join(
+        f"{_dashed(field.name)}={_as_typed(getattr(value, field.name))}"
+        for field in dataclasses.fields(value)
+        if getattr(value, field.name) != field.default
+    )
+    return _name_of(type(value)) + (f":{settings}" if settings else "")
 
 
 def _build(specification: Any, texts: dict[str, Any]) -> Any:
@@ -114,7 +169,7 @@ def _build(specification: Any, texts: dict[str, Any]) -> Any:
         raise wb.InputError(f"{specification.__name__} has no setting {min(unknown)!r}")
     for name, field in fields.items():
         if name not in texts and field.default is field.default_factory:
-            option = "groups COLUMN" if name == _CLASSES else name.replace("_", "-")
+            option = "groups COLUMN" if name == _CLASSES else _dashed(name)
             raise wb.InputError(f"{specification.__name__} needs --{option}")
     hints = typing.get_type_hints(specification)
     return specification(**{name: _parse(text, hints[name]) for name, text in texts.items()})

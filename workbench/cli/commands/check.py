@@ -8,6 +8,7 @@ import click
 
 import workbench as wb
 from workbench.cli.groups import by_group, input_for
+from workbench.cli.help import COMPUTING, option_under
 from workbench.cli.inputs import FILE, input_options, load_input, workers_option
 from workbench.cli.outputs import Output, output_options, r_options
 from workbench.cli.specifications import MethodCommand, build_model, coded_for_method
@@ -15,10 +16,10 @@ from workbench.cli.specifications import MethodCommand, build_model, coded_for_m
 
 @click.command("check", cls=MethodCommand)
 @click.argument("file", type=FILE, required=False)
-@click.option(
+@option_under(COMPUTING)(
     "--backend", "backends", multiple=True, metavar="NAME", help="Only this one; repeatable."
 )
-@click.option("--seed", type=int, help="For random methods.")
+@option_under(COMPUTING)("--seed", type=int, help="For random methods.")
 @input_options
 @r_options
 @workers_option

@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 import workbench as wb
+from workbench.cli.help import SectionedCommand
 from workbench.cli.inputs import FILE, input_options, load_input, read_matrix
 from workbench.cli.outputs import Output, output_options, r_options
 
 
-@click.command("diagnose")
+@click.command("diagnose", cls=SectionedCommand)
 @click.argument("files", type=FILE, nargs=-1, metavar="[FILE] RESULT")
 @click.option(
     "--tol", type=float, default=1e-3, help="How far from an optimum RESULT may be (0.001)."

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from workbench.cli.groups import by_group, input_for
+from workbench.cli.help import COMPUTING, OUTPUT, option_under
 from workbench.cli.inputs import FILE, input_options, load_input, read_node_labels, workers_option
 from workbench.cli.outputs import Output, output_options, r_options
 from workbench.cli.specifications import MethodCommand, build_model, coded_for_method
@@ -13,15 +14,17 @@ from workbench.cli.specifications import MethodCommand, build_model, coded_for_m
 
 @click.command("fit", cls=MethodCommand)
 @click.argument("file", type=FILE, required=False)
-@click.option("--backend", default="native", metavar="NAME", help="Who computes it (native).")
-@click.option("--seed", type=int, help="For random methods.")
-@click.option("--minimum", type=click.FloatRange(0), help="Draw no weaker edge.")
-@click.option(
+@option_under(COMPUTING)(
+    "--backend", default="native", metavar="NAME", help="Who computes it (native)."
+)
+@option_under(COMPUTING)("--seed", type=int, help="For random methods.")
+@option_under(OUTPUT)("--minimum", type=click.FloatRange(0), help="Draw no weaker edge.")
+@option_under(OUTPUT)(
     "--labels",
     type=FILE,
     help="For plots: a labelled data file, or two columns of names and labels.",
 )
-@click.option("--dense", is_flag=True, help="Write whole matrices, however large they are.")
+@option_under(OUTPUT)("--dense", is_flag=True, help="Write whole matrices, however large they are.")
 @input_options
 @r_options
 @workers_option

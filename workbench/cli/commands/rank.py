@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 import workbench as wb
+from workbench.cli.help import SectionedCommand
 from workbench.cli.inputs import FILE, input_options, load_input
 from workbench.cli.outputs import Output, output_options
 from workbench.cli.specifications import named_specification
 
 
-@click.command("rank")
+@click.command("rank", cls=SectionedCommand)
 @click.argument("file", type=FILE, required=False)
 @click.option(
     "--method",
