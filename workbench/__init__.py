@@ -1,7 +1,7 @@
 """Covariance estimation and Gaussian graphical models, cross-checked against R.
 
-The public names are the imports in `__init__.pyi`. Each is loaded on first use, so that importing
-the package costs next to nothing.
+The public names are listed in `__init__.pyi`. Each is loaded on first use, so that importing the
+package costs next to nothing.
 """
 
 import ast
@@ -15,10 +15,15 @@ from workbench.errors import WorkbenchError
 
 
 @functools.cache
-def _homes() -> dict[str, str]:
+def _imports() -> list[tuple[str, ast.alias]]:
     stub = ast.parse(Path(__file__).with_suffix(".pyi").read_text("utf-8"))
     imports = (node for node in stub.body if isinstance(node, ast.ImportFrom))
-    return {alias.name: str(node.module) for node in imports for alias in node.names}
+    return [(str(node.module), alias) for node in imports for alias in node.names]
+
+
+@functools.cache
+def _homes() -> dict[str, str]:
+    return {alias.name: module for module, alias in _imports()}
 
 
 def require_supported_platform() -> None:
@@ -30,7 +35,7 @@ def require_supported_platform() -> None:
 
 
 def home_of(name: str) -> str | None:
-    """The module that defines a public name."""
+    """The module that defines a name of this package, whether public or kept for pickles."""
     return _homes().get(name)
 
 
@@ -46,7 +51,7 @@ def new_instance(name: str, *arguments: object) -> Any:
 
 def __getattr__(name: str) -> Any:
     if name == "__all__":
-        return sorted(_homes())
+        return __dir__()
     if name not in _homes():
         raise AttributeError(f"module 'workbench' has no attribute {name!r}")
     require_supported_platform()
@@ -54,4 +59,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(_homes())
+    return sorted(alias.name for _, alias in _imports() if alias.asname)

@@ -1,10 +1,13 @@
-from workbench.checking.causes import Cause as Cause
+# An import with `as` is a public name. One without it is a part of some result or setting: users
+# need not name it, but pickles do.
+# ruff: noqa: F401
+from workbench.checking.causes import Cause
 from workbench.checking.compare import compare as compare
 from workbench.checking.comparison import Comparison as Comparison
-from workbench.checking.comparison import Side as Side
-from workbench.checking.coverage import Coverage as Coverage
+from workbench.checking.comparison import Side
+from workbench.checking.coverage import Coverage
 from workbench.checking.crosscheck import crosscheck as crosscheck
-from workbench.checking.difference import Difference as Difference
+from workbench.checking.difference import Difference
 from workbench.checking.report import Report as Report
 from workbench.checking.side_by_side import SideBySide as SideBySide
 from workbench.checking.verdict import Verdict as Verdict
@@ -15,14 +18,14 @@ from workbench.core.estimator import GroupedFit as GroupedFit
 from workbench.core.graph import Graph as Graph
 from workbench.core.graph_fit import GraphFit as GraphFit
 from workbench.core.graph_fit import PrecisionFit as PrecisionFit
-from workbench.core.graph_setting import GraphSetting as GraphSetting
+from workbench.core.graph_setting import GraphSetting
 from workbench.core.modules import modules as modules
-from workbench.core.node_groups import NodeGroups as NodeGroups
+from workbench.core.node_groups import NodeGroups
 from workbench.core.plot.network_layout import network_layout as network_layout
-from workbench.core.result import Convergence as Convergence
+from workbench.core.result import Convergence
 from workbench.core.result import Provenance as Provenance
-from workbench.core.sampling.run import Run as Run
-from workbench.core.sampling.sampler import Interval as Interval
+from workbench.core.sampling.run import Run
+from workbench.core.sampling.sampler import Interval
 from workbench.core.sampling.sampler import PosteriorFit as PosteriorFit
 from workbench.core.tuned_fit import Tuning as Tuning
 from workbench.core.tuning.held_out import CrossValidation as CrossValidation
@@ -30,18 +33,18 @@ from workbench.core.tuning.held_out import RandomSplits as RandomSplits
 from workbench.core.tuning.information import BIC as BIC
 from workbench.core.tuning.information import EBIC as EBIC
 from workbench.core.tuning.path import PenaltyPath as PenaltyPath
-from workbench.core.tuning.rules import SavedState as SavedState
+from workbench.core.tuning.rules import SavedState
 from workbench.core.tuning.stability import StARS as StARS
 from workbench.data.awkward import awkward_tables as awkward_tables
 from workbench.data.covariance import Covariance as Covariance
-from workbench.data.definite import Repair as Repair
+from workbench.data.definite import Repair
 from workbench.data.files import read_labels as read_labels
 from workbench.data.files import read_table as read_table
 from workbench.data.grouped import Grouped as Grouped
 from workbench.data.observations import Observations as Observations
 from workbench.data.reading.labels import Labels as Labels
-from workbench.data.selection import ClassLabels as ClassLabels
-from workbench.data.square import MatrixSetting as MatrixSetting
+from workbench.data.selection import ClassLabels
+from workbench.data.square import MatrixSetting
 from workbench.errors import ConvergenceError as ConvergenceError
 from workbench.errors import InputError as InputError
 from workbench.errors import RCallError as RCallError
@@ -137,12 +140,12 @@ from workbench.methods.graph_posterior.result import StructureFit as StructureFi
 from workbench.methods.graph_posterior.student import StudentFit as StudentFit
 from workbench.methods.graph_posterior.student import StudentGraphPosterior as StudentGraphPosterior
 from workbench.methods.graphical_lasso.concave import PenalizedPrecision as PenalizedPrecision
-from workbench.methods.graphical_lasso.concave import ReweightedFit as ReweightedFit
+from workbench.methods.graphical_lasso.concave import ReweightedFit
 from workbench.methods.graphical_lasso.diagnose import diagnose as diagnose
-from workbench.methods.graphical_lasso.diagnosis import Candidate as Candidate
+from workbench.methods.graphical_lasso.diagnosis import Candidate
 from workbench.methods.graphical_lasso.diagnosis import Diagnosis as Diagnosis
 from workbench.methods.graphical_lasso.max_det import MaxDet as MaxDet
-from workbench.methods.graphical_lasso.model import CutFit as CutFit
+from workbench.methods.graphical_lasso.model import CutFit
 from workbench.methods.graphical_lasso.model import GraphicalLasso as GraphicalLasso
 from workbench.methods.independence.likelihood_ratio import (
     BlockIndependenceTest as BlockIndependenceTest,
@@ -228,14 +231,14 @@ from workbench.methods.wishart.laws import InverseWishart as InverseWishart
 from workbench.methods.wishart.laws import Wishart as Wishart
 from workbench.methods.wishart.likelihood import log_likelihood as log_likelihood
 from workbench.methods.wishart.result import ConjugateFit as ConjugateFit
-from workbench.methods.wishart.result import Draws as Draws
+from workbench.methods.wishart.result import Draws
 from workbench.r.calls import run_r as run_r
 from workbench.r.examples import load_example as load_example
 from workbench.r.objects import RArray as RArray
 from workbench.r.objects import RList as RList
 from workbench.r.objects import RText as RText
 from workbench.r.session import use_r as use_r
-from workbench.referee.ruling import Ruling as Ruling
+from workbench.referee.ruling import Ruling
 from workbench.report.graphml import to_networkx as to_networkx
 from workbench.report.graphml import write_graphml as write_graphml
 from workbench.report.paragraph import methods_paragraph as methods_paragraph
@@ -244,23 +247,22 @@ from workbench.runtime.replicates import workers as workers
 from workbench.runtime.threads import set_threads as set_threads
 from workbench.scripts.diff.outcome import ResultDiff as ResultDiff
 from workbench.scripts.diff.outcome import ScriptDiff as ScriptDiff
-from workbench.scripts.diff.outcome import VariableDiff as VariableDiff
+from workbench.scripts.diff.outcome import VariableDiff
 from workbench.scripts.diff.ports import PortsDiff as PortsDiff
 from workbench.scripts.diff.ports import diff_ports as diff_ports
 from workbench.scripts.diff.run import diff_scripts as diff_scripts
-from workbench.scripts.functions.outcome import CaseDiff as CaseDiff
+from workbench.scripts.functions.outcome import CaseDiff
 from workbench.scripts.functions.outcome import FunctionDiff as FunctionDiff
 from workbench.scripts.functions.run import diff_function as diff_function
-from workbench.scripts.labs.findings import Finding as Finding
+from workbench.scripts.labs.findings import Finding
 from workbench.scripts.labs.findings import LabDiff as LabDiff
 from workbench.scripts.labs.lab import Lab as Lab
 from workbench.scripts.labs.runner import Reproduction as Reproduction
 from workbench.scripts.labs.runner import reproduce as reproduce
-from workbench.scripts.replay.outcome import CallSite as CallSite
+from workbench.scripts.replay.outcome import CallSite, ReplayedCall
 from workbench.scripts.replay.outcome import Replay as Replay
-from workbench.scripts.replay.outcome import ReplayedCall as ReplayedCall
 from workbench.scripts.replay.run import replay_script as replay_script
-from workbench.scripts.source import Place as Place
+from workbench.scripts.source import Place
 from workbench.stored import read_pickle as read_pickle
 from workbench.studies.result import StudyResult as StudyResult
 from workbench.studies.result import read_study as read_study

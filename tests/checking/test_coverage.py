@@ -34,7 +34,7 @@ def test_every_public_quantity_is_covered_or_listed_with_a_reason(fits):
 
 
 def test_those_fits_include_every_estimator_and_every_result_class(fits):
-    public = [getattr(wb, name) for name in wb.__all__]
+    public = [getattr(wb, name) for name in wb.exported_from("workbench.")]
     results = {kind for kind in public if isinstance(kind, type) and issubclass(kind, wb.Fit)}
 
     assert {type(fit.model) for fit in fits} == set(estimators().values())

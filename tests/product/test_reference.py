@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import pickle
 import re
 from typing import Literal, get_args, get_origin
 
@@ -53,3 +54,8 @@ def test_help_describes_own_and_inherited_settings_under_headings(cli):
     assert "--chains VALUE The number of independent chains" in method
     assert "--encoding" not in method
     assert "random-splits" in printed
+
+
+def test_the_parts_of_results_are_not_listed_but_pickles_still_find_them():
+    assert not {"Ruling", "Side", "Place"} & {*dir(wb), *wb.__all__}
+    assert pickle.loads(b"cworkbench\nRuling\n.").__name__ == "Ruling"

@@ -1,5 +1,8 @@
 """The Gaussian log-likelihood."""
 
+# Evaluated, `ArrayLike` would fill several lines of the signature.
+from __future__ import annotations
+
 import numpy as np
 import pandas as pd
 import scipy

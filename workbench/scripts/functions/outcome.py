@@ -30,6 +30,8 @@ class CaseDiff(Growing):
 
 @dataclass(frozen=True, repr=False)
 class FunctionDiff(Outcome, Growing):
+    """How a Python function compares with some R code, with one of the `cases` for each input."""
+
     r_code: str
     cases: tuple[CaseDiff, ...]
     lacking: str = ""  # set where R, or a package that the code needs, is not installed

@@ -46,6 +46,8 @@ class Finding(Public):
 
 @dataclass(frozen=True, slots=True)
 class LabDiff(Outcome, Public):
+    """How a lab's Python results compare with R's, with one of the `findings` for each."""
+
     name: str
     findings: tuple[Finding, ...]
     versions: dict[str, str] = field(default_factory=dict)

@@ -52,6 +52,8 @@ class LabRun(Growing):
 
 @dataclass(frozen=True, slots=True)
 class Reproduction(Outcome, Public):
+    """The `labs` that `reproduce` ran. Its verdict is the worst of theirs."""
+
     labs: tuple[LabRun, ...]
     full: bool
 
