@@ -25,9 +25,13 @@ _MOST_FOR_RESAMPLED_PATHS = 200
 def analysis_files(fit: Fit, drawing: Mapping[str, Any]) -> Files:
     """By file name; empty if `fit` is not about a network. `drawing` holds the plot's options."""
     if isinstance(fit, ComparisonFit):
-        return {"networks.png": fit.plot(**drawing), "permutations.png": fit.plot_permutations()}
+        permutations = fit.plot_permutations()
+        permutations.suptitle("Permutation tests of the difference between the networks", size=11)
+        return {"networks.png": fit.plot(**drawing), "permutations.png": permutations}
     if isinstance(fit, StabilityFit):
-        return {"stability.png": fit.plot()}
+        stability = fit.plot()
+        stability.suptitle("Stability of the network as cases are dropped", size=11)
+        return {"stability.png": stability}
     if isinstance(fit, GraphFit):
         nodes = _centrality_of(fit, drawing.get("groups"))
         files = _of_network(nodes, drawing) | {"centrality.csv": nodes.table()}
@@ -52,9 +56,14 @@ def _centrality_of(fit: GraphFit, groups: object) -> CentralityFit:
 
 
 def _of_network(nodes: CentralityFit, drawing: Mapping[str, Any]) -> Files:
-    fit, groups = nodes.estimate, drawing.get("groups")
-    table = nodes.table()
-    return {
+    from workbench.core.plot.network import plot_hubs
+    from workbench.core.plot.node_labels import MOST_LABELLED
+
+    fit, groups, table = nodes.estimate, drawing.get("groups"), nodes.table()
+    files: Files = {}
+    if fit.data.p > MOST_LABELLED and fit.edge_count:
+        files["hubs.png"] = plot_hubs(fit, groups=groups, labels=drawing.get("labels"))
+    return files | {
         "network.png": (fit.plot if isinstance(fit, GraphFit) else fit.graph.plot)(**drawing),
         "centrality.png": nodes.plot(labels=drawing.get("labels")),
         "network.graphml": graphml_bytes(

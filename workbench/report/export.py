@@ -14,6 +14,7 @@ import pandas as pd
 from workbench.checking.report import Report
 from workbench.core.estimator import Fit, GroupedFit
 from workbench.core.graph_fit import NetworkFit
+from workbench.core.summary import known
 from workbench.core.tuned_fit import PenalizedFit
 from workbench.data.reading.cells import guarded
 from workbench.methods.comparison.result import ComparisonFit
@@ -80,6 +81,7 @@ def fit_files(
 ) -> dict[str, bytes]:
     """What `fit --out` writes, by file name. `drawing` holds the options of a network's plot."""
     from workbench.core.plot.canvas import png
+    from workbench.report.fit_report import FILE_NAME, fit_page
 
     fits = [fit] if by_group is None else [fit, by_group]
     files = {name: part for each in fits for name, part in _parts(each, drawing or {}).items()}
@@ -90,7 +92,8 @@ def fit_files(
             return to_csv(part)
         return part if isinstance(part, bytes) else png(part)
 
-    return {name: encoded(part) for name, part in files.items()}
+    written = {name: encoded(part) for name, part in files.items()}
+    return {FILE_NAME: fit_page(fits, _groups(fits[-1]), files, written).encode(), **written}
 
 
 def matrix_files(fit: Fit) -> dict[str, bytes]:
@@ -110,9 +113,9 @@ def _parts(fit: Fit, drawing: Mapping[str, Any]) -> Files:
     files["groups.csv"] = pd.DataFrame({"label": [*map(str, groups)]}, numbers)
     networks = [each.graph for each in groups.values() if isinstance(each, NetworkFit)]
     if networks:
-        from workbench.core.plot.network_layout import network_layout
+        from workbench.core.plot.side_by_side import shared_layout
 
-        drawing = {**drawing, "layout": network_layout(*networks, groups=drawing.get("groups"))}
+        drawing = {**drawing, **known({"layout": shared_layout(networks, drawing.get("groups"))})}
         files |= analysis_files(fit, drawing) or {"networks.png": fit.plot(**drawing)}
     for number, each in zip(numbers, groups.values(), strict=True):
         own = _parts(each, drawing)

@@ -50,9 +50,13 @@ def command(
     fit = model.fit(input_for(model, data), backend=backend, seed=seed)
     each = by_group(fit, lambda rows: model.fit(rows, backend=backend, seed=fit.provenance.seed))
     fits = [fit] if each is None else [fit, each]
-    output.emit(
+    folder = output.emit(
         "fit",
         "\n\n".join(map(str, fits)),
         lambda: fit_as_dict(fit) | ({"groups": fit_as_dict(each)["groups"]} if each else {}),
         lambda: fit_files(fit, drawing, each) | (matrix_files(fit) if dense else {}),
     )
+    if folder:
+        from workbench.report.fit_report import FILE_NAME
+
+        click.echo(f"The report is {folder.path / FILE_NAME}", err=True)

@@ -2,6 +2,7 @@
 
 import functools
 import io
+import re
 import sys
 import textwrap
 from typing import Any
@@ -15,7 +16,7 @@ from workbench.core.summary import shown
 POSITIVE, NEGATIVE, NEUTRAL = "#2166ac", "#b2182b", "#555555"
 
 _WIDE_FONTS = ("Noto Sans CJK KR", "NanumGothic", "Apple SD Gothic Neo", "Malgun Gothic")
-_LONGEST_LABEL = 24
+_LONGEST_LABEL = 30
 
 
 class _Figure(Figure):
@@ -62,12 +63,15 @@ def plain_legend(owner: Axes | Figure, *entries: Any, **options: Any) -> None:
 
 
 def label(name: object) -> str:
-    text = shown(name)
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    """A name for one line, shortened after a whole word. Variables take `node_labels.keyed`."""
+    if len(text := shown(name)) <= _LONGEST_LABEL:
+        return text
+    whole_words = re.match(r".*\w(?=[\W_])", text[:_LONGEST_LABEL])
+    return (whole_words[0] if whole_words else text[: _LONGEST_LABEL - 1]) + "…"
 
 
 def wrapped(title: str, width: int = 70) -> str:
-    return textwrap.fill(shown(title), width, max_lines=3)
+    return textwrap.fill(shown(title), width, max_lines=3, placeholder=" …")
 
 
 def panels(

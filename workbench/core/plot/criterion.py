@@ -47,7 +47,8 @@ def plot_criterion(tuning: Tuning, *, ax: Axes | None = None) -> Figure:
     if 0 < 10 * (high - low) < values.max() - low:
         ax.set_ylim(low - (high - low) / 2, high + (high - low))
     ax.set_ylabel(tuning.criterion)
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    ax.set_title(f"Choice of the {tuning.setting} by {tuning.criterion}", size=10)
+    ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2)
     return figure_of(ax)
 
 

@@ -9,7 +9,9 @@ from matplotlib.figure import Figure
 
 from workbench.core.drawing import draws
 from workbench.core.estimator import Fit
-from workbench.core.plot.canvas import figure_of, label, new_figure, plain_text, wrapped
+from workbench.core.plot.canvas import figure_of, new_figure, plain_text, wrapped
+from workbench.core.plot.node_labels import keyed
+from workbench.core.plot.titles import title_of
 
 _MOST_TICKS = 40
 
@@ -26,9 +28,8 @@ def plot_matrix(table: pd.DataFrame, *, title: str = "", ax: Axes | None = None)
     for axis, names, turn in ((ax.xaxis, table.columns, 90), (ax.yaxis, table.index, 0)):
         ticks = range(0, len(names), -(-len(names) // _MOST_TICKS))
         size = 9 if len(ticks) <= 20 else 6.5
-        axis.set_ticks(
-            ticks, [label(names[t]) for t in ticks], rotation=turn, size=size, **plain_text()
-        )
+        texts = keyed(figure_of(ax), list(names), ticks)
+        axis.set_ticks(ticks, [texts[t] for t in ticks], rotation=turn, size=size, **plain_text())
     ax.set_title(wrapped(title, 55), size=10, **plain_text())
     figure_of(ax).colorbar(image, ax=ax, shrink=0.85)
     return figure_of(ax)
@@ -36,4 +37,5 @@ def plot_matrix(table: pd.DataFrame, *, title: str = "", ax: Axes | None = None)
 
 @draws(Fit)
 def plot_first_quantity(fit: Fit, **options: Any) -> Figure:
-    return plot_matrix(fit.to_frame(), **{"title": fit.title, **options})
+    title = title_of(fit, fit.quantity_names[0].replace("_", " "))
+    return plot_matrix(fit.to_frame(), **{"title": title, **options})

@@ -13,7 +13,7 @@ from workbench.core.plot.network_layout import network_layout, separated
 
 MOST_WITHOUT_MODULES = 1000
 # The width and height, in points, of the words under a disc.
-CAPTION = 78.0, 32.0
+CAPTION = 108.0, 42.0
 
 _MOST_DISCS = 30
 _SIDE, _FILLED = 620.0, 0.2

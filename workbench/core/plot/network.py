@@ -17,6 +17,7 @@ from matplotlib.text import Text
 
 from workbench.arrays import Indices, Matrix, Vector
 from workbench.core.drawing import draws
+from workbench.core.estimator import Fit
 from workbench.core.graph import Graph, HasGraph, graph_of
 from workbench.core.graph_fit import GraphFit
 from workbench.core.node_groups import group_of_each
@@ -25,7 +26,6 @@ from workbench.core.plot.canvas import (
     NEUTRAL,
     POSITIVE,
     figure_of,
-    label,
     new_figure,
     plain_legend,
     plain_text,
@@ -36,12 +36,13 @@ from workbench.core.plot.network_layout import edge_paths, positions, separated
 from workbench.core.plot.node_labels import (
     LINE_SPACING,
     MOST_LABELLED,
+    Labelling,
     font_size,
     node_sizes,
     node_texts,
-    relabelled,
     text_boxes,
 )
+from workbench.core.plot.titles import capitalized, in_words, network_name, title_of
 from workbench.runtime.settings import require_flag, require_number
 
 # Light enough to carry black text.
@@ -50,8 +51,9 @@ _FILLS = (
     "#b9abe6", "#c3df7e", "#cdb394", "#6fc7cc", "#c9c9c9", "#ffdcd2",
 )  # fmt: skip
 _MOST_KEYS = 24
-_NAMED_HUBS = 20
+_NAMED_HUBS, _MOST_HUBS = 20, 40
 _LARGEST_INCHES = 20
+_MODULE_TYPE = 10
 
 
 @draws(Graph, GraphFit)
@@ -73,29 +75,28 @@ def plot_network(
     `groups` colours the nodes: a mapping, a Series, or one label for each variable. `layout` is
     from `wb.network_layout`, a mapping from names to (x, y), or "circle". `strongest` is the
     strength that gets the widest line. With the same `layout` and `strongest`, two fits can be
-    compared by eye. `labels` replace the names, and take the forms of `groups`. Edges weaker than
-    `minimum` are hidden, but still place the nodes. Above 600 nodes, only the best connected are
-    named. Above 1,000, or if `modules` is set, the network is drawn by its modules.
+    compared by eye. `labels` replace the names, and take the forms of `groups`; long ones go into a
+    key, for which the figure is widened. Edges weaker than `minimum` are hidden, but still place
+    the nodes. Above 600 nodes, only the best connected are named. Above 1,000, or if `modules` is
+    set, the network is drawn by its modules.
     """
     require_flag("legend", legend)
     names = (network := graph_of(source)).names
-    membership, words = group_of_each(names, groups), relabelled(names, labels)
+    membership, words = group_of_each(names, groups), Labelling.of(names, labels)
     shown = np.abs(network.strengths) >= require_number("minimum", minimum, at_least=0)
     ends, strength = network.ends[shown], network.strengths[shown]
     if modules is None:
         modules = layout is None and len(names) > MOST_WITHOUT_MODULES
     if require_flag("modules", modules) and network.edge_count:
         return _plot_modules(source, words, membership, title, legend, ax)
-    sizes = node_sizes(words)
+    sizes = node_sizes(names, labels)
     if strongest is None:
         strongest = float(np.abs(strength).max(initial=0.0)) or 1.0
     strongest = require_number("strongest", strongest, above=0)
     points = positions(network, layout, groups, sizes).copy()
-    named, size = np.arange(len(names)), font_size(len(names))
-    texts = node_texts(words)
+    named, size = named_nodes(len(names), ends), font_size(len(names))
+    texts = node_texts(words.texts)
     if len(names) > MOST_LABELLED:
-        degree = np.bincount(ends.ravel(), minlength=len(names))
-        named = np.argsort(-degree, kind="stable")[: min(_NAMED_HUBS, np.count_nonzero(degree))]
         size = float(np.ptp(points, axis=0).max()) / 110
         sizes[named] = text_boxes([texts[node] for node in named], size)
         if len(named):
@@ -119,12 +120,35 @@ def plot_network(
     ax.set_axis_off()
     hubs = "; the best connected are named" * (len(names) > MOST_LABELLED and len(ends) > 0)
     _caption(ax, _title(source, minimum) + hubs if title is None else wrapped(title), keys)
+    if legend:
+        words.add_key(figure_of(ax), named)
     return figure_of(ax)
+
+
+def plot_hubs(source: Graph | HasGraph, *, groups: object = None, labels: object = None) -> Figure:
+    """The strongest nodes and the edges among them. Without `groups`, colours are modules."""
+    network = graph_of(source)
+    names, ends = network.names, network.ends
+    strength = np.bincount(ends.ravel(), np.repeat(np.abs(network.strengths), 2), len(names))
+    hubs = np.sort(np.argsort(-strength, kind="stable")[: min(_MOST_HUBS, (strength > 0).sum())])
+    among, quantity = np.isin(ends, hubs).all(axis=1), network.strength_name
+    part = Graph.of_edges(
+        tuple(names[at] for at in hubs),
+        network.kind,
+        np.searchsorted(hubs, ends[among]),
+        quantity,
+        **{quantity: network.strengths[among]},
+    )
+    if groups is None:
+        groups = [f"Module {number}" for number in module_layout(network).numbers]
+    colours, words = (np.array(group_of_each(names, each), object) for each in (groups, labels))
+    title = f"The {len(hubs)} strongest of {len(names):,} nodes, with the {edge_words(part, 0)}"
+    return plot_network(part, groups=colours[hubs], labels=words[hubs], title=f"{title} among them")
 
 
 def _plot_modules(
     source: Graph | HasGraph,
-    words: tuple[str, ...],
+    words: Labelling,
     membership: list[str | None],
     title: str | None,
     legend: bool,
@@ -145,7 +169,7 @@ def _plot_modules(
     lines = LineCollection(list(centres[between.ends]), linewidths=0.5 + 9 * share, zorder=1)
     lines.set_color([to_rgba(NEUTRAL, 0.2 + 0.4 * each) for each in share])
     ax.add_collection(lines, autolim=False)
-    shapes, colours, written = [], [], []
+    shapes, colours, written, named = [], [], [], []
     style = {"ha": "center", "va": "top", "in_layout": False, "zorder": 4, **plain_text()}
     style["bbox"] = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
     for at, (nodes, (x, y), radius) in enumerate(zip(found.members, centres, radii, strict=True)):
@@ -154,18 +178,41 @@ def _plot_modules(
         shapes += [Circle(found.points[node], dot) for node in nodes]
         plain = "#dddddd" if fills else "#6fa3d2"
         colours += [fills.get(membership[node], plain) for node in nodes]
-        hubs = textwrap.fill(", ".join(label(words[node]) for node in nodes[:3]), 20, max_lines=2)
-        text = f"{at + 1}: {len(nodes):,} nodes\n{hubs}"
-        written.append(ax.text(x, y - radius - dot - 2, text, size=7, **style))
+        named += (hubs := _fitting_hubs(nodes, words.texts))
+        names = textwrap.fill(
+            ", ".join(words.texts[hub] for hub in hubs), 20, break_long_words=False
+        )
+        text = f"Module {at + 1} ({len(nodes):,})\n{names}"
+        written.append(ax.text(x, y - radius - dot - 2, text, size=_MODULE_TYPE, **style))
     ax.add_collection(PatchCollection(shapes, facecolors=colours, zorder=3), autolim=False)
-    ax.add_artist(_Zoom(written, 7, lines))
+    ax.add_artist(_Zoom(written, _MODULE_TYPE, lines))
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     ax.set_axis_off()
-    total, left = found.numbers.max(), len(words) - sum(map(len, found.members))
+    total, left = found.numbers.max(), len(words.texts) - sum(map(len, found.members))
     which = f"The {len(radii)} largest of {total:,}" if total > len(radii) else f"All {total}"
-    about = f"\n{which} modules and their hubs" + f"; {left:,} other nodes are hidden" * bool(left)
-    _caption(ax, _title(source, 0) + about if title is None else wrapped(title), keys)
+    about = f"{which} modules, with their sizes and strongest nodes"
+    if left:
+        about += f"; {left:,} other {'node is' if left == 1 else 'nodes are'} hidden"
+    _caption(
+        ax, f"{_title(source, 0)}\n{wrapped(about)}" if title is None else wrapped(title), keys
+    )
+    if legend:
+        words.add_key(figure_of(ax), named)
     return figure_of(ax)
+
+
+def _fitting_hubs(nodes: Indices, texts: list[str]) -> list[int]:
+    """Up to three of a module's strongest nodes: as many as two short lines hold."""
+    lengths = np.cumsum([len(texts[node]) + 2 for node in nodes[:3]])
+    return [int(node) for node in nodes[: max(1, (lengths <= 32).sum())]]
+
+
+def named_nodes(count: int, ends: Indices) -> Indices:
+    """All the nodes, or in a large network the best connected."""
+    if count <= MOST_LABELLED:
+        return np.arange(count)
+    degree = np.bincount(ends.ravel(), minlength=count)
+    return np.argsort(-degree, kind="stable")[: min(_NAMED_HUBS, np.count_nonzero(degree))]
 
 
 def legend_keys(network: Graph, strengths: Vector, groups: object) -> list[Line2D]:
@@ -279,10 +326,14 @@ def _group_keys(fills: dict[str | None, str]) -> list[Line2D]:
 
 
 def _title(owner: Graph | HasGraph, minimum: float) -> str:
-    source = vars(owner).get("model") or vars(owner).get("design")
-    count = len((network := graph_of(owner)).names)
+    count, subject = len((network := graph_of(owner)).names), network_name(network)
     size = f"{count:,} variable{'s' * (count != 1)}, {edge_words(network, minimum)}"
-    return size if source is None else f"{wrapped(repr(source), 60)}\n{size}"
+    if isinstance(owner, Fit):
+        rows = f"n = {owner.data.n:,}; " if owner.data.n else ""
+        return f"{wrapped(title_of(owner, subject))}\n{rows}{size}"
+    if design := vars(owner).get("design"):
+        subject = f"true {subject} ({in_words(design)})"
+    return f"{wrapped(capitalized(subject))}\n{size}"
 
 
 def _caption(ax: Axes, title: str, keys: list[Line2D]) -> None:

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from workbench.arrays import Array, Indices
 from workbench.core.drawing import draws
 from workbench.core.plot.canvas import POSITIVE, new_figure, plain_legend, plain_text
-from workbench.core.plot.node_labels import relabelled, short_names, text_boxes
+from workbench.core.plot.node_labels import Labelling, text_boxes
 from workbench.core.sampling.sampler import PosteriorFit
 from workbench.methods.centrality.measures import as_measures
 from workbench.methods.centrality.result import CentralityFit
@@ -17,6 +17,8 @@ from workbench.runtime.settings import require_choice, require_count
 
 _SAME, _DIFFERENT = "#dddddd", "#222222"
 _ACROSS = 5
+# A label beside the axis may have this many characters.
+_ROOM = 64
 
 
 @draws(CentralityFit)
@@ -30,8 +32,9 @@ def plot_centrality(
     for name in shown:
         require_choice("measures", name, fit.measures)
     table = fit.hubs(require_count("most", most), shown[0])
-    names = dict(zip(fit.names, short_names(relabelled(fit.names, labels)), strict=True))
-    texts = [names[name] for name in table.index]
+    words = Labelling.of(fit.names, labels, _ROOM)
+    drawn = [fit.names.index(name) for name in table.index]
+    texts = [words.texts[at] for at in drawn]
     lines = -(-len(shown) // _ACROSS)
     across, rows = -(-len(shown) // lines), np.arange(len(table))
     figure = new_figure(
@@ -54,9 +57,10 @@ def plot_centrality(
     for ax in axes[::across]:
         ax.set_yticks(rows, texts, **plain_text())
     axes[0].set_ylim(len(table) - 0.4, -0.6)
-    which = f" of the first {len(table)} of {fit.data.p:,} nodes" * (len(table) < fit.data.p)
+    which = f"{len(table)} most central of {fit.data.p:,} " if len(table) < fit.data.p else ""
     intervals = f", with {_interval(fit)}s" * (fit.lower is not None)
-    figure.suptitle(f"Centrality{which}{intervals}", size=10, wrap=True)
+    figure.suptitle(f"Centrality of the {which}nodes{intervals}", size=10, wrap=True)
+    words.add_key(figure, drawn)
     return figure
 
 
@@ -64,8 +68,8 @@ def plot_centrality(
 def plot_differences(
     fit: CentralityFit, measure: str, nodes: Indices, values: Array, labels: object
 ) -> Figure:
-    names, count = short_names(relabelled(fit.names, labels)), len(nodes)
-    texts = [" – ".join(names[at] for at in each) for each in nodes]
+    words, count = Labelling.of(fit.names, labels), len(nodes)
+    texts = [" – ".join(words.texts[at] for at in each) for each in nodes]
     figure = new_figure(side := 3.2 + _inches(texts, 7) + 0.13 * count, side + 0.4)
     ax = figure.subplots()
     what = "edges" if measure == "edge" else measure.replace("_", " ")
@@ -87,6 +91,7 @@ def plot_differences(
     keys = [Patch(color=_DIFFERENT), Patch(color=_SAME)]
     names = [f"the {_interval(fit)} leaves out zero (unadjusted)", "it includes zero"]
     plain_legend(figure, keys, names, loc="outside lower center", fontsize=8)
+    words.add_key(figure, nodes.ravel())
     return figure
 
 

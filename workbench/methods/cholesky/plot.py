@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from workbench.core.drawing import draws
 from workbench.core.plot.matrices import plot_matrix
+from workbench.core.plot.titles import title_of
 from workbench.methods.cholesky.result import CholeskyFit
 
 
@@ -13,4 +14,4 @@ from workbench.methods.cholesky.result import CholeskyFit
 def plot_coefficients(fit: CholeskyFit, **options: Any) -> Figure:
     """A heat map of the coefficients between standardised variables."""
     table = fit.to_frame("coefficients").mul(fit.data.scale).div(fit.data.scale, axis=0)
-    return plot_matrix(table, title=f"{fit.title}: standardised coefficients", **options)
+    return plot_matrix(table, title=title_of(fit, "standardised coefficients"), **options)

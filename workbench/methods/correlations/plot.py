@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from workbench.core.drawing import draws
-from workbench.core.plot.canvas import POSITIVE, label, new_figure, plain_text, wrapped
+from workbench.core.plot.canvas import POSITIVE, new_figure, plain_text, wrapped
+from workbench.core.plot.node_labels import keyed
 from workbench.data.observations import Observations
 from workbench.methods.correlations.result import NormalScoresFit
 
@@ -18,12 +19,15 @@ def plot_normal_scores(fit: NormalScoresFit) -> Figure:
     count = min(fit.data.p, _MOST_PANELS)
     across, down = min(count, _ACROSS), -(-count // _ACROSS)
     figure = new_figure(1.5 + 2.2 * across, 0.8 + 2 * down)
+    names = keyed(figure, fit.names, range(count))
     for column in range(count):
         ax = figure.add_subplot(down, across, column + 1)
         order = np.argsort(fit.data.raw[:, column])
         ax.plot(fit.data.raw[order, column], fit.scores[order, column], ".-", color=POSITIVE, ms=3)
-        ax.set_xlabel(label(fit.names[column]), **plain_text())
+        ax.set_xlabel(names[column], **plain_text())
     figure.supylabel("normal score", size=10)
     part = f", first {count} of {fit.data.p:,} columns" if count < fit.data.p else ""
-    figure.suptitle(wrapped(f"{fit.model!r}{part}"), size=10, **plain_text())
+    figure.suptitle(
+        wrapped(f"Normal scores against the observed values{part}"), size=10, **plain_text()
+    )
     return figure

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from workbench.core.drawing import draws
 from workbench.core.plot.canvas import NEGATIVE, NEUTRAL, POSITIVE, label, panels, plain_text
+from workbench.core.plot.titles import title_of
 from workbench.errors import InputError
 from workbench.methods.graph_posterior.student import StudentFit
 
@@ -17,7 +18,7 @@ _LIGHT = 1 / 3
 def plot_weights(fit: StudentFit) -> Figure:
     if (weights := fit.weights) is None:
         raise InputError(f"backend {fit.provenance.backend!r} gives no weights; 'native' does")
-    figure, (ax,) = panels(1, f"Weights of the rows: {fit.title}", width=7.5)
+    figure, (ax,) = panels(1, title_of(fit, "weights of the rows"), width=7.5)
     places, labels = np.arange(len(weights)), fit.to_frame("weights").index
     named = np.argsort(weights)[:_MOST_NAMED]
     named = named[weights[named] < _LIGHT * np.median(weights)]

@@ -14,6 +14,7 @@ from workbench.core.plot.canvas import (
     plain_legend,
 )
 from workbench.core.plot.matrices import plot_matrix
+from workbench.core.plot.titles import title_of
 from workbench.methods.multivariate.classifier import DiscriminantFit
 from workbench.methods.multivariate.result import CanonicalFit, ComponentsFit
 
@@ -24,7 +25,7 @@ _MARKERS = "os^Dv<>"
 @draws(ComponentsFit)
 def plot_components(fit: ComponentsFit) -> Figure:
     scores = fit.scores if len(fit.variances) > 1 else None
-    figure, axes = panels(2 + (scores is not None), repr(fit.model))
+    figure, axes = panels(2 + (scores is not None), title_of(fit))
     _bars(axes[0], fit.explained, "component", "share of variance")
     plot_matrix(fit.to_frame("loadings").iloc[:, :_MOST_LOADINGS], title="loadings", ax=axes[1])
     if scores is not None:
@@ -36,7 +37,7 @@ def plot_components(fit: ComponentsFit) -> Figure:
 @draws(CanonicalFit)
 def plot_canonical(fit: CanonicalFit) -> Figure:
     scores = fit.scores
-    figure, axes = panels(1 + (scores is not None), repr(fit.model))
+    figure, axes = panels(1 + (scores is not None), title_of(fit))
     _bars(axes[0], fit.correlations, "pair", "canonical correlation")
     axes[0].set_ylim(0, 1)
     if scores is not None:
@@ -47,7 +48,7 @@ def plot_canonical(fit: CanonicalFit) -> Figure:
 
 @draws(DiscriminantFit)
 def plot_classes(fit: DiscriminantFit) -> Figure:
-    figure, (ax,) = panels(1, type(fit.model).__name__, width=6.8, height=4.8)
+    figure, (ax,) = panels(1, f"{title_of(fit)} analysis", width=6.8, height=4.8)
     if fit.directions is not None and fit.directions.shape[1] > 1:
         x, y = fit.transform(fit.data).T[:2]
         ax.set(xlabel="LD1", ylabel="LD2")

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from workbench.core.drawing import draws
 from workbench.core.plot.canvas import figure_of, new_figure, plain_legend, plain_text, wrapped
+from workbench.core.plot.titles import title_of
 from workbench.methods.shrinkage.result import ShrinkageFit, spectrum
 
 _ROUNDING = 1e-14
@@ -21,7 +22,7 @@ def plot_shrinkage(fit: ShrinkageFit, **options: Any) -> Figure:
     """Its eigenvalues beside those of the sample covariance."""
     spectra = {"estimate": fit.covariance, "sample covariance": fit.data.covariance}
     table = pd.DataFrame({name: spectrum(matrix) for name, matrix in spectra.items()})
-    return plot_spectra(table, title=fit.title, **options)
+    return plot_spectra(table, title=title_of(fit, "eigenvalues"), **options)
 
 
 def plot_spectra(spectra: pd.DataFrame, *, title: str = "", ax: Axes | None = None) -> Figure:
