@@ -1,6 +1,7 @@
 """Groups of rows and of variables on the command line, and what `--out` writes about a network."""
 
 import json
+import re
 
 import networkx as nx
 import numpy as np
@@ -48,9 +49,23 @@ def test_groups_are_fitted_beside_all_the_rows(cli, figures):
     for table in (written, nodes[1]):
         np.testing.assert_allclose(table[due.columns], due, atol=1e-5)
     assert nodes[0][["x", "y"]].equals(nodes[1][["x", "y"]])
-    (both,) = (figure for figure in figures if "GraphicalLasso" in figure.get_suptitle())
+    (both,) = (figure for figure in figures if "networks by group" in figure.get_suptitle())
     assert [ax.texts[0].get_text() for ax in both.axes] == ["Sad, mostly"] * 2
     assert "under 0.2 hidden" in both.axes[1].get_title()
+
+
+def test_the_report_ties_the_files_together_and_keeps_labels_as_text(cli, tmp_path):
+    TABLE.assign(sex=["<b>f", "m"] * 40).to_csv("data.csv", index=False)
+
+    _, _, errors = cli("fit", "data.csv", "--penalty", 0.1, "--groups", "sex", "--out", "out")
+
+    page = (tmp_path / "out/report.html").read_text()
+    written = {path.name for path in (tmp_path / "out").glob("[!.]*")}
+    assert set(re.findall(r'href="([^#"]+)"', page)) == written - {"report.html", "fit.json"}
+    assert "report.html" in errors
+    assert "We analysed each group separately" in page
+    assert "Group 1: &lt;b&gt;f" in page
+    assert "<b>" not in page
 
 
 def test_a_group_that_cannot_be_fitted_leaves_the_pooled_fit(cli):

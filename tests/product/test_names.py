@@ -113,6 +113,7 @@ def test_fit_keeps_names_as_text(method, arguments, written, cli, tmp_path):
     assert status == 0, errors
     assert json.loads(printed) == json.loads((out / "fit.json").read_text())
     assert json.loads(printed)["names"] == NAMES
+    assert "<script>" not in (out / "report.html").read_text()
     (fit,) = written
     assert_displays_and_pickles(fit)
     # A test of the whole matrix has no table of variables, and a response is no predictor.

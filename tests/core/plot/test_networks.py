@@ -8,7 +8,7 @@ from samples import chain_table
 
 import workbench as wb
 from workbench.core.plot.canvas import NEGATIVE, POSITIVE
-from workbench.core.plot.network import plot_network
+from workbench.core.plot.network import plot_hubs, plot_network
 
 AWKWARD = ["$a_1$ & <b>", "001", "nan", "x" * 90 + "1" + "y" * 20, "x" * 90 + "2" + "y" * 20, "_z"]
 
@@ -219,7 +219,30 @@ def test_thousands_of_nodes_are_drawn_by_modules_and_hubs():
 
     assert wb.modules(graph).tolist() == [*np.repeat([1, 2, 3, 4, 5], 300), *[0] * 100]
     assert [text.get_text().split(",")[0] for text in ax.texts] == [
-        f"{k + 1}: 300 nodes\ngene {hub}" for k, hub in enumerate(hubs)
+        f"Module {k + 1} (300)\ngene {hub}" for k, hub in enumerate(hubs)
     ]
     assert len(ax.collections[0].get_paths()) == 1
     assert "100 other nodes" in ax.get_title()
+    named = {text.get_text() for text in plot_hubs(graph).axes[0].texts}
+    assert len(named) == 40
+    assert named >= {f"gene {hub}" for hub in hubs}
+
+
+def test_long_labels_stand_whole_in_a_key():
+    asked = "I find it difficult to approach other people"
+    graph = network(["q1", "age", "sex", "wave", "x" * 40], [(0, 1)])
+
+    figure = plot_network(graph, labels={"q1": asked})
+
+    figure.draw_without_rendering()
+    (key,), (ax,) = figure.legends, figure.axes
+    assert [text.get_text() for text in ax.texts] == ["q1", "age", "sex", "wave", "#5"]
+    assert [text.get_text() for text in key.texts] == [f"q1: {asked}", "#5: " + "x" * 40]
+    assert figure.bbox.count_contains(key.get_window_extent().corners()) == 4
+    assert not key.get_window_extent().overlaps(ax.get_window_extent())
+
+
+def test_the_title_names_the_method_in_words(fit):
+    title = fit.plot().axes[0].get_title()
+
+    assert title.startswith("Partial correlation network (graphical lasso, penalty 0.2)")

@@ -71,7 +71,11 @@ def label(name: object) -> str:
 
 
 def wrapped(title: str, width: int = 70) -> str:
-    return textwrap.fill(shown(title), width, max_lines=3, placeholder=" …")
+    """On up to three lines. A remark in brackets gets the second, if that is all it takes."""
+    main, bracket, remark = (text := shown(title)).partition(" (")
+    if bracket and len(text) > width >= max(len(main), len(remark) + 1):
+        return f"{main}\n({remark}"
+    return textwrap.fill(text, width, max_lines=3, placeholder=" …")
 
 
 def panels(

@@ -65,14 +65,23 @@ def module_layout(graph: Graph) -> ModuleLayout:
 
 
 def _centres(between: Graph, boxes: Matrix) -> Matrix:
-    if not between.edge_count:
-        across = int(np.ceil(np.sqrt(len(boxes)))) or 1
-        row, column = np.divmod(np.arange(len(boxes)), across)
-        heights = boxes[::across, 1] + 10
-        widths = boxes[:across, 0] + 10
-        return np.column_stack(
-            [(widths.cumsum() - widths / 2)[column], (heights / 2 - heights.cumsum())[row]]
-        )
-    points = network_layout(between).to_numpy()
-    side = np.sqrt(boxes.prod(axis=1).sum() / 0.35)
-    return separated(points / np.maximum(np.ptp(points, axis=0), np.ptp(points) / 2) * side, boxes)
+    """Edges place the discs that have any. The others fill rows underneath, as wide as the rest."""
+    centres, joined = np.zeros_like(boxes), np.unique(between.ends)
+    width, left, top = 1.2 * np.sqrt(boxes.prod(axis=1).sum()), 0.0, 0.0
+    if len(joined):
+        points, own = network_layout(between).to_numpy()[joined], boxes[joined]
+        spans = np.ptp(points, axis=0)
+        points = points / np.maximum(spans, spans.max() / 2) * np.sqrt(own.prod(axis=1).sum() / 0.6)
+        centres[joined] = points = separated(points, own)
+        (left, top), right = (points - own / 2).min(axis=0), (points + own / 2)[:, 0].max()
+        width = max(width, right - left)
+        left = (left + right - width) / 2
+    used = height = 0.0
+    for disc in np.setdiff1d(np.arange(len(boxes)), joined):
+        if used and used + boxes[disc, 0] > width:
+            used, top, height = 0.0, top - height, 0.0
+        # Discs come largest first, so the first of a row sets its height.
+        height = height or boxes[disc, 1] + 10
+        centres[disc] = left + used + boxes[disc, 0] / 2, top - height / 2
+        used += boxes[disc, 0] + 6
+    return centres

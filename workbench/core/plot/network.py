@@ -164,7 +164,7 @@ def _plot_modules(
     band = f"edges between modules,\nsummed up to {widest:.3g}"
     keys = [Line2D([], [], color=NEUTRAL, alpha=0.5, lw=4, label=band)] * bool(widest)
     keys = keys + _group_keys(fills) if legend else []
-    ax = ax or _new_axes(high - low + (0, 30), len(keys), crowded=True)
+    ax = ax or _new_axes(high - low + (0, 90), len(keys), crowded=True)
     share = between.strengths / (widest or 1)
     lines = LineCollection(list(centres[between.ends]), linewidths=0.5 + 9 * share, zorder=1)
     lines.set_color([to_rgba(NEUTRAL, 0.2 + 0.4 * each) for each in share])

@@ -18,6 +18,8 @@ from workbench.core.summary import shown
 
 MOST_LABELLED = 600
 LINE_SPACING = 1.25
+# The characters that a label may have where it stands alone on its line, as beside an axis.
+WHOLE_LINE = 60
 
 _FEW = 60
 _LINE, _ROOM = 14, 28
@@ -38,8 +40,9 @@ class Labelling(NamedTuple):
     def of(cls, names: Sequence[object], labels: object = None, room: int = _ROOM) -> "Labelling":
         """A variable that `labels` leaves out keeps its name. No two texts come out the same.
 
-        If any label has more than `room` characters, the long ones go into the key. The picture
-        then has the variable's name if that is short, and otherwise its number, counted from 1.
+        If any label has more than `room` characters, the long ones go into the key, and if they are
+        the majority so do the others. The picture then has the variable's name in place of a
+        label, and in place of a long name its number, counted from 1.
         """
         own = [shown(name) for name in names]
         given = group_of_each(tuple(map(str, names)), labels, "labels")
@@ -48,9 +51,12 @@ class Labelling(NamedTuple):
         ]
         full = {}
         if any(len(text) > room for text in texts):
+            long = [len(text) > _LINE for text in texts]
+            most = 2 * sum(long) > len(texts)
             for at, (name, text) in enumerate(zip(own, texts, strict=True)):
-                if len(text) > _LINE or (text != name and len(name) <= _LINE):
-                    full[at], texts[at] = text, name if len(name) <= _LINE else f"#{at + 1}"
+                if most or long[at]:
+                    by_name = text != name and len(name) <= _ROOM
+                    full[at], texts[at] = text, name if by_name else f"#{at + 1}"
         uses = Counter(texts)
         return cls([f"{t} #{at + 1}" if uses[t] > 1 else t for at, t in enumerate(texts)], full)
 
@@ -78,9 +84,11 @@ class Labelling(NamedTuple):
         figure.legends[-1].set_gid(_KEY)
 
 
-def keyed(figure: Figure, names: Sequence[object], drawn: Iterable[int] | None = None) -> list[str]:
+def keyed(
+    figure: Figure, names: Sequence[object], drawn: Iterable[int] | None = None, room: int = _ROOM
+) -> list[str]:
     """The texts of all the variables. The figure gets a key to those that are `drawn`."""
-    labelling = Labelling.of(names)
+    labelling = Labelling.of(names, room=room)
     labelling.add_key(figure, drawn)
     return labelling.texts
 

@@ -50,7 +50,7 @@ def title_of(fit: Fit, subject: str = "") -> str:
         if isinstance(value := getattr(fit, setting, None), int | float):
             details.append(f"{setting} {value:.3g}")
     method = ", ".join(details)
-    title = capitalized(f"{subject} ({method})" if subject else method)
+    title = capitalized(f"{subject} ({method})" if subject not in method else method)
     return title if getattr(fit, "mixed", True) else f"{title} [NOT MIXED]"
 
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from workbench.arrays import Array, Indices
 from workbench.core.drawing import draws
 from workbench.core.plot.canvas import POSITIVE, new_figure, plain_legend, plain_text
-from workbench.core.plot.node_labels import Labelling, text_boxes
+from workbench.core.plot.node_labels import WHOLE_LINE, Labelling, text_boxes
 from workbench.core.sampling.sampler import PosteriorFit
 from workbench.methods.centrality.measures import as_measures
 from workbench.methods.centrality.result import CentralityFit
@@ -17,8 +17,6 @@ from workbench.runtime.settings import require_choice, require_count
 
 _SAME, _DIFFERENT = "#dddddd", "#222222"
 _ACROSS = 5
-# A label beside the axis may have this many characters.
-_ROOM = 64
 
 
 @draws(CentralityFit)
@@ -32,7 +30,7 @@ def plot_centrality(
     for name in shown:
         require_choice("measures", name, fit.measures)
     table = fit.hubs(require_count("most", most), shown[0])
-    words = Labelling.of(fit.names, labels, _ROOM)
+    words = Labelling.of(fit.names, labels, WHOLE_LINE)
     drawn = [fit.names.index(name) for name in table.index]
     texts = [words.texts[at] for at in drawn]
     lines = -(-len(shown) // _ACROSS)

@@ -14,7 +14,7 @@ from workbench.core.plot.canvas import (
     wrapped,
 )
 from workbench.core.plot.criterion import setting_axis
-from workbench.core.plot.node_labels import keyed
+from workbench.core.plot.node_labels import WHOLE_LINE, keyed
 from workbench.core.plot.titles import title_of
 from workbench.core.tuning.plot import draw_traces
 from workbench.methods.regression.result import RegressionFit, RegressionPath
@@ -26,17 +26,17 @@ _MOST_BARS = 40
 def plot_coefficients(fit: RegressionFit) -> Figure:
     shown = np.argsort(-np.abs(fit.values), kind="stable")[: min(len(fit.selected), _MOST_BARS)]
     values = fit.values[shown]
-    figure = new_figure(6.4, 1.8 + 0.22 * len(shown))
+    figure = new_figure(7.5, 1.8 + 0.22 * len(shown))
     ax = figure.subplots()
     ax.barh(range(len(shown)), values, color=np.where(values > 0, POSITIVE, NEGATIVE).tolist())
-    names = keyed(figure, fit.names, shown)
+    names = keyed(figure, fit.names, shown, WHOLE_LINE)
     ax.set_yticks(range(len(shown)), [names[at] for at in shown], **plain_text())
     ax.invert_yaxis()
     ax.axvline(0, color="black", linewidth=0.6)
     cut = f" (the largest {len(shown)} of {len(fit.selected)})" * (len(shown) < len(fit.selected))
     ax.set_xlabel("standardised coefficient" + cut)
     ax.set_title(
-        wrapped(title_of(fit, f"coefficients for {label(fit.names[fit.position])}")),
+        wrapped(title_of(fit, f"coefficients for {fit.names[fit.position]}")),
         size=10,
         **plain_text(),
     )
