@@ -39,6 +39,7 @@ def test_a_second_run_is_refused_or_takes_the_firsts_place_whole(fit, tmp_path):
         "notes.txt",
         "plot.png",
         "methods.txt",
+        "report.html",
     }
 
     (out / "covariance.csv").write_text("edited")

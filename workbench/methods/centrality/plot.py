@@ -68,7 +68,7 @@ def plot_differences(
 ) -> Figure:
     words, count = Labelling.of(fit.names, labels), len(nodes)
     texts = [" – ".join(words.texts[at] for at in each) for each in nodes]
-    figure = new_figure(side := 3.2 + _inches(texts, 7) + 0.13 * count, side + 0.4)
+    figure = new_figure(side := 3.2 + _inches(texts, 7) + 0.13 * count, side)
     ax = figure.subplots()
     what = "edges" if measure == "edge" else measure.replace("_", " ")
     total = fit.estimate.edge_count if measure == "edge" else fit.data.p
@@ -84,7 +84,7 @@ def plot_differences(
     at, style = np.arange(count) + 0.5, {"size": 7, **plain_text()}
     ax.set_xticks(at, texts, rotation=90, **style)
     ax.set_yticks(at, [f"{t} ({v:.3g})" for t, v in zip(texts, values, strict=True)], **style)
-    ax.set(aspect="equal", ylim=(count, 0), frame_on=False)
+    ax.set(ylim=(count, 0), frame_on=False)
     ax.tick_params(length=0)
     keys = [Patch(color=_DIFFERENT), Patch(color=_SAME)]
     names = [f"the {_interval(fit)} leaves out zero (unadjusted)", "it includes zero"]
