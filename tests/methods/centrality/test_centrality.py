@@ -161,9 +161,9 @@ def test_plots_tell_apart_long_names_that_start_alike():
         return [text.get_text() for text in figure.axes[0].get_yticklabels()]
 
     assert {text[-3:] for text in ticks(nodes.plot("strength"))} == {"sad", "low", "ill"}
-    assert any(
-        "sad – " in text and "low (" in text for text in ticks(nodes.plot_differences("edge"))
-    )
+    edges = nodes.plot_differences("edge")
+    assert any(text.startswith("#1 – #2 (") for text in ticks(edges))
+    assert edges.legends[-1].texts[1].get_text() == f"#2: {names[1]}"
     assert "A – B" in " ".join(ticks(nodes.plot_differences("edge", labels=list("ABC"))))
     assert "only one group" in str(nodes)
     with pytest.raises(wb.InputError, match="one of 'edge', 'degree'"):
