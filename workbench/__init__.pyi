@@ -35,6 +35,7 @@ from workbench.core.tuning.information import EBIC as EBIC
 from workbench.core.tuning.path import PenaltyPath as PenaltyPath
 from workbench.core.tuning.rules import SavedState
 from workbench.core.tuning.stability import StARS as StARS
+from workbench.data.adjustment import Adjustment
 from workbench.data.awkward import awkward_tables as awkward_tables
 from workbench.data.covariance import Covariance as Covariance
 from workbench.data.definite import Repair

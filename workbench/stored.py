@@ -30,7 +30,6 @@ _ADDED: State = {
     "first_crossing": True,
     "assume_normal": True,
     "always_bartlett": True,
-    "always_nonlinear": True,
     "floor": 1e-6,
 }
 

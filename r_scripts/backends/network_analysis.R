@@ -79,23 +79,27 @@ subsamples <- function(n, replicates, seed) {
 stability <- function(estimate, draws, sizes, n, measures, groups, threshold, level) {
   statistics <- function(weights) {
     nodes <- setNames(asplit(measured(weights, measures, groups), 2), measures)
-    if (anyNA(nodes$closeness)) nodes$closeness[] <- 0
-    c(list(weights[upper.tri(weights)]), lapply(unname(nodes), function(x) x[!is.na(x)]))
+    c(list(weights[upper.tri(weights)]), unname(nodes))
   }
   varies <- function(x) length(x) > 1 && sd(x) > 1e-9 * max(abs(x))
-  alike <- function(x, y) if (varies(x) && varies(y)) cor(x, y) else 0
+  alike <- function(x, y) {
+    y <- replace(y, is.na(y), 0)[!is.na(x)]
+    x <- x[!is.na(x)]
+    if (varies(x) && varies(y)) cor(x, y) else 0
+  }
   whole <- statistics(matrices(estimate)[[1]])
   correlations <- t(sapply(matrices(draws), function(w) mapply(alike, whole, statistics(w))))
   dropped <- 1 - sizes / n
   largest <- apply(correlations, 2, function(x) {
-    max(0, dropped[ave(x > threshold, sizes, FUN = function(ok) mean(ok) > level)])
+    stable <- ave(x > threshold, sizes, FUN = function(ok) mean(ok) > level)
+    max(0, dropped[dropped < min(dropped[!stable], 1)])
   })
   list(correlations = correlations, dropped = dropped, largest_drop = largest)
 }
 
-# Latent values are drawn given their levels and the rest of their rows, and cut at the thresholds
-# of `everyone`. `scaled` holds the columns that are not ordinal.
-recut <- function(own, scaled, everyone, ordinal, correlation) {
+# Standard normal values for the gaps and the levels, drawn given any level and the rest of the row.
+# `scaled` holds the other cells.
+drawn_values <- function(own, scaled, ordinal, correlation) {
   share <- function(ties, less, otherwise) {
     found <- apply(own, 2, function(x) (rank(x, "keep", ties) - less) / sum(!is.na(x)))
     replace(found, is.na(found), otherwise)
@@ -115,16 +119,24 @@ recut <- function(own, scaled, everyone, ordinal, correlation) {
     drawn <- qnorm(pmin(pmax(chance, 1e-10), 1 - 1e-10), centre, spread)
     latent[, j] <- pmin(pmax(drawn, low[, j]), high[, j])
   }
+  latent
+}
+
+# The gaps are filled, and the levels are cut at the thresholds of `everyone`.
+completed <- function(own, moved, everyone, ordinal, correlation, centre) {
+  spread <- sqrt(colMeans(sweep(moved, 2, centre)^2, na.rm = TRUE))
+  latent <- drawn_values(own, scale(moved, centre, spread), ordinal, correlation)
+  moved <- ifelse(is.na(own), t(t(latent) * spread + centre), moved)
   for (j in which(ordinal)) {
     counts <- table(everyone[, j][!is.na(everyone[, j])])
     cuts <- qnorm(head(cumsum(counts), -1) / sum(counts))
-    scaled[, j] <- sort(unique(everyone[, j]))[findInterval(latent[, j], cuts, left.open = TRUE) + 1]
+    moved[, j] <- sort(unique(everyone[, j]))[findInterval(latent[, j], cuts, left.open = TRUE) + 1]
   }
-  replace(scaled, is.na(own), NA)
+  moved
 }
 
 permutations <- function(rows, second, count, paired, seed, by_ranks, rescale, known_mean, ordinal,
-                         correlations) {
+                         correlations, cases = seq_len(nrow(rows)), align = TRUE) {
   set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
   members <- list(which(!second), which(second))
   splits <- lapply(seq_len(count), function(number) {
@@ -132,12 +144,12 @@ permutations <- function(rows, second, count, paired, seed, by_ranks, rescale, k
       swap <- runif(sum(second)) < 0.5
       list(ifelse(swap, members[[2]], members[[1]]), ifelse(swap, members[[1]], members[[2]]))
     } else {
-      first <- sort(order(runif(nrow(rows)))[seq_along(members[[1]])])
+      first <- which(cases %in% order(runif(max(cases)))[seq_along(unique(cases[!second]))])
       list(first, setdiff(seq_len(nrow(rows)), first))
     }
   })
   pooled <- rows
-  for (group in 1:2) {
+  for (group in if (align) 1:2) {
     own <- rows[members[[group]], , drop = FALSE]
     if (by_ranks) {
       moved <- apply(own, 2, function(x) (rank(x, "keep") - 0.5) / sum(!is.na(x)))
@@ -146,7 +158,12 @@ permutations <- function(rows, second, count, paired, seed, by_ranks, rescale, k
       if (rescale) moved <- sweep(moved, 2, sqrt(colMeans(moved^2, na.rm = TRUE)), "/")
       if (!is.null(known_mean)) moved <- sweep(moved, 2, known_mean, "+")
     }
-    if (any(ordinal)) moved <- recut(own, moved, rows, ordinal, correlations[[group]])
+    if (by_ranks && anyNA(own)) {
+      moved <- pnorm(drawn_values(own, qnorm(moved), ordinal, correlations[[group]]))
+    } else if (any(ordinal) || anyNA(own)) {
+      centre <- if (is.null(known_mean)) numeric(ncol(own)) else known_mean
+      moved <- completed(own, moved, rows, ordinal, correlations[[group]], centre)
+    }
     pooled[members[[group]], ] <- moved
   }
   list(pooled = pooled, splits = unlist(splits, recursive = FALSE))

@@ -2,9 +2,10 @@
 
 may_decline <- "huge"
 
+# `n` holds the size of each group that is resampled by itself.
 resamples <- function(n, replicates, seed) {
   set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
-  t(replicate(replicates, sample(n, replace = TRUE)))
+  t(replicate(replicates, unlist(lapply(n, sample.int, replace = TRUE))))
 }
 
 # `draws` has a row for each resample and a column for each pair.

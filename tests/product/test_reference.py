@@ -59,3 +59,9 @@ def test_help_describes_own_and_inherited_settings_under_headings(cli):
 def test_the_parts_of_results_are_not_listed_but_pickles_still_find_them():
     assert not {"Ruling", "Side", "Place"} & {*dir(wb), *wb.__all__}
     assert pickle.loads(b"cworkbench\nRuling\n.").__name__ == "Ruling"
+
+
+def test_dir_lists_the_settings_and_the_verbs():
+    listed = {name for name in dir(wb.GraphicalLasso(0.1)) if not name.startswith("_")}
+
+    assert listed == {*inspect.signature(wb.GraphicalLasso).parameters, "backends", "fit", "path"}

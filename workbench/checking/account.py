@@ -97,6 +97,8 @@ def _preparations(data: Data, given: set[str], scored_in_r: bool) -> Iterator[st
         return
     if data.dropped_rows:
         yield f"the {data.n:,} rows that are left of {data.n + data.dropped_rows:,}"
+    if data.adjustment:
+        yield f"the rows without {data.adjustment.removed}"
     scored = data.transform is not None and not scored_in_r
     if scored and ROWS in given:
         yield "the columns' normal scores"

@@ -6,7 +6,7 @@ import importlib
 import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from workbench.core.tuning.information import EBIC
 from workbench.core.tuning.tunable import Search, Tunable
 from workbench.data.base import Data
 from workbench.data.grouped import Grouped
-from workbench.data.inputs import require_rows
+from workbench.data.observations import Observations
 from workbench.errors import ConvergenceError, InputError
 from workbench.referee.audit import Audit, audit_family
 from workbench.referee.criteria import audit_tuning
@@ -154,7 +154,7 @@ class _NativeSolver:
     ) -> Fit | None:
         data = self._fit.data
         try:
-            taken = data if rows is None else require_rows(data, "", "", gaps=True).take(rows)
+            taken = data if rows is None else cast(Observations, data).take(rows)
             return dataclasses.replace(model, **settings).fit(taken, seed=seed)
         except (InputError, ConvergenceError):
             return None

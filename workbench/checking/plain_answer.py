@@ -72,7 +72,7 @@ def _plain_input(data: Data) -> tuple[Data, list[str]]:
     """The input with the rows as its sample size, and with no repair that R could do without."""
     if not isinstance(data, Observations) or data.has_plain_rows:
         return data, []
-    plain, changes = data.like(data.raw), []
+    plain, changes = data.like(data.given), []
     plain.sample_size = data.sample_size or "rows"
     if plain.effective_n != data.effective_n:
         changes.append(f'a sample size of all {data.n:,} rows (sample_size="rows")')

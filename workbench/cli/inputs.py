@@ -59,12 +59,24 @@ _OPTIONS = {
     "groups": _data_option(
         "--groups", metavar="COLUMN", help="It holds the rows' groups, and is no variable."
     ),
+    "subject": _data_option(
+        "--subject", metavar="COLUMN", help="It says whose row each is, to pair two groups' rows."
+    ),
+    "within": _data_option(
+        "--within", metavar="COLUMN", help="It says whose row each is. Their means are removed."
+    ),
+    "covariate": _data_option(
+        "--covariate",
+        multiple=True,
+        metavar="COLUMN",
+        help="Remove its linear effect from the variables; repeatable.",
+    ),
     "node_groups": _data_option(
         "--node-groups", type=FILE, help="Two columns: a variable's name, and its group."
     ),
 }
 _OF_OBSERVATIONS = ("missing", "transform", "correlation", "mean", "sample_size")
-_OF_ROWS = ("observations", "groups", *_OF_OBSERVATIONS)
+_OF_ROWS = ("observations", "groups", "subject", "within", "covariate", *_OF_OBSERVATIONS)
 
 _READING = {
     "drop": _file_option(
@@ -149,13 +161,16 @@ def load_input(
     if (file is None) == (chosen["example"] is None):
         raise click.UsageError("give either a FILE or --example NAME")
     for name in _OF_ROWS if chosen["covariance"] else ("n", "repair"):
-        if chosen[name] is not None and chosen[name] is not False:
+        if chosen[name] not in (None, ()) and chosen[name] is not False:
             relation = "does not go" if chosen["covariance"] else "goes only"
             raise click.UsageError(f"--{name.replace('_', '-')} {relation} with --covariance")
 
     kept = reading.get("keep", ())
-    if chosen["groups"] is not None:
-        reading["keep"] = (*kept, chosen["groups"])
+    if chosen["subject"] is not None and chosen["groups"] is None:
+        raise click.UsageError("--subject goes only with --groups; for repeated rows use --within")
+    roles = (chosen["groups"], chosen["subject"], chosen["within"], *chosen["covariate"])
+    if no_variables := [name for name in roles if name is not None]:
+        reading["keep"] = (*kept, *no_variables)
     table = _example(chosen["example"], reading) if file is None else wb.read_table(file, **reading)
     # Later options count columns as --drop does: from 1, in the file as it was saved.
     column = functools.partial(_column_named, list(table.columns), table.attrs.get(LEFT_OUT, ()))
@@ -173,8 +188,13 @@ def load_input(
         refuse_disguised_covariance(table)
     if chosen["missing"] is not None and isinstance(table.index, pd.RangeIndex):
         table.index = pd.RangeIndex(1, len(table) + 1, name="row")
+    if chosen["subject"] is not None:
+        table.set_index(column(chosen["subject"]), inplace=True)
     classes = None if chosen["groups"] is None else table.pop(column(chosen["groups"]))
     settings = {name: chosen[name] for name in _OF_OBSERVATIONS if chosen[name] is not None}
+    if chosen["within"] is not None or chosen["covariate"]:
+        settings["within"] = chosen["within"] and column(chosen["within"])
+        settings["covariates"] = [column(name) for name in chosen["covariate"]]
     rows = table if coded is None else coded(options, table)
     data = wb.Observations(rows, eigenvalue_floor=floor, **settings)
     if classes is not None:
@@ -183,7 +203,7 @@ def load_input(
         if chosen["groups"] not in kept and classes.name not in kept:
             classes = _answers(classes, labels)
         if chosen["observations"]:
-            settings["names"] = rows.columns
+            settings["names"] = data.names
         else:
             refuse_stacked_matrices(data, classes.iloc[data.source_rows].tolist())
         grouped = functools.partial(_grouped, rows, labels.named(classes), settings)

@@ -106,6 +106,10 @@ def backend(name: str) -> Callable[[Method], Method]:
     return mark
 
 
+# What `dir` lists beside the settings. The rest serves subclasses, rules and checks.
+_FOR_USERS = frozenset({"backends", "coded_table", "fit", "of", "path", "prior"})
+
+
 @dataclass(frozen=True, repr=False)
 class Estimator(Specification, Generic[F]):
     """An immutable question. Its fields never depend on who answers.
@@ -118,10 +122,16 @@ class Estimator(Specification, Generic[F]):
     accuracy_settings: ClassVar[tuple[str, ...]] = ("tol", "max_iter")
     # Whether its backends take `Grouped` samples whole, in place of one sample at a time.
     joins_groups: ClassVar[bool] = False
+    # Whether it reads each column as categories or counts, which cannot be centred or scaled.
+    reads_levels: ClassVar[bool] = False
     # Switches that turn off an adaptation to the input, and so give what R's packages give.
     textbook_settings: ClassVar[tuple[str, ...]] = ()
     # Other names that a backend still answers to.
     backend_aliases: ClassVar[Mapping[str, str]] = {}
+
+    def __dir__(self) -> list[str]:
+        listed = _FOR_USERS | {field.name for field in dataclasses.fields(self)}
+        return [name for name in super().__dir__() if name in listed or name.startswith("__")]
 
     @classmethod
     def method_name(cls) -> str:

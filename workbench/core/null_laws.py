@@ -48,7 +48,7 @@ def without_skew(solve: Callable[[Data], F], data: Data, *, assume_normal: bool)
     assert isinstance(data, Observations)
     if not _too_skewed(data):
         return solve(data)
-    if _too_skewed(scores := data.like(data.raw, "shrinkage")):
+    if _too_skewed(scores := data.like(data.given, "shrinkage")):
         raise InputError(
             "the columns are too skewed for this test, and too heavily tied for normal scores to "
             "mend that, so it would reject far too often; test such counts by Fisher's exact test, "

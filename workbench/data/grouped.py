@@ -33,6 +33,9 @@ class Grouped(Data):
         The observations of all the groups.
     by : str or sequence
         The name of the column that holds the groups, or one label for each row.
+    subject : str, optional
+        The column that says whose row each is. It becomes the rows' labels, by which a paired
+        comparison matches them.
     **reading : keywords
         Any settings of `Observations`, which reads each sample by itself.
 
@@ -48,7 +51,13 @@ class Grouped(Data):
     # The options as the user gave them, for the referee.
     typed_options: Mapping[str, Any] = {}
 
-    def __init__(self, table: object, by: object, **reading: Any) -> None:
+    def __init__(
+        self, table: object, by: object, *, subject: str | None = None, **reading: Any
+    ) -> None:
+        if subject is not None:
+            if subject not in (frame := as_frame(table)).columns:
+                raise InputError(f"subject names {subject!r}, which is not a column of the table")
+            table, by = frame.set_index(subject), by.to_numpy() if isinstance(by, pd.Series) else by
         if isinstance(by, str | int):
             frame = as_frame(table)
             if by not in frame.columns:

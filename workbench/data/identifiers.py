@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,16 @@ class Suspect(NamedTuple):
     position: int
     reason: str
     certain: bool
+
+
+def remedy(name: str, values: "pd.Series[Any]") -> str:
+    """Advice for a column of identifiers that repeat, and otherwise ""."""
+    if values.is_unique:
+        return ""
+    return (
+        f". If it says whose row each is, give within={name!r} or --within {name!r}: without that, "
+        "the differences between persons make false edges (--subject pairs two groups by it)"
+    )
 
 
 def is_edge_list(names: Sequence[str]) -> bool:

@@ -1,6 +1,7 @@
 """Rows of observations, and their moments."""
 
 import copy
+import dataclasses
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -10,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench.arrays import Array, Indices, Mask, Matrix, Vector, locked, to_correlation
+from workbench.data.adjustment import FEWEST_PERSONS, Adjustment, split_off
 from workbench.data.base import Data
 from workbench.data.definite import Repair, checked_floor, repaired
 from workbench.data.em import em_moments
@@ -18,16 +20,21 @@ from workbench.data.information import common_information, pair_information
 from workbench.data.pairwise import pairwise_correlation
 from workbench.data.polychoric import ordinal_columns, polychoric_correlation
 from workbench.data.ranks import ScoreKind, latent_correlation, normal_scores, rank_correlation
+from workbench.data.row_options import (
+    CorrelationKind,
+    Missing,
+    Transform,
+    adjustable_rows,
+    checked_mean,
+    checked_reading,
+    usable_rows,
+)
 from workbench.data.screening import refuse_missing_codes, refuse_summary_rows
-from workbench.data.tables import Table, as_frame, as_table, kept_as_typed, listed
+from workbench.data.tables import as_frame, as_table, kept_as_typed, listed
 from workbench.errors import InputError, UnsupportedError
 from workbench.runtime.hashing import fingerprint
 from workbench.runtime.memory import require_memory
 from workbench.runtime.settings import require_choice, require_count
-
-Missing = Literal["error", "complete", "pairwise", "em"]
-Transform = Literal["shrinkage", "truncation", "skeptic"]
-CorrelationKind = Literal["pearson", "kendall", "spearman", "polychoric", "auto"]
 
 # Variances and precisions must both stay within the range of doubles.
 _SCALE_LIMIT = 1e100
@@ -75,6 +82,13 @@ class Observations(Data):
     eigenvalue_floor : float, optional
         The smallest eigenvalue that a repair leaves. By default it is the size of the matrix's
         sampling error.
+    within : str, optional
+        The column that says whose row each is, as in a diary or in pooled samples. Each person's
+        means are removed, at the cost of one row of sample size. From ten persons on, resampling
+        and cross-validation take whole persons.
+    covariates : sequence of str
+        Columns whose linear effects are removed from the others, at the cost of one row of sample
+        size for each slope. One of text or categories has a mean removed for each of its levels.
 
     Examples
     --------
@@ -91,6 +105,8 @@ class Observations(Data):
     _typed: pd.DataFrame | None = None
     # The input as it was, where a method has chosen the transform itself.
     before_transform: "Observations | None" = None
+    # What `within` and `covariates` removed. `raw` then holds the residuals.
+    adjustment: Adjustment | None = None
 
     def __init__(
         self,
@@ -103,14 +119,23 @@ class Observations(Data):
         correlation: CorrelationKind = "pearson",
         sample_size: int | Literal["rows"] | None = None,
         eigenvalue_floor: float | None = None,
+        within: str | Adjustment | None = None,
+        covariates: Iterable[str] = (),
     ) -> None:
         if sample_size is not None and sample_size != "rows":
             require_count('sample_size, unless it is "rows",', sample_size, at_least=2)
         self.sample_size, self.eigenvalue_floor = sample_size, checked_floor(eigenvalue_floor)
         require_choice("missing", missing, get_args(Missing))
         self.missing: Missing = missing
-        self.transform, self.correlation_kind = _reading(transform, correlation, missing, mean)
-        frame = as_frame(table)
+        self.transform, self.correlation_kind = checked_reading(
+            transform, correlation, missing, mean
+        )
+        whole = as_frame(table)
+        frame, adjustment = (
+            (whole, within)
+            if isinstance(within, Adjustment)
+            else split_off(whole, within, covariates)
+        )
         names = None if names is None else list(names)
         parsed = as_table(frame, names)
         self._typed_options = {
@@ -128,15 +153,21 @@ class Observations(Data):
             if parsed.labelled:
                 refuse_summary_rows(parsed)
         self.names = parsed.names
-        self.known_mean = None if mean is None else _known_mean(mean, self.names)
-        usable = _usable_rows(parsed, missing)
+        self.known_mean = None if mean is None else checked_mean(mean, self.names)
+        usable = usable_rows(parsed, missing)
+        if adjustment:
+            usable &= adjustable_rows(adjustment, missing, correlation, mean)
+            self._typed_options |= {
+                "within": adjustment.within,
+                "covariates": adjustment.covariates,
+            }
         self.raw: Matrix = locked(parsed.values if usable.all() else parsed.values[usable])
         # Where each row stood in the table. The copies of a row in a resample share that place.
         self.source_rows: Indices = locked(np.flatnonzero(usable))
         self.index: pd.Index[Any] | None = None
         if isinstance(table, pd.DataFrame):
             self.index = table.index if usable.all() else table.index[usable]
-        self._typed = kept_as_typed(frame, self.raw)
+        self._typed = kept_as_typed(whole, self.raw)
         self.n = len(self.raw)
         self.dropped_rows = len(parsed.values) - self.n
         if correlation == "auto":
@@ -145,7 +176,44 @@ class Observations(Data):
                 self.correlation_kind = "polychoric" if ordinal.all() else "pearson"
             else:
                 self._mixed = locked(ordinal)
+        if adjustment and self.n > 1:
+            kept = dataclasses.replace(adjustment, given=parsed.values).of_rows(self.source_rows)
+            self.adjustment, self.raw = kept, locked(kept.residuals)
         self._require_variation()
+
+    @property
+    def given(self) -> Matrix:
+        """The rows before any persons' means or covariates were removed."""
+        return self.adjustment.given if self.adjustment else self.raw
+
+    @property
+    def persons(self) -> Indices | None:
+        """Each row's person, counted from 0, where resampling takes whole persons."""
+        many = self.adjustment and self.adjustment.person_count >= FEWEST_PERSONS
+        return self.adjustment.persons if many and self.adjustment else None
+
+    @property
+    def case_count(self) -> int:
+        """The number of things that resampling draws from: persons, or else rows."""
+        return self.n if self.persons is None else int(self.persons.max()) + 1
+
+    @property
+    def source_cases(self) -> Indices:
+        """Each row's case in the table. The copies of a case in a resample share that number."""
+        whole = self.adjustment if self.persons is not None else None
+        return whole.origins if whole else self.source_rows
+
+    def rows_of(self, cases: Indices) -> Indices:
+        """The rows of these cases, one case after another."""
+        if self.persons is None:
+            return cases
+        return np.concatenate([self._rows_by_person[case] for case in cases])
+
+    @cached_property
+    def _rows_by_person(self) -> list[Indices]:
+        assert self.persons is not None
+        order = np.argsort(self.persons, kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.persons))[:-1])
 
     @property
     def ordinal(self) -> Mask:
@@ -229,6 +297,8 @@ class Observations(Data):
         notes = []
         if self.dropped_rows:
             notes.append(f"Rows left out for missing values: {self.dropped_rows}.")
+        if self.adjustment:
+            notes.append(f"From each column were removed {self.adjustment.removed}.")
         if self.transform is not None:
             notes.append(f"Each column was replaced by its normal scores ({self.transform}).")
         if self.is_latent:
@@ -248,6 +318,8 @@ class Observations(Data):
         values = np.nan_to_num(self.raw, nan=np.inf) if self.has_gaps else self.raw
         gaps = self.missing if self.has_gaps else None
         reading = (self.transform, self.correlation_kind) if self._by_ranks else ()
+        if self.adjustment:
+            reading = (*reading, self.adjustment.persons, self.effective_n)  # type: ignore[assignment]
         return fingerprint("observations", values, self.names, self.known_mean, gaps, *reading)
 
     def as_typed(self) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -265,7 +337,9 @@ class Observations(Data):
             "ordinal": self._mixed,
             "places": self.source_rows,
         }
-        return pd.DataFrame(self.raw, self.row_labels, list(self.names)), options
+        if self.adjustment:
+            options |= {"persons": self.adjustment.persons, "design": self.adjustment.design}
+        return pd.DataFrame(self.given, self.row_labels, list(self.names)), options
 
     def centred(self) -> Matrix:
         return self.values - self.mean
@@ -274,12 +348,24 @@ class Observations(Data):
         """Centred columns whose mean square is 1."""
         return self.centred() / self.scale
 
-    def take(self, rows: Array) -> "Observations":
-        """Some of the rows, read in the same way: ranks and EM start afresh from them."""
-        taken = self.like(self.raw[rows])
+    def take(self, rows: Array, table: Matrix | None = None) -> "Observations":
+        """Some of the rows, read in the same way: ranks, EM and adjustments start afresh from them.
+
+        `table` holds other numbers for those rows.
+        """
+        adjustment = self.adjustment and self.adjustment.of_rows(np.arange(self.n)[rows])
+        taken = self._read(self.given[rows] if table is None else table, None, adjustment)
         taken.source_rows = locked(self.source_rows[rows])
         taken.index = None if self.index is None else self.index[rows]
         return taken
+
+    def without(self, columns: Mask) -> "Observations":
+        """The other columns, read in the same way."""
+        rest = copy.copy(self)
+        rest.names = tuple(np.array(self.names, object)[~columns])
+        rest.known_mean = None if self.known_mean is None else self.known_mean[~columns]
+        rest._mixed = None if self._mixed is None else self._mixed[~columns]
+        return rest.like(self.given[:, ~columns])
 
     def as_fitted(self, rows: Matrix, columns: Iterable[int]) -> Matrix:
         """New raw rows of these `columns`, on the scale of `values`.
@@ -287,6 +373,11 @@ class Observations(Data):
         A normal score is interpolated between those of the nearest fitted values, and a value
         beyond them all gets the most extreme score.
         """
+        if self.adjustment:
+            raise InputError(
+                f"the fit describes what is left once {self.adjustment.removed} are removed, so it "
+                "cannot be applied to new rows as they stand"
+            )
         if self.is_latent:
             raise InputError(
                 f"{self.correlation_kind} correlations describe latent variables, so the fit "
@@ -304,7 +395,12 @@ class Observations(Data):
         return mapped
 
     def like(self, table: object, transform: ScoreKind | None = None) -> "Observations":
-        """Other rows of the same variables, read in the same way but for any new `transform`."""
+        """Other numbers for the same variables, read in the same way but for any `transform`."""
+        return self._read(table, transform, self.adjustment)
+
+    def _read(
+        self, table: object, transform: ScoreKind | None, adjustment: Adjustment | None
+    ) -> "Observations":
         other = Observations(
             table,
             names=self.names,
@@ -314,6 +410,7 @@ class Observations(Data):
             correlation=self.correlation_kind,
             sample_size="rows" if self.sample_size == "rows" else None,
             eigenvalue_floor=self.eigenvalue_floor,
+            within=adjustment,
         )
         # A column does not become ordinal because a resample lacks some of its values.
         other.correlation_kind, other._mixed = self.correlation_kind, self._mixed
@@ -340,12 +437,14 @@ class Observations(Data):
 
     @cached_property
     def _information(self) -> int:
+        share = self.adjustment.kept_share if self.adjustment else 1
         if self.has_plain_rows:
-            return self.n
+            return round(self.n * share)
         require_memory(4 * self.p**2, f"the sample sizes of {self.p:,} variables")
         information = self._pair_information()
         # A pair that shares no row is refused with its names when its correlation is needed.
-        return max(round(common_information(np.maximum(information, 1e-3))), min(self.n, 3))
+        common = share * common_information(np.maximum(information, 1e-3))
+        return max(round(common), min(self.n, 3))
 
     def _pair_information(self) -> Matrix:
         others = "pearson" if self.correlation_kind == "auto" else self.correlation_kind
@@ -360,6 +459,8 @@ class Observations(Data):
             f"These correlations are as precise as Pearson's from {self.effective_n:,} complete "
             f"rows, so criteria, tests and posteriors use that sample size in place of {self.n:,}."
         )
+        if self.has_plain_rows:
+            return note
         own = np.diag(information := self._pair_information())
         if own.min() < np.median(own) / 3:
             rest = np.delete(np.delete(information, own.argmin(), 0), own.argmin(), 1)
@@ -413,7 +514,8 @@ class Observations(Data):
         self._refuse(np.isnan(top), "has no values; drop it")
         # A spread of a few units in the last place is rounding, not variation.
         rounding = 4 * np.spacing(np.maximum(np.abs(top), np.abs(bottom)))
-        self._refuse(top - bottom <= rounding, "is constant; drop it")
+        left = f" once {self.adjustment.removed} are removed" if self.adjustment else ""
+        self._refuse(top - bottom <= rounding, f"is constant{left}; drop it")
         if not self._by_ranks:
             spread = self._margins[1]
             extreme = ~((spread < _SCALE_LIMIT) & (spread > 1 / _SCALE_LIMIT))
@@ -424,54 +526,3 @@ class Observations(Data):
             first, *others = (self.names[column] for column in np.flatnonzero(columns))
             also = f" (likewise {listed(others)})" if others else ""
             raise InputError(f"column {first!r} {problem}{also}")
-
-
-def _reading(
-    transform: Transform | None, correlation: CorrelationKind, missing: Missing, mean: object
-) -> tuple[ScoreKind | None, CorrelationKind]:
-    """The two settings in their one canonical form, if they make sense with the others."""
-    require_choice("correlation", correlation, get_args(CorrelationKind))
-    if transform is not None:
-        require_choice("transform", transform, get_args(Transform))
-        by_levels = correlation in ("polychoric", "auto")
-        if by_levels or (correlation != "pearson" and transform != "skeptic"):
-            raise InputError(
-                f"{correlation} correlations depend on the order of the values alone, so they "
-                f"take no {transform} transform; choose one of the two"
-            )
-    if transform == "skeptic":
-        transform, correlation = None, "spearman" if correlation == "pearson" else correlation
-    if mean is not None and (transform is not None or correlation != "pearson"):
-        raise InputError("a known mean has no use once the values are replaced by their ranks")
-    if missing == "em" and correlation != "pearson":
-        raise InputError(
-            f'EM gives no {correlation} correlations: choose missing="pairwise", or keep EM '
-            'and choose transform="shrinkage" in their place'
-        )
-    return transform, correlation
-
-
-def _usable_rows(table: Table, missing: Missing) -> Mask:
-    gaps = np.isnan(table.values)
-    if not gaps.any():
-        return np.ones(len(gaps), bool)
-    if missing == "error":
-        choices = " or ".join(f'"{choice}"' for choice in get_args(Missing)[1:])
-        raise InputError(
-            f"{table.cell(gaps)} is missing ({gaps.sum()} missing in all); choose "
-            f"wb.Observations(table, missing=...) or --missing: {choices}"
-        )
-    return np.asarray(~(gaps.any(axis=1) if missing == "complete" else gaps.all(axis=1)))
-
-
-def _known_mean(mean: ArrayLike, names: tuple[str, ...]) -> Vector:
-    if isinstance(mean, pd.Series) and not isinstance(mean.index, pd.RangeIndex):
-        mean = mean.rename(str).reindex(names)
-    problem = InputError(f"mean must be one finite number, or one for each of {len(names)} columns")
-    try:
-        vector = np.broadcast_to(np.asarray(mean, dtype=np.float64), len(names)).copy()
-    except (TypeError, ValueError):
-        raise problem from None
-    if not np.isfinite(vector).all():
-        raise problem
-    return locked(vector)

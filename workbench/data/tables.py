@@ -11,11 +11,14 @@ import numpy as np
 import pandas as pd
 
 from workbench.arrays import Mask, Matrix
-from workbench.data.identifiers import KEPT, suspects
+from workbench.data.identifiers import KEPT, remedy, suspects
 from workbench.data.non_answers import is_non_answer
 from workbench.errors import InputError
 
-_LEAVE_OUT = "drop the column (--drop), or use it as the rows' classes (--groups)"
+_LEAVE_OUT = (
+    "drop the column (--drop), use it as the rows' classes (--groups), or remove its means if it "
+    "says whose row each is (within= or --within)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +117,7 @@ def _refuse_identifiers(frame: pd.DataFrame) -> None:
             raise InputError(
                 f"column {name!r} {reason}; drop it or make it the index, or declare it a "
                 "variable with wb.Observations(table, names=table.columns)"
+                + (remedy(name, frame.iloc[:, position]) if "identifiers" in reason else "")
             )
 
 

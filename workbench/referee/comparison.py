@@ -1,12 +1,11 @@
 """Whether the tests of two networks follow from the permuted groups' networks."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workbench.arrays import Array, Mask, Matrix
+from workbench.arrays import Array, Indices, Mask, Matrix
 from workbench.referee.audit import Audit, audits
 from workbench.referee.centrality import (
     REDONE,
@@ -16,10 +15,11 @@ from workbench.referee.centrality import (
     groups_of,
     weights_of,
 )
+from workbench.referee.criteria import shared_tails
 from workbench.referee.defaults import declare_defaults
 from workbench.referee.draws import Stream
 from workbench.referee.independence import adjusted_list
-from workbench.referee.sample import group_samples
+from workbench.referee.sample import Sample, group_samples
 
 declare_defaults(
     "NetworkComparison",
@@ -91,9 +91,11 @@ def _comparison(audit: Audit) -> None:
     in_first = np.array([fit.data.labels[code] == labels[0] for code in fit.data.codes])
     for name, label, rows in zip(("first", "second"), labels, (in_first, ~in_first), strict=True):
         own = getattr(fit, name)
-        audit.within(name, own, sample.take(np.flatnonzero(rows), own.data), model.estimator)
+        audit.within(
+            name, own, group := sample.take(np.flatnonzero(rows), own.data), model.estimator
+        )
         audit.require(name, fit[label] is own, "is not the fit of its label")
-        _audit_pooled(audit, rows)
+        _audit_pooled(audit, group, rows)
     audit.expect("measures", model.measures)
     audit.expect("fitted", 2 * model.permutations, found=len(fit.fitted))
     if audit.flaws:
@@ -106,28 +108,52 @@ def _comparison(audit: Audit) -> None:
     _audit_tables(audit)
 
     stream, members = Stream(fit.provenance.seed), np.flatnonzero(in_first)
-    options = sample.options | {"ordinal": sample.ordinal}
-    pooled = dataclasses.replace(sample, raw=fit.pooled, options=options)
+    cases = pd.Series([*zip(sample.cases, in_first, strict=True)]).factorize()[0]
     for number in range(min(REDONE // 2, model.permutations)):
-        chances = stream.uniforms(len(members) if model.paired else len(in_first))
+        chances = stream.uniforms(len(members) if model.paired else cases.max() + 1)
         if model.paired:
             pairs = np.column_stack([members, np.flatnonzero(~in_first)])
             pairs[chances < 0.5] = pairs[chances < 0.5, ::-1]
             split = [*pairs.T]
         else:
-            chosen = chances <= np.sort(chances)[len(members) - 1]
+            chosen = (chances <= np.sort(chances)[len(set(cases[members])) - 1])[cases]
             split = [np.flatnonzero(chosen), np.flatnonzero(~chosen)]
-        for place, rows in enumerate(split, 2 * number):
-            expect_refit(
-                audit, pooled, rows, place, model.estimator, data=fit.data.pooled.like(fit.pooled)
-            )
+        for side, (rows, own) in enumerate(zip(split, (in_first, ~in_first), strict=True)):
+            table = _in_places(audit, rows, np.resize(np.flatnonzero(own), len(rows)))
+            options = sample.options | {"ordinal": sample.ordinal}
+            source = fit.data.pooled.like(table)
+            pooled = Sample(sample.names, table, options, source, sample.n)
+            expect_refit(audit, pooled, rows, 2 * number + side, model.estimator, data=source)
 
 
-def _audit_pooled(audit: Audit, rows: Mask) -> None:
-    """A group's rows must have been given the common margins. R draws recut levels again."""
-    sample, ordinal = audit.sample, audit.sample.ordinal
+def _in_places(audit: Audit, rows: Indices, places: Indices) -> Matrix:
+    """The pooled rows, in which `rows` have the gaps of `places`, and on heavy tails their size."""
+    sample, table = audit.sample, audit.fit.pooled.copy()
     assert sample.raw is not None
-    given, found = pd.DataFrame(sample.raw[rows]), pd.DataFrame(audit.fit.pooled[rows])
+    by_values = not (sample.options["transform"] or audit.model.estimator.reads_levels)
+    groups = group_samples(audit.fit.data).values()
+    if by_values and any(shared_tails(group, least=1) > 1 for group in groups):
+        whole = Sample(
+            sample.names, table.copy(), sample.options, audit.fit.data.pooled.like(table), sample.n
+        )
+        centred = (table - whole.mean) / whole.scale
+        ridged = whole.correlation + np.eye(sample.p) * sample.p / len(table)
+        sizes = np.sqrt(np.sum(centred * np.linalg.solve(ridged, centred.T).T, axis=1)) + 1e-12
+        ratios = sizes[places] / sizes[rows]
+        table[rows] = whole.mean + centred[rows] * whole.scale * ratios[:, None]
+    table[rows] = np.where(np.isnan(sample.raw[places]), np.nan, table[rows])
+    return np.asarray(table)
+
+
+def _audit_pooled(audit: Audit, sample: Sample, rows: Mask) -> None:
+    """A group's rows must have been given the common margins. R draws gaps and levels again."""
+    ordinal = sample.ordinal
+    if audit.model.estimator.reads_levels:
+        audit.expect("pooled", sample.raw, 0, found=audit.fit.pooled[rows])
+        return
+    given, found = pd.DataFrame(sample.raw), pd.DataFrame(audit.fit.pooled[rows])
+    audit.require("pooled", found.notna().all(axis=None), "have gaps")
+    found = found.where(given.notna())
     if sample.kind in ("kendall", "spearman") or sample.options["transform"]:
         due = (2 * given.rank() - 1) / (2 * given.count())
     else:
@@ -138,7 +164,6 @@ def _audit_pooled(audit: Audit, rows: Mask) -> None:
         due += known
     size = due.std().to_numpy()[~ordinal]
     audit.expect("pooled", due.to_numpy()[:, ~ordinal], 1e-7, size, found.to_numpy()[:, ~ordinal])
-    audit.expect("pooled", given.isna().to_numpy(), found=found.isna().to_numpy())
     for column in np.flatnonzero(ordinal):
         spans = found[column].groupby(given[column]).agg(["min", "max"]).to_numpy()
         audit.require("pooled", (np.diff(spans.ravel()) >= 0).all(), "reverse the order of levels")

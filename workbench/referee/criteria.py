@@ -15,7 +15,7 @@ from workbench.errors import ConvergenceError, InputError
 from workbench.referee.audit import Audit, Scoring, accuracy, kinds_of
 from workbench.referee.correlations import judge_repair
 from workbench.referee.draws import Stream
-from workbench.referee.sample import Sample
+from workbench.referee.sample import Sample, group_samples
 from workbench.referee.tuning import (
     gaussian_deviance,
     resumed_choice,
@@ -86,13 +86,13 @@ def mean_inflation(columns: Matrix) -> float:
     return float(pair_inflation(columns)[np.triu_indices(columns.shape[1], 1)].mean())
 
 
-def shared_tails(sample: Sample) -> float:
+def shared_tails(sample: Sample, least: float = 1.25) -> float:
     """The inflation of a correlation's variance, if it is plain enough for a rule to heed it."""
     if sample.raw is None or sample.kind != "pearson" or sample.p < 2:
         return 1.0
     n, p = (some := np.nan_to_num(sample.standardized[:, :: math.ceil(sample.p / 200)])).shape
     found = mean_inflation(some)
-    return found if found > max(1.25, 1 + 4 * math.sqrt(8 / (n * p * (p - 1)))) else 1.0
+    return found if found > max(least, 1 + 4 * math.sqrt(8 / (n * p * (p - 1)))) else 1.0
 
 
 def chance_level(sample: Sample, units: Vector, false_edges: float = 1.0) -> float:
@@ -268,7 +268,9 @@ class _Curve:
     def _automatic(self) -> None:
         sample, model, gamma = self.sample, self.audit.model, self.rule.gamma
         if self.scoring.ceiling:
-            self._information(gamma, "EBIC")
+            grouped = hasattr(data := self.audit.fit.data, "pooled")
+            samples = group_samples(data).values() if grouped else [sample]
+            self._information(gamma, "EBIC", max(map(shared_tails, samples)) ** 1.25)
             return
         if not hasattr(self.audit.fit, "graph") or self.audit.fit.graph.kind == "marginal":
             plenty = sample.size >= 3 * sample.p
@@ -296,7 +298,7 @@ class _Curve:
         self._expect("criterion", "chance correlation")
         self._expect("penalties", [chance_level(self.sample, self.units, false_edges)])
 
-    def _information(self, gamma: float, name: str) -> None:
+    def _information(self, gamma: float, name: str, dearer: float = 1.0) -> None:
         scoring, sample = self.scoring, self.sample
         self._expect("criterion", name)
         if scoring.deviance is None or scoring.parameters is None or self.audit.flaws:
@@ -308,7 +310,7 @@ class _Curve:
             self.audit.expect("cutoff", due, found=self.tuning.fixed.get("cutoff"))
         scored = [(scoring.deviance(*each), scoring.parameters(each[0])) for each in self._fits()]
         deviance, parameters = map(np.array, zip(*scored, strict=True))
-        price = math.log(sample.size) + 2 * gamma * scoring.log_candidates
+        price = dearer * (math.log(sample.size) + 2 * gamma * scoring.log_candidates)
         size = np.abs(np.nan_to_num(deviance, posinf=0)) + sample.size
         self._expect("parameters", parameters)
         self._expect("deviance", deviance, size=size)
@@ -343,7 +345,7 @@ class _Curve:
             return
         grids = self._grids()
         assert sample.raw is not None
-        every, stream = np.arange(n := len(sample.raw)), self._stream()
+        every, stream = np.arange(n := sample.case_count), self._stream()
         if kind == "CrossValidation":
             fold = (every % rule.folds)[stream.sample(n) - 1]
             tests = [fold == number for number in range(rule.folds)]
@@ -351,6 +353,7 @@ class _Curve:
             share = rule.training or scoring.training_share or 1 - 1 / math.log(n)
             size = min(max(math.floor(n * share), 2), n - 2)
             tests = [~np.isin(every + 1, stream.sample(n, size)) for _ in range(rule.replicates)]
+        tests = [test[sample.cases] for test in tests]
         if scoring.split_loss:
             rows = sample.standardized * self.units
             # With no solver to share the work, a few points of the curve stand for the rest.
@@ -397,9 +400,9 @@ class _Curve:
         rule, sample, tuning = self.rule, self.sample, self.tuning
         assert sample.raw is not None
         grids = self._grids()
-        n, stream = len(sample.raw), self._stream()
+        n, stream = sample.case_count, self._stream()
         size = math.floor(n * (rule.subsample or (0.8 if n <= 144 else 10 * math.sqrt(n) / n)))
-        drawn = [stream.sample(n, size) - 1 for _ in range(rule.replicates)]
+        drawn = [sample.rows_of(stream.sample(n, size) - 1) for _ in range(rule.replicates)]
         usable = [rows for rows in drawn if _varies(sample.raw[rows])]
         values = self._instability(usable, tuning.penalties)
         # A large search goes in stages, whose fresh starts can tip an edge that is on the line.

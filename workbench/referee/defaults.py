@@ -7,11 +7,11 @@ from workbench.referee.audit import Audit, kinds_of
 
 # Every setting that is not listed defaults to None, has no default, or only sets an accuracy.
 _USUAL: dict[str, object] = {
-    "adjust": "holm", "alpha": 0.05, "always_bartlett": False, "always_nonlinear": False,
+    "adjust": "holm", "alpha": 0.05, "always_bartlett": False,
     "assume_normal": False, "b": 3.0, "estimator": "SampleCovariance()", "false_edges": 1.0,
     "first_crossing": False, "folds": 5, "gamma": 0.5, "grid_ratio": 0.01, "grid_size": 100,
     "large_p": True, "level": 0.95, "multiplier": 1.0, "penalize_diagonal": False,
-    "prior_count": 1.0, "rate": 1.0, "replicates": 20, "retune": False, "ridge": 0.0, "rule": "or",
+    "prior_count": 1.0, "rate": 1.0, "replicates": 20, "retune": True, "ridge": 0.0, "rule": "or",
     "shape": "lasso", "slab": 1.0, "soft": False, "spike": 0.02, "standardize": True,
     "unbiased": False, "threshold": False, "cutoff": 0.0,
 }  # fmt: skip

@@ -192,13 +192,12 @@ def _known(audit: Audit) -> None:
     chosen_here = audit.model.graph.chosen_on == fit.data.fingerprint
     audit.expect("chosen_on_these_data", chosen_here)
     if not (n and sample.is_invertible):
-        for name in ("deviance", "p_value", "asymptotic_p_value"):
+        for name in ("deviance", "p_value"):
             audit.leave(name, "there is no test without n and an invertible covariance")
         return
     deviance = max(n * (loss - p - np.linalg.slogdet(sample.correlation)[1]), 0.0)
     audit.expect("deviance", deviance, accuracy(sample.correlation), n * p)
     tail = scipy.stats.chi2(max(missing, 1)).sf
-    audit.expect("asymptotic_p_value", tail(fit.deviance) if missing else None, 1e-6)
     plain = sample.is_plain or (sample.raw is None and fit.data.repair is None)
     testable = missing and plain and not chosen_here and sample.freedom >= p
     statistic = testable and calibrated(graph, sample, fit.deviance / n, heavy=True, moments=True)

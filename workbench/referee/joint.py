@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 
 from workbench.arrays import Array, Mask, Matrix, Vector
 from workbench.referee.audit import Audit, Scoring, audits
@@ -16,6 +17,7 @@ from workbench.referee.criteria import (
     largest_product,
     penalty_units,
     saturated_deviance,
+    shared_tails,
 )
 from workbench.referee.defaults import declare_defaults
 from workbench.referee.derived import (
@@ -27,7 +29,7 @@ from workbench.referee.derived import (
 from workbench.referee.glasso import CRITERION, judge_precision, precision_and_graph
 from workbench.referee.inputs import audit_input
 from workbench.referee.ruling import Ruling
-from workbench.referee.sample import Sample, group_samples, inverted
+from workbench.referee.sample import Sample, group_samples, inverted, unit_diagonal
 
 # Entries that were equal on the penalty's scale differ by this share after a change of units.
 _TIED = 1e-12
@@ -150,9 +152,11 @@ def _joint(audit: Audit) -> None:
     audit_graph(audit, "conditional", present.any(axis=0), **values)
     audit_other_graph(audit, "shared", fit.shared, shared := present.all(axis=0), **values)
     audit.expect("facts", int(np.triu(shared, 1).sum()), found=fit.facts()["shared edges"])
-    for label, own, partial in zip(fit, present, each.values(), strict=True):
-        graph = fit.differing[label]
-        audit_other_graph(audit, "differing", graph, own & ~shared, partial_correlation=partial)
+    for place, (label, partial) in enumerate(zip(fit, each.values(), strict=True)):
+        own = present[place] & ~shared & _beyond_chance(samples, precisions, place)
+        audit_other_graph(
+            audit, "differing", fit.differing[label], own, partial_correlation=partial
+        )
     rows, tables = [(label, name) for label in fit for name in samples[0].names], fit.tables()
     audit_table(audit, "to_frame", fit.to_frame(), precisions, rows, samples[0].names)
     for name in ("precision", "covariance", "partial_correlation"):
@@ -163,6 +167,20 @@ def _joint(audit: Audit) -> None:
     if fit.tuning is not None:
         ceiling = _chance_penalty(audit.model, samples, None)
         audit_later_grid(audit, "similarity", audit.scoring.largest or 1.0, ceiling)
+
+
+def _beyond_chance(samples: list[Sample], precisions: Array, place: int) -> Mask:
+    """Where one group's residuals correlate otherwise than the rest's, by Fisher's test."""
+    common = sum(k * sample.units for k, sample in zip(precisions, samples, strict=True))
+    gap, variance, p = 0.0, 0.0, samples[0].p
+    for sign, side in ((1, [samples[place]]), (-1, samples[:place] + samples[place + 1 :])):
+        scatter = sum(sample.size * sample.correlation for sample in side)
+        residual = unit_diagonal(common @ scatter @ common) * (1 - np.eye(p))
+        gap += sign * np.arctanh(residual.clip(-1 + 1e-12, 1 - 1e-12))
+        rows = sum(sample.size - 1 for sample in side) - 2
+        variance += max(shared_tails(sample) for sample in side) ** 1.25 / max(rows, 1)
+    chance = 2 * scipy.stats.norm.sf(np.abs(gap) / math.sqrt(variance))
+    return np.asarray(chance < 0.1 / max(p * (p - 1), 1))
 
 
 def _part(audit: Audit) -> None:

@@ -12,6 +12,7 @@ import pandas as pd
 import scipy
 
 from workbench.arrays import Indices, Mask, Matrix, Vector
+from workbench.referee import adjustment
 from workbench.referee.normal_scores import counted_scores
 
 
@@ -31,6 +32,36 @@ class Sample:
     labels: list[Any] | None = None
     # Where each row stood in the table.
     places: Indices = dataclasses.field(default_factory=lambda: np.empty(0, int))
+    # The rows before `within` and `covariates` were removed, and the share that they then keep.
+    given: Matrix | None = None
+    share: float = 1.0
+
+    def __post_init__(self) -> None:
+        if "persons" in self.options and self.given is None and self.raw is not None:
+            own, share = adjustment.residuals(
+                self.raw, *map(self.options.get, ("persons", "design"))
+            )  # type: ignore[arg-type]
+            # Their last digits decide ties, so the workbench's are taken once they are confirmed.
+            read, allowed = (
+                self.source.raw,
+                1e-9 * np.nanstd(self.raw, axis=0) + 1e-14 * np.abs(own),
+            )
+            same = read.shape == own.shape and not (np.abs(read - own) > allowed).any()
+            vars(self).update(given=self.raw, raw=read if same else own, share=share)
+
+    @property
+    def cases(self) -> Indices:
+        """For each row, the number of what is resampled: its person, or else itself."""
+        persons = self.options.get("persons", ())
+        return persons if len(set(persons)) >= adjustment.MANY else np.arange(self.n or 0)
+
+    @property
+    def case_count(self) -> int:
+        return len(set(self.cases))
+
+    def rows_of(self, cases: Indices) -> Indices:
+        rows = pd.Series(self.cases).groupby(self.cases).indices
+        return np.concatenate([rows[case] for case in cases])
 
     @property
     def p(self) -> int:
@@ -140,7 +171,7 @@ class Sample:
     def _worth(self) -> float:
         assert self.raw is not None
         if self.is_plain:
-            return len(self.raw)
+            return len(self.raw) * self.share
         seen = 1.0 * ~np.isnan(self.raw)
         kinds = np.where(self.ordinal, "polychoric", self.kind.replace("auto", "pearson"))
         columns = zip(self.raw.T, kinds, strict=True)
@@ -154,7 +185,7 @@ class Sample:
             worth.min() / 3,
             worth.max() * 3,
         )
-        return float(common)
+        return float(common) * self.share
 
     @cached_property
     def size(self) -> int:
@@ -183,7 +214,8 @@ class Sample:
         assert self.raw is not None
         size = "rows" if self.options.get("sample_size") == "rows" else None
         options = self.options | {"sample_size": size, "ordinal": self.ordinal}
-        return Sample(self.names, self.raw[rows], options, source, len(rows))
+        given = self.raw if self.given is None else self.given
+        return Sample(self.names, given[rows], adjustment.of_rows(options, rows), source, len(rows))
 
     def scored(self, source: Any) -> "Sample":
         options = self.options | {"transform": "shrinkage"}
@@ -203,6 +235,7 @@ def sample_of(data: Any) -> Sample:
         table, options = data.as_typed()
     if table is None:
         return Sample(data.names, None, options, data, options["n"])
+    table, options = adjustment.as_asked(table, options)
     counted = isinstance(table.columns, pd.RangeIndex)
     names = [f"V{k + 1}" if counted else str(name) for k, name in enumerate(table.columns)]
     if renamed := options.get("names"):
@@ -216,9 +249,11 @@ def sample_of(data: Any) -> Sample:
         matrix = raw if (raw == raw.T).all() else (raw + raw.T) / 2
         return Sample(tuple(names), None, options | {"matrix": matrix}, data, options["n"])
     observed = (~np.isnan(raw)).sum(axis=1)
+    observed[options.get("lacking", [])] = 0
     places = np.flatnonzero(observed >= (len(names) if options["missing"] == "complete" else 1))
     labels = table.index[places].tolist()
     kept = raw if len(places) == len(raw) else raw[places]
+    options = adjustment.of_rows(options, places)
     return Sample(
         tuple(names), kept, options, data, len(places), labels, options.get("places", places)
     )

@@ -34,7 +34,8 @@ def screen_cutoff(model: Any, sample: Sample) -> float:
     chance = t / math.sqrt(freedom - 1 + t * t) if model.screen == "auto" else 0.0
     if model.screen == "auto" and shared_tails(sample) > 1:
         chance = max(chance, chance_level(sample, np.ones(sample.p)))
-    return float(max(scipy.optimize.brentq(missed, 0, rho), chance))
+    highest = chance_level(sample, np.ones(sample.p)) if model.screen == "auto" else 1.0
+    return float(max(min(scipy.optimize.brentq(missed, 0, rho), highest), chance))
 
 
 def screened_pairs(model: Any, sample: Sample) -> Mask:

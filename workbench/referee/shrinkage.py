@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from workbench.arrays import Array, Matrix, Vector
@@ -15,6 +16,11 @@ _WIDEST_SPECTRUM = 1e8
 
 
 def _unlike_units(sample: Sample) -> bool:
+    if sample.raw is not None and sample.kind == "pearson":
+        centred = pd.DataFrame(sample.rows - np.nanmean(sample.rows, axis=0)) / sample.scale
+        cells, variances = ((centred**2).sum() ** 2 / (centred**4).sum()), sample.scale**2
+        if ((4 * cells < cells.median()) & (variances > 10 * np.median(variances))).any():
+            return True
     low = scipy.stats.chi2.ppf(1e-3 / sample.p, sample.freedom) / sample.freedom
     return bool(np.mean(sample.scale**2) * low > 10 * sample.scale.min() ** 2)
 
@@ -80,9 +86,6 @@ def _towards_median(audit: Audit) -> None:
 def _eigenvalues(audit: Audit) -> None:
     sample, model, stein = audit.sample, audit.model, "Stein" in kinds_of(audit.model)
     m, p, units = sample.freedom, sample.p, np.outer(*[_units(model, sample)] * 2)
-    if not model.always_nonlinear and abs(p - m) <= (1.0 if stein else 0.6) * m ** (2 / 3):
-        _linear(audit)
-        return
     values, vectors = np.linalg.eigh(sample.covariance / units * sample.size / m)
     values, vectors = values[::-1][: min(p, m)], vectors[:, ::-1][:, : min(p, m)]
     if values[0] > _WIDEST_SPECTRUM * values[-1] or (-np.diff(values) < 1e-7 * values[1:]).any():

@@ -24,26 +24,25 @@ declare_defaults("Stability", estimator="GraphicalLasso()", replicates=1000, thr
 
 
 def due_stability(fit: Any, model: Any) -> dict[str, Array]:
-    n, p, groups = fit.data.n, fit.data.p, groups_of(model, fit.names)
+    n, p, groups = fit.data.case_count, fit.data.p, groups_of(model, fit.names)
     measures = fit.statistics[1:]
 
     def statistics(weights: Matrix) -> list[Vector]:
-        columns = dict(zip(measures, centralities(weights, measures, groups).T, strict=True))
-        if np.isnan(columns["closeness"]).any():
-            columns["closeness"] = np.zeros(p)
-        return [weights[np.tril_indices(p, -1)], *(x[~np.isnan(x)] for x in columns.values())]
+        return [weights[np.tril_indices(p, -1)], *centralities(weights, measures, groups).T]
 
     whole = statistics(fit.estimate.graph.matrix())
     each = [[*map(_correlation, whole, statistics(w))] for w in weights_of(fit.draws, p)]
     dropped = (n - _sizes(n, model.replicates, Stream(fit.provenance.seed))) / n
-    largest = np.zeros(len(whole))
+    largest, so_far = np.zeros(len(whole)), np.ones(len(whole), bool)
     for share in sorted(set(dropped)):
         above = fit.correlations[dropped == share] > model.threshold
-        largest[above.sum(axis=0) / len(above) > model.level] = share
+        so_far &= above.sum(axis=0) / len(above) > model.level
+        largest[so_far] = share
     return {"correlations": np.array(each), "dropped": dropped, "largest_drop": largest}
 
 
 def _correlation(first: Vector, second: Vector) -> float:
+    first, second = first[~np.isnan(first)], np.nan_to_num(second[~np.isnan(first)])
     if len(first) < 2 or any(np.ptp(x) <= 1e-9 * np.abs(x).max() for x in (first, second)):
         return 0.0
     return float(np.corrcoef(first, second)[0, 1])
@@ -71,7 +70,7 @@ def _stability(audit: Audit) -> None:
     shown = next(iter(fit.highlights().values()))
     audit_table(audit, "coefficients", shown[["coefficient"]], fit.largest_drop, names)
     stream = Stream(fit.provenance.seed)
-    for place, size in enumerate(_sizes(sample.n or 0, model.replicates, stream)[:REDONE]):
-        chances = stream.uniforms(sample.n or 0)
-        kept = np.flatnonzero(chances <= np.sort(chances)[size - 1])
+    for place, size in enumerate(_sizes(sample.case_count, model.replicates, stream)[:REDONE]):
+        chances = stream.uniforms(sample.case_count)
+        kept = sample.rows_of(np.flatnonzero(chances <= np.sort(chances)[size - 1]))
         expect_refit(audit, sample, kept, place, model.resampled_estimator(fit.estimate))

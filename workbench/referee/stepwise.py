@@ -14,7 +14,7 @@ from workbench.referee.glasso import judge_precision
 from workbench.referee.ruling import Ruling
 from workbench.referee.sample import Sample
 
-declare_defaults("StepwiseGraph", gamma=0.0, start="glasso", stepwise=True)
+declare_defaults("StepwiseGraph", gamma=0.5, start="glasso", stepwise=True)
 
 
 class Graphs(NamedTuple):

@@ -10,7 +10,7 @@ from workbench.referee.audit import Audit, accuracy, audits
 from workbench.referee.derived import audit_graph, partial_correlations
 from workbench.referee.draws import Stream
 from workbench.referee.independence import adjusted_p_values, inflation_of
-from workbench.referee.sample import inverted
+from workbench.referee.sample import group_samples, inverted
 
 # R refits every resample. The referee redoes these few, to see that each is what it claims to be.
 _RESAMPLES_REDONE = 4
@@ -55,13 +55,22 @@ def _bootstrap(audit: Audit) -> None:
         if tuning is None
         else {name: inner.setting(name) for name in (tuning.setting, *tuning.fixed)}
     )
+    asked = model.resampled_estimator(fit.estimate) if model.retune else model.estimator
+    strata = [(np.arange(sample.n or 0), sample)]
+    if hasattr(fit.data, "pooled"):
+        groups = enumerate(group_samples(fit.data).values())
+        strata = [(np.flatnonzero(fit.data.codes == code), group) for code, group in groups]
     stream, seed, place = Stream(fit.provenance.seed), fit.provenance.seed, 0
     for number in range(1, min(_RESAMPLES_REDONE, model.replicates) + 1):
-        rows = stream.resample(sample.n or 0) - 1
-        refit = audit.solver_of(fit).refit(model.estimator, rows, seed ^ number, **chosen)
+        rows = np.concatenate(
+            [at[part.rows_of(stream.resample(part.case_count) - 1)] for at, part in strata]
+        )
+        refit = audit.solver_of(fit).refit(asked, rows, seed ^ number, **chosen)
         if refit is not None and place < fit.draws.shape[0]:
-            own = sample.take(rows, refit.data).covariance
-            audit.expect("resample", own, 1e-6, found=refit.data.covariance)
+            data = getattr(refit.data, "pooled", refit.data)
+            audit.expect(
+                "resample", sample.take(rows, data).covariance, 1e-6, found=data.covariance
+            )
             drawn = fit.draws[[place]].toarray().reshape(sample.p, sample.p)
             audit.expect("draws", np.triu(refit.graph.matrix()), 1e-5, 1, drawn)
             place += 1

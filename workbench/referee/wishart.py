@@ -104,6 +104,9 @@ def _conjugate(audit: Audit) -> None:
     audit.expect("law", scale, found=fit.law.scale_matrix)
     audit.expect("count", count)
     audit.expect("mean", mean, size=sample.scale + np.abs(sample.mean))
+    from_data = getattr(model, "scale", 1) is None and model.standardize
+    if from_data or getattr(model, "prior_mean", 0) is None:
+        evidence = None
     audit.expect("log_evidence", evidence, tol, df * p + abs(evidence or 0))
     audit.expect("expected_precision", df * inverted(scale), tol)
     from_covariance(audit, audit.expect("covariance", scale / (df - p - 1)))

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from workbench.core.drawing import draws
 from workbench.core.plot.canvas import new_figure, plain_text, wrapped
 from workbench.core.plot.matrices import plot_matrix
+from workbench.core.plot.titles import title_of
 from workbench.core.sampling.sampler import PosteriorFit
 from workbench.errors import InputError
 
@@ -31,7 +32,7 @@ def plot_trace(fit: PosteriorFit) -> Figure:
         path.margins(x=0)
         density.set_xticks([])
     rows[-1][0].set_xlabel("draw, after burn-in")
-    figure.suptitle(wrapped(fit.title, 100), size=10, **plain_text())
+    figure.suptitle(wrapped(title_of(fit, "traces of the chains"), 100), size=10, **plain_text())
     return figure
 
 
@@ -39,6 +40,6 @@ def plot_trace(fit: PosteriorFit) -> Figure:
 def plot_edge_probability(fit: PosteriorFit, **options: Any) -> Figure:
     table = fit.to_frame("edge_probability")
     ax = options.pop("ax", None) or new_figure(6.4, 5.4).subplots()
-    figure = plot_matrix(table, **{"title": f"Edge probabilities: {fit.title}", **options}, ax=ax)
+    figure = plot_matrix(table, **{"title": title_of(fit, "edge probabilities"), **options}, ax=ax)
     ax.images[-1].set(cmap="Blues", clim=(0, 1))
     return figure

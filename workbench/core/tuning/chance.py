@@ -20,6 +20,11 @@ _ROTATIONS = 5
 HEAVY, _TAIL_POWER = 1.25, 1.25
 
 
+def tail_factor(data: Data) -> float:
+    """How many rows count as one, if the rows share heavy tails."""
+    return inflation**_TAIL_POWER if (inflation := tail_inflation(data)) > HEAVY else 1.0
+
+
 class Chance(NamedTuple):
     """The question behind `ChanceLevel`, which R can also be asked."""
 
@@ -32,10 +37,9 @@ class Chance(NamedTuple):
     @classmethod
     def of(cls, data: Data, scale: Vector, false_edges: float = 1.0) -> "Chance":
         """`scale` holds the standard deviations of the variables as the penalty sees them."""
-        freedom = data.degrees_of_freedom("a penalty at the chance level") - 1
         # Rotating the columns apart would hide the tails that they share.
-        if (inflation := tail_inflation(data)) > HEAVY:
-            freedom = int(freedom / inflation**_TAIL_POWER)
+        freedom = data.degrees_of_freedom("a penalty at the chance level") - 1
+        freedom = int(freedom / tail_factor(data))
         tail = min(false_edges / max(math.comb(data.p, 2), 1), _WIDEST_TAIL)
         rows, shifts = None, np.empty(0, np.int64)
         if isinstance(data, Observations) and not data.is_latent and false_edges <= 1:

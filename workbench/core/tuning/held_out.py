@@ -26,7 +26,7 @@ _RISES = 4
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class SplitRule(GridRule, RandomRule):
-    """Copies of a row in a bootstrap resample stay together, or they would predict each other."""
+    """A person's rows stay together, and so do a row's copies, or they would predict each other."""
 
     criterion: ClassVar[str] = "held-out loss"
 
@@ -75,7 +75,7 @@ class CrossValidation(SplitRule):
 
     def fold_of_rows(self, data: Observations, seed: int) -> Indices:
         """Each row's fold, counted from 0."""
-        distinct, copy_of = np.unique(data.source_rows, return_inverse=True)
+        distinct, copy_of = np.unique(data.source_cases, return_inverse=True)
         n = len(distinct)
         if self.folds > n or n - math.ceil(n / self.folds) < _FEWEST_ROWS:
             raise InputError(f"{n} rows are too few for {self.folds} folds")
@@ -109,7 +109,7 @@ class RandomSplits(SplitRule):
     training: Share | None = None
 
     def splits(self, search: Search) -> list[Split]:
-        distinct, copy_of = np.unique(search.rows().source_rows, return_inverse=True)
+        distinct, copy_of = np.unique(search.rows().source_cases, return_inverse=True)
         if (n := len(distinct)) < 2 * _FEWEST_ROWS:
             raise InputError(f"{n} rows are too few to split; give a number in place of {self!r}")
         size = math.floor(n * (self.training or search.model.training_share(n)))

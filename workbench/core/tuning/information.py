@@ -58,10 +58,14 @@ class EBIC(GridRule):
         wide = search.data.require_n(self.criterion) <= search.data.p
         return super().grids_for(search)[: 1 if wide else None]
 
+    def price(self, search: Search) -> float:
+        """What each parameter adds to the criterion."""
+        n = search.data.require_n(self.criterion)
+        return math.log(n) + 2 * self.gamma * search.model.log_candidates(search.data)
+
     def curve(self, search: Search, grid: Vector) -> Tuning:
         model, data = search.model, search.data
-        n = data.require_n(self.criterion)
-        price = math.log(n) + 2 * self.gamma * model.log_candidates(data)
+        price = self.price(search)
         floor = model.deviance_floor(data, grid[-1]) if self.may_stop_early(data) else -math.inf
         deviances, counts, best = [], [], math.inf
         for fit, count in track(search.scores(grid), self.criterion, len(grid)):

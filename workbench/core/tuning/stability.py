@@ -93,10 +93,11 @@ class StARS(GridRule, RandomRule):
 
     def curve(self, search: Search, grid: Vector) -> Tuning:
 
-        n, p = search.rows().n, search.data.p
-        subsamples: Sequence[Indices | Data | None] = self.subsamples(n, search.seed)
+        n, p = (rows := search.rows()).n, search.data.p
+        cases = self.subsamples(rows.case_count, search.seed)
+        subsamples: Sequence[Indices | Data | None] = [rows.rows_of(each) for each in cases]
         if self.replicates * p * (p + n) <= _KEPT_DOUBLES:
-            subsamples = [_taken(search, rows) for rows in subsamples]
+            subsamples = [_taken(search, each) for each in subsamples]
         stage = _STARS_STAGE if self.may_stop_early(search.data) else len(grid)
         parts: list[Sparse] = []
         for first in range(0, len(grid), stage):

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.data.identifiers import KEPT, is_edge_list, suspects
+from workbench.data.identifiers import KEPT, is_edge_list, remedy, suspects
 from workbench.data.tables import listed, placeholder_names, require_distinct
 from workbench.errors import InputError
 
@@ -56,10 +56,12 @@ def arranged(
         index = rest[suspect.position]
         if index in kept:
             continue
-        if names[index] and not suspect.certain:
+        advice = remedy(names[index], table[index]) if "identifiers" in suspect.reason else ""
+        if names[index] and (advice or not suspect.certain):
             raise InputError(
                 f"column {names[index]!r} {suspect.reason}; leave it out with "
                 f"--drop {names[index]!r}, or make it a variable with --keep {names[index]!r}"
+                + advice
             )
         labels[index] = suspect.reason
     rest = [index for index in rest if index not in labels]

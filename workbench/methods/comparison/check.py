@@ -10,11 +10,11 @@ from workbench.checking.causes import Cause
 from workbench.checking.check import checks_for
 from workbench.checking.difference import Difference
 from workbench.core.estimator import Fit
-from workbench.data.observations import Observations
 from workbench.methods.comparison.model import NetworkComparison
+from workbench.methods.comparison.places import permuted
 from workbench.methods.comparison.result import ComparisonFit
 from workbench.methods.uncertainty.built_on_fits import BuiltOnFitsCheck
-from workbench.methods.uncertainty.refits import seeded
+from workbench.methods.uncertainty.refits import Resampled, seeded
 from workbench.referee.comparison import due_comparison
 from workbench.runtime.r_random import RRandom
 
@@ -27,9 +27,10 @@ class ComparisonCheck(BuiltOnFitsCheck):
     def estimates(self, fit: ComparisonFit) -> Mapping[str, Fit]:
         return {"first group": fit.first, "second group": fit.second}
 
-    def resamples(self, ours: Any) -> tuple[Observations, list[tuple[Indices, int]]]:
+    def resamples(self, ours: Any) -> tuple[Resampled, list[tuple[Indices, int]]]:
         splits = self.model.splits(ours.data, RRandom(seed := ours.provenance.seed))
-        return ours.data.pooled.like(ours.pooled), seeded(splits, seed)
+        source, rows = permuted(ours.data, self.model.estimator, ours.pooled, splits)
+        return source, seeded(rows, seed)
 
     def differences(self, ours: ComparisonFit, theirs: ComparisonFit) -> list[Difference]:
         return [*super().differences(ours, theirs), _in_pooled_rows(ours, theirs)]

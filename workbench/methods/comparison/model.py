@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, cast
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from workbench.errors import InputError
 from workbench.methods.centrality.in_r import SCRIPT, groups_for_r, networks_for_r
 from workbench.methods.centrality.measures import measured_each, require_defined
 from workbench.methods.centrality.model import Measures
+from workbench.methods.comparison.partners import cases_of, in_pairs
+from workbench.methods.comparison.places import permuted
 from workbench.methods.comparison.pooling import is_read_by_ranks, pooled_rows
 from workbench.methods.comparison.result import ComparisonFit
 from workbench.methods.graphical_lasso.model import GraphicalLasso
@@ -45,8 +47,9 @@ class NetworkComparison(Estimator[ComparisonFit]):
 
     It tests the largest difference in an edge, the difference in global strength, each edge, and
     each node's centrality (van Borkulo et al. 2023). Every permutation fits both groups again,
-    tuning included. The groups are first given the same margins, so a difference in means is no
-    difference in networks.
+    tuning included. The groups are first given the same margins, and each keeps its own gaps and
+    heavy tails, so that none of these counts as a difference in networks. Categories and counts are
+    permuted as they stand.
 
     Parameters
     ----------
@@ -55,7 +58,8 @@ class NetworkComparison(Estimator[ComparisonFit]):
     permutations : int
         The number of random permutations.
     paired : bool
-        Whether the groups' rows match in order. They are then swapped within pairs.
+        Whether each row has a partner in the other group, with which it is then swapped. Partners
+        have the same label or `subject`, or else the same place in their groups.
     adjust : {"max", "holm", "bonferroni", "bh", "by", "none"}
         The adjustment of the edges' and the nodes' p-values for their number. "max" refers each to
         the largest permuted difference (Westfall and Young 1993). "bh" and "by" control the false
@@ -81,17 +85,23 @@ class NetworkComparison(Estimator[ComparisonFit]):
     def is_random(self) -> bool:
         return True
 
+    def as_input(self, data: object) -> Data:
+        read = super().as_input(data)
+        two = isinstance(read, Grouped) and len(read.labels) == 2
+        return in_pairs(cast(Grouped, read)) if self.paired and two else read
+
     def splits(self, data: Grouped, stream: RRandom) -> list[Indices]:
         """For each permutation, the rows of the first group and then those of the second."""
         first, second = (np.flatnonzero(data.codes == code) for code in (0, 1))
-        found: list[Indices] = []
+        cases, found = cases_of(data), list[Indices]()
+        count, in_first = cases.max() + 1, len(set(cases[first]))
         for _ in range(self.permutations):
             if self.paired:
                 swapped = stream.runif(len(first)) < 0.5
                 found += [np.where(swapped, second, first), np.where(swapped, first, second)]
             else:
-                order = np.argsort(stream.runif(data.n), kind="stable")
-                found += map(np.sort, np.split(order, [len(first)]))
+                ranks = np.argsort(np.argsort(stream.runif(count), kind="stable"))[cases]
+                found += [np.flatnonzero(ranks < in_first), np.flatnonzero(ranks >= in_first)]
         return found
 
     @backend(NATIVE)
@@ -99,7 +109,9 @@ class NetworkComparison(Estimator[ComparisonFit]):
         grouped, stream = self._two_groups(data), RRandom(seed)
         fits, codes = self._observed(grouped, seed, in_r=False)
         splits = self.splits(grouped, stream)
-        pooled = pooled_rows(grouped, stream, rescale=self._rescales)
+        pooled = grouped.pooled.raw
+        if not self.estimator.reads_levels:
+            pooled = pooled_rows(grouped, stream, rescale=self._rescales)
         refits = self._refitted(grouped, pooled, splits, seed, in_r=False)
         kept = refits.draws[np.repeat(refits.fitted.reshape(-1, 2).all(axis=1), 2)]
         return self._result(grouped, fits, pooled, refits, **self._tests(fits, kept, codes))
@@ -109,9 +121,12 @@ class NetworkComparison(Estimator[ComparisonFit]):
         grouped = self._two_groups(data)
         require_repeatable_in_r(self.estimator)
         (fits, codes), rows = self._observed(grouped, seed, in_r=True), grouped.pooled
+        own = np.vstack([sample.raw for sample in grouped.samples.values()])
+        extra: dict[str, object] = {"cases": cases_of(grouped) + 1} if rows.adjustment else {}
+        extra |= {"align": False} if self.estimator.reads_levels else {}
         drawn = SCRIPT.call(
             "permutations",
-            rows=rows.raw,
+            rows=own[np.argsort(np.argsort(grouped.codes, kind="stable"))],
             second=grouped.codes == 1,
             count=self.permutations,
             paired=self.paired,
@@ -121,6 +136,7 @@ class NetworkComparison(Estimator[ComparisonFit]):
             known_mean=rows.known_mean,
             ordinal=rows.ordinal,
             correlations=[fit.data.correlation for fit in fits],
+            **extra,
         )
         pooled, splits = drawn["pooled"], [split - 1 for split in drawn["splits"]]
         refits = self._refitted(grouped, pooled, splits, seed, in_r=True)
@@ -152,16 +168,8 @@ class NetworkComparison(Estimator[ComparisonFit]):
             )
         if data.p < 2:
             raise InputError("a comparison of networks needs at least 2 variables")
-        if self.paired and data.pooled.dropped_rows:
-            raise InputError(
-                "paired rows are matched by their order, which leaving out rows with missing "
-                'values would upset; drop whole pairs yourself, or choose missing="pairwise"'
-            )
-        sizes = [sample.n for sample in data.samples.values()]
-        if self.paired and sizes[0] != sizes[1]:
-            raise InputError(f"paired groups must be equally large, got {sizes[0]} and {sizes[1]}")
-        if self.paired:
-            _require_one_order(*(sample.index for sample in data.samples.values()))
+        if data.pooled.adjustment and not self._rescales:
+            raise InputError("with within or covariates, a comparison needs standardize=True")
         needed = 12 * data.p**2 + self.permutations * (data.n + 20 * data.p)
         require_memory(needed, f"{self.permutations:,} permutations of {data.p:,} variables")
         return data
@@ -179,14 +187,8 @@ class NetworkComparison(Estimator[ComparisonFit]):
     def _refitted(
         self, data: Grouped, pooled: Matrix, splits: list[Indices], seed: int, *, in_r: bool
     ) -> Refits:
-        rows, tasks = data.pooled.like(pooled), seeded(splits, seed)
-        try:
-            refits = refitted(self.estimator, rows, tasks, "permuted groups", in_r=in_r)
-        except InputError as error:
-            raise InputError(
-                f"{error}. The groups are centred before they are permuted, so an estimator that "
-                'needs binary items cannot be compared; for those, use correlation="polychoric"'
-            ) from None
+        source, rows = permuted(data, self.estimator, pooled, splits)
+        refits = refitted(self.estimator, source, seeded(rows, seed), "permuted groups", in_r=in_r)
         if not refits.fitted.reshape(-1, 2).all(axis=1).any():
             raise InputError(f"no permutation could be fitted: {refits.first_failure}")
         return refits
@@ -271,14 +273,6 @@ class NetworkComparison(Estimator[ComparisonFit]):
             fitted=refits.fitted,
             notes=tuple(notes),
             **tests,
-        )
-
-
-def _require_one_order(first: Any, second: Any) -> None:
-    if first is not None and set(first) == set(second) and not first.equals(second):
-        raise InputError(
-            "paired rows are matched by their order, and the two groups have the same row labels "
-            "in different orders; sort each group by its labels, as with table.sort_index()"
         )
 
 

@@ -33,16 +33,32 @@ def pooled_rows(data: Grouped, stream: RRandom, *, rescale: bool) -> Matrix:
             if rescale or sample.is_latent:
                 rows /= np.sqrt(np.nanmean(rows**2, axis=0))
             rows += 0 if known is None else known
-        if sample.ordinal.any():
-            _recut(rows, sample, data.pooled.raw, stream)
+        if sample.ordinal.any() or sample.has_gaps:
+            rows = _completed(rows, sample, data.pooled.raw, stream)
         pooled[data.codes == code] = rows
     return pooled
 
 
-def _recut(rows: Matrix, sample: Observations, everyone: Matrix, stream: RRandom) -> None:
-    """Levels cannot be centred, so their latent values are drawn, and cut at common thresholds.
+def _completed(rows: Matrix, sample: Observations, everyone: Matrix, stream: RRandom) -> Matrix:
+    """The rows with their gaps filled, and with levels cut at thresholds that the groups share."""
+    if is_read_by_ranks(sample):
+        return np.asarray(ndtr(_drawn(ndtri(rows), sample, stream)))
+    centre = 0 if sample.known_mean is None else sample.known_mean
+    spread = np.sqrt(np.nanmean((rows - centre) ** 2, axis=0))
+    latent = _drawn((rows - centre) / spread, sample, stream)
+    rows = np.where(np.isnan(rows), centre + spread * latent, rows)
+    for column in np.flatnonzero(sample.ordinal):
+        seen = everyone[~np.isnan(everyone[:, column]), column]
+        levels, counts = np.unique(seen, return_counts=True)
+        cuts = ndtri(np.cumsum(counts)[:-1] / len(seen))
+        rows[:, column] = levels[np.searchsorted(cuts, latent[:, column])]
+    return rows
 
-    Each is drawn given its level and the rest of its row, which keeps the group's correlations.
+
+def _drawn(rows: Matrix, sample: Observations, stream: RRandom) -> Matrix:
+    """Standard normal values for the gaps and the levels.
+
+    Each is drawn given any level and the rest of its row, which keeps the group's correlations.
     """
     table, gaps, ordinal = pd.DataFrame(sample.raw), np.isnan(sample.raw), sample.ordinal
     below = ((table.rank(method="min") - 1) / table.count()).fillna(0).to_numpy()
@@ -57,9 +73,4 @@ def _recut(rows: Matrix, sample: Observations, everyone: Matrix, stream: RRandom
         chance = first + stream.runif(sample.n) * (last - first)
         drawn = ndtri(np.clip(chance, _FARTHEST_TAIL, 1 - _FARTHEST_TAIL))
         latent[:, column] = np.clip(centre + spread * drawn, *ends)
-    for column in np.flatnonzero(ordinal):
-        seen = everyone[~np.isnan(everyone[:, column]), column]
-        levels, counts = np.unique(seen, return_counts=True)
-        cuts = ndtri(np.cumsum(counts)[:-1] / len(seen))
-        rows[:, column] = levels[np.searchsorted(cuts, latent[:, column])]
-    rows[gaps] = np.nan
+    return latent

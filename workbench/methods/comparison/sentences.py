@@ -4,6 +4,7 @@ import numpy as np
 
 from workbench.core.summary import shown
 from workbench.methods.comparison.model import NetworkComparison
+from workbench.methods.comparison.places import keeps_lengths
 from workbench.methods.comparison.result import ComparisonFit
 from workbench.methods.prose.description import Description, describes
 from workbench.methods.prose.phrases import ADJUSTMENTS, joined, p_value, sentences
@@ -15,8 +16,14 @@ def _comparison(model: NetworkComparison, fit: ComparisonFit) -> Description:
     failed = model.permutations - done
     method = sentences(
         f"The {'paired groups' if model.paired else 'groups'} were compared by a test with "
-        f"{done:,} permutations (van Borkulo et al. 2023; seed {fit.provenance.seed}), after "
-        "their margins had been aligned.",
+        f"{done:,} permutations (van Borkulo et al. 2023; seed {fit.provenance.seed})"
+        f"{'' if model.estimator.reads_levels else ', after their margins had been aligned'}.",
+        "Each permuted group kept its group's pattern of missing values."
+        if fit.data.pooled.has_gaps  # type: ignore[attr-defined]
+        else None,
+        "The rows had heavy tails, so each permuted group kept its group's Mahalanobis distances."
+        if keeps_lengths(fit.data, model.estimator)  # type: ignore[arg-type]
+        else None,
         f"Further permutations that could not be fitted ({failed:,}) were left out."
         if failed
         else None,

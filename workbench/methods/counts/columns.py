@@ -69,6 +69,11 @@ class CountRows(Observations):
     @classmethod
     def split(cls, data: Observations, covariates: Sequence[str]) -> "CountRows":
         """A covariate of text stands for all of its indicators, such as "site=north"."""
+        if data.adjustment:
+            raise InputError(
+                "within and the covariates of wb.Observations leave residuals, which are no "
+                "counts; give the covariates to this method itself"
+            )
         chosen: list[int] = []
         for covariate in dict.fromkeys(covariates):
             own = [j for j, name in enumerate(data.names) if name == covariate]
@@ -92,9 +97,9 @@ class CountRows(Observations):
     def fingerprint(self) -> str:
         return fingerprint(self.like(self.raw).fingerprint, *self.adjusted_for)
 
-    def take(self, rows: Array) -> "CountRows":
+    def take(self, rows: Array, table: Matrix | None = None) -> "CountRows":
         names, values = self.adjusted_for
-        return self._of(super().take(rows), Covariates(names, values[rows]))
+        return self._of(super().take(rows, table), Covariates(names, values[rows]))
 
     @classmethod
     def _of(cls, counts: Observations, covariates: Covariates) -> "CountRows":

@@ -71,8 +71,9 @@ class ScreenedBetaMixture(BetaMixture):
     ----------
     screen : float, "auto" or "bayes-factor"
         The cutoff. "bayes-factor" is the paper's, which loses 5% of the pairs whose true
-        correlation is 0.25. With few rows that keeps much noise, so "auto" raises it until each
-        variable keeps about one partner by chance, or on heavy tails about one pair in all.
+        correlation is 0.25. That keeps much noise with few rows, and loses clear correlations with
+        many. So "auto" moves it until chance lets through no more than one partner for each
+        variable, and no less than one pair in all. On heavy tails it is that one pair.
     tau : float, optional
         The global scale of the entries that pass. By default tau² = log p / (n p²).
     """
@@ -90,11 +91,14 @@ class ScreenedBetaMixture(BetaMixture):
             return self.screen
         if (freedom := data.degrees_of_freedom("the screen")) < 3:
             raise InputError("the screen needs at least 4 rows; give a number as screen")
-        chance = scipy.special.betainccinv(0.5, (freedom - 1) / 2, 1 / max(data.p - 1, 1))
-        if self.screen == "auto" and tail_inflation(data) > HEAVY:
-            # The likelihood takes such rows' chance correlations for real, so none may pass.
-            chance = max(chance, Chance.of(data, np.ones(data.p)).level() ** 2)
-        return math.sqrt(max(_squared_quantile(freedom), chance * (self.screen == "auto")))
+        papers = math.sqrt(_squared_quantile(freedom))
+        if self.screen != "auto":
+            return papers
+        of_one = scipy.special.betainccinv(0.5, (freedom - 1) / 2, 1 / max(data.p - 1, 1))
+        of_all = Chance.of(data, np.ones(data.p)).level()
+        # On heavy tails the likelihood takes chance correlations for real, so none may pass.
+        lowest = of_all if tail_inflation(data) > HEAVY else 0.0
+        return max(min(papers, of_all), math.sqrt(of_one), lowest)
 
     def target(self, data: Data) -> Target:
         (scatter, n, units), kept = self.moments(data), _kept(data, self.cutoff(data))

@@ -96,6 +96,8 @@ class CountGraphPosterior(GWishartStructureSampler[CountGraphFit]):
         The counts' distributions, if they are known. No regression is then fitted.
     """
 
+    reads_levels = True
+
     _: KW_ONLY
     covariates: Columns | None = None
     zero_inflated: bool = False

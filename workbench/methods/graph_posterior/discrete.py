@@ -32,6 +32,8 @@ _FEW_LEVELS = 10
 class ReadsCategories:
     """For a method whose columns are categories with no order, however they are coded."""
 
+    reads_levels = True
+
     def coded_table(self, table: object) -> pd.DataFrame:
         """The table in a form that `Observations` takes."""
         return as_factors(table)

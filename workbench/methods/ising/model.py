@@ -52,6 +52,8 @@ class Ising(Estimator[IsingFit]):
         The limit on the solver's steps at each penalty.
     """
 
+    reads_levels = True
+
     penalty: NonNegative | None = None
     _: KW_ONLY
     gamma: NonNegative = 0.25

@@ -28,7 +28,10 @@ def plot_shared_and_differing(
     """All panels have one layout and one scale of widths. The options are those of one network."""
     minimum = require_number("minimum", minimum, at_least=0)
     graphs = [("In every group", fit.shared)]
-    graphs += [(f"In group {label(name)}, not in all", one) for name, one in fit.differing.items()]
+    graphs += [
+        (f"In group {label(name)}, and clearly not in all", one)
+        for name, one in fit.differing.items()
+    ]
     strongest = max(np.abs(graph.strengths).max(initial=0.0) for _, graph in graphs) or 1.0
     layout = shared_layout([fit.graph], groups) if layout is None else layout
     columns = 2 if len(graphs) == 4 else _MOST_COLUMNS

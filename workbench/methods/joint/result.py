@@ -1,22 +1,27 @@
 """The networks of several groups, and what they share."""
 
+import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workbench.arrays import Array, Mask, Matrix
+from workbench.arrays import Array, Mask, Matrix, to_correlation
 from workbench.core.graph import Graph
 from workbench.core.graph_fit import GraphFit, PrecisionFit
 from workbench.core.result import Convergence
 from workbench.core.tuned_fit import PenalizedFit
+from workbench.core.tuning.chance import tail_factor
 from workbench.data.grouped import Grouped
 from workbench.data.tables import listed
 from workbench.errors import InputError
 
+# The level of the tests behind `differing`, for all pairs together.
+_LEVEL = 0.05
 _STACKED = ("precision", "covariance", "partial_correlation")
 
 
@@ -25,7 +30,8 @@ class JointFit(PenalizedFit, GraphFit):
     """`fit["women"]` is one group's fit, and `precisions` stacks them in the order of the labels.
 
     `graph` has the edges of any group, and `shared` those of all. `differing` holds each group's
-    other edges. `edges()` gives every group's partial correlation, and their mean.
+    other edges, where its data differ from the rest by a test at the 5% level over all pairs.
+    `edges()` gives every group's partial correlation, and their mean.
     """
 
     quantity_names = ("precisions", "adjacency")
@@ -64,10 +70,31 @@ class JointFit(PenalizedFit, GraphFit):
         unshared = ~self.precisions.all(axis=0)
         return {
             label: self._conditional(
-                fit.adjacency & unshared, partial_correlation=fit.partial_correlation
+                fit.adjacency & unshared & self._stands_apart(label),
+                partial_correlation=fit.partial_correlation,
             )
             for label, fit in self.fits.items()
         }
+
+    def _stands_apart(self, label: Hashable) -> Mask:
+        """A small group gets edges of its own from noise alone, so a difference must pass a test.
+
+        Under the groups' mean precision K, the residuals of two variables have the covariance
+        K R K. Fisher's z compares this group's correlation of them with the others'.
+        """
+        samples, p = self.data.samples, self.data.p
+        common = np.mean([fit.precision * fit.data.units for fit in self.fits.values()], axis=0)
+        sides = [samples[label]], [sample for name, sample in samples.items() if name != label]
+        scores, variance = [], 0.0
+        for side in sides:
+            sizes = [sample.effective_n for sample in side]
+            pooled = np.average([sample.correlation for sample in side], axis=0, weights=sizes)
+            residual = to_correlation(common @ pooled @ common)
+            scores.append(np.arctanh(residual.clip(-1 + 1e-12, 1 - 1e-12)))
+            variance += max(map(tail_factor, side)) / max(sum(sizes) - 2 - len(side), 1)
+        tail = _LEVEL / max(math.comb(p, 2), 1)
+        limit = -NormalDist().inv_cdf(tail / 2) * math.sqrt(variance)
+        return np.asarray(np.abs(scores[0] - scores[1]) > limit)
 
     def _graph(self) -> Graph:
         return self._across(np.asarray(self.precisions.any(axis=0)))

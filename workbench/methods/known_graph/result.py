@@ -63,14 +63,6 @@ class KnownGraphFit(PrecisionFit):
         )
 
     @property
-    def asymptotic_p_value(self) -> float | None:
-        """The textbook p-value, from the deviance's chi-squared limit. It rejects too often."""
-
-        if self.deviance is None or not self.degrees_of_freedom:
-            return None
-        return float(scipy.special.chdtrc(self.degrees_of_freedom, self.deviance))
-
-    @property
     def _why_untested(self) -> str:
         data = self.data
         if self.chosen_on_these_data:

@@ -12,12 +12,17 @@ from workbench.arrays import Indices, Vector
 from workbench.core.null_laws import tail_inflation
 from workbench.core.result import NATIVE
 from workbench.core.tuned_fit import Tuning
-from workbench.core.tuning.chance import HEAVY, Chance
+from workbench.core.tuning.chance import HEAVY, Chance, tail_factor
 from workbench.core.tuning.held_out import CrossValidation, RandomSplits
 from workbench.core.tuning.information import BIC, EBIC
 from workbench.core.tuning.rules import RandomRule
 from workbench.core.tuning.stability import StARS
 from workbench.core.tuning.tunable import Rule, Search
+from workbench.data.base import Data
+from workbench.data.grouped import Grouped
+from workbench.data.observations import Observations
+from workbench.data.odd_columns import odd_columns
+from workbench.data.tables import listed
 from workbench.data.totals import refuse_totals
 from workbench.errors import InputError
 from workbench.kernels.rotations import largest_rotated_product
@@ -28,6 +33,7 @@ from workbench.runtime.settings import Count, Positive
 _ROWS_FOR_BIC = 3
 # One edge is expected by chance, and this many come once in 270 times.
 _CLEARLY_MORE_THAN_CHANCE = 5
+_COLUMNS_COUNTED = 1000
 _STEP_DOWN, _NARROWEST_BRACKET, _SMALLEST_SHARE, _CLOSE_COUNT = 0.85, 1.0001, 1e-4, 0.02
 _AT_CHANCE = (
     "The penalty is the one at which about one pair would enter by chance. wb.EBIC(), or --penalty "
@@ -44,7 +50,9 @@ class Automatic(EBIC):
     spare it also tends to select nothing, so it gives way where it keeps under half of five or more
     edges that stand out from chance.
     For a regression or a sparse covariance it is BIC, or EBIC with under three rows a variable.
-    With two penalties it is EBIC, on a grid that starts no higher than the chance level.
+    With two penalties it is EBIC, on a grid that starts no higher than the chance level, and with
+    a higher price for each edge on heavy tails. It refuses a table in which a few columns with
+    spikes or rare values would hide most of the others' edges.
     """
 
     threshold: bool = field(default=False, init=False)
@@ -66,6 +74,7 @@ class Automatic(EBIC):
             refuse_totals(data, copies=True, otherwise="state the penalty")
         if not model.penalizes_correlations:
             return super().choose(search)
+        _refuse_spoiling_columns(data)
         why = f"EBIC needs more rows than variables, and here n={n:,} for {data.p:,}"
         if n > data.p and (inflation := tail_inflation(data)) > HEAVY:
             why = (
@@ -87,11 +96,42 @@ class Automatic(EBIC):
         )
         return ChanceLevel().choose(search).replaced(notes=(note,))
 
+    def price(self, search: Search) -> float:
+        """Two penalties have no one chance level, so heavy tails raise an edge's price instead."""
+        if len(search.model.tuned_fields) == 1:
+            return super().price(search)
+        samples = (
+            search.data.samples.values() if isinstance(search.data, Grouped) else [search.data]
+        )
+        return super().price(search) * max(map(tail_factor, samples))
+
     def as_applied(self, tuning: Tuning) -> Rule:
         """The rule that it turned out to be, for the resamples of the same rows to keep."""
         grid = {name: vars(self)[name] for name in ("grid", "grid_size", "grid_ratio")}
         rules = ChanceLevel(), EBIC(self.gamma, **grid), BIC(**grid)
         return next(rule for rule in rules if rule.criterion == tuning.criterion)
+
+
+def _refuse_spoiling_columns(data: Data) -> None:
+    """Raise if a few odd columns would cost the others most of their clear correlations."""
+    if not (odd := odd_columns(data)).any() or (~odd).sum() < 2:
+        return
+    assert isinstance(data, Observations)
+    rest = data.without(odd)
+    level, own = (Chance.of(each, np.ones(each.p)).level() for each in (data, rest))
+    if level <= own:
+        return
+    some = rest.without(np.arange(rest.p) % math.ceil(rest.p / _COLUMNS_COUNTED) > 0)
+    kept, clear = (int(np.sum(np.triu(np.abs(some.correlation) > at, 1))) for at in (level, own))
+    if clear >= _CLEARLY_MORE_THAN_CHANCE and 2 * kept < clear:
+        scores = 'take normal scores with transform="shrinkage" (--transform), '
+        scores = "" if data.is_latent or data.transform else scores
+        raise InputError(
+            f"nearly all the variance of {listed(np.array(data.names)[odd])} comes from a few "
+            f"cells. That raises the correlation which chance can give from {own:.2g} to "
+            f"{level:.2g}, and would leave {kept:,} of {clear:,} clear correlations among "
+            f"the other columns; drop those columns, {scores}or state the penalty"
+        )
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import scipy
 
 from workbench.arrays import Matrix
 from workbench.core.estimator import Estimator
 from workbench.core.scaling import Scaled
 from workbench.data.base import Data
+from workbench.data.odd_columns import odd_columns
 from workbench.data.square import matrix_over
+from workbench.data.tables import listed
 from workbench.methods.shrinkage.result import ShrinkageFit
 
 # Variables are in unlike units if their mean variance is this many times the smallest.
@@ -20,6 +23,11 @@ def unlike_units(data: Data) -> str | None:
 
     variances, freedom = data.scale**2, data.degrees_of_freedom("shrinkage")
     by_chance = freedom / scipy.special.chdtri(freedom, 1 - 1e-3 / data.p)
+    if (spiked := odd_columns(data) & (variances > _UNLIKE * np.median(variances))).any():
+        return (
+            f"A few extreme cells give {listed(np.array(data.names)[spiked])} over {_UNLIKE} times "
+            "the median variance, which would decide the shrinkage of all the others."
+        )
     if (ratio := variances.mean() / variances.min()) <= _UNLIKE * by_chance:
         return None
     return (
@@ -36,7 +44,8 @@ class ShrinkageEstimator(Estimator[ShrinkageFit]):
     ----------
     standardize : bool, optional
         Whether to shrink the correlation matrix in place of the covariance, and then restore the
-        units. By default that is done where the variables' units plainly differ.
+        units. By default that is done where the variables' units plainly differ, or where a few
+        extreme cells give a column far more variance than the others.
     """
 
     standardize: bool | None = None

@@ -11,7 +11,6 @@ from workbench.data.base import Data
 from workbench.errors import InputError
 from workbench.methods.shrinkage import eigenvalue_solver as native
 from workbench.methods.shrinkage.base import ShrinkageEstimator
-from workbench.methods.shrinkage.linear import OAS
 from workbench.methods.shrinkage.result import ShrinkageFit
 from workbench.r.calls import RScript
 
@@ -19,37 +18,27 @@ _SCRIPT = RScript("backends/eigenvalue_shrinkage")
 _ALWAYS_WORKS = "wb.LedoitWolf() and wb.OAS() work on any data"
 # With fewer, the kernel around an eigenvalue reaches below zero.
 _FEWEST_DEGREES = 12
-_NEAR_SQUARE = (
-    "With about as many rows as variables, this estimator makes the smallest eigenvalues far "
-    "too small. So this is the linear estimate of wb.OAS(); always_nonlinear=True gives the other."
-)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class _EigenvalueShrinkage(ShrinkageEstimator, ABC):
-    """An estimator that keeps the eigenvectors of S, and changes its eigenvalues.
-
-    Parameters
-    ----------
-    always_nonlinear : bool
-        Whether to keep this estimator with about as many rows as variables, where it makes the
-        smallest eigenvalues far too small. Otherwise it gives way to `OAS` there.
-    """
+    """An estimator that keeps the eigenvectors of S, and changes its eigenvalues."""
 
     # The estimate collapses where p is within about this many times N^(2/3) of N.
     square_within: ClassVar[float]
-
-    always_nonlinear: bool = False
 
     # The function of this project's R script.
     in_r: ClassVar[str]
 
     def solve(self, data: Data, backend: str, seed: int) -> ShrinkageFit:
         dof = self._degrees(data)
-        if self.always_nonlinear or abs(data.p - dof) > self.square_within * dof ** (2 / 3):
-            return super().solve(data, backend, seed)
-        fit = OAS(standardize=self.standardize).fit(data, backend=backend)
-        return fit.replaced(notes=(_NEAR_SQUARE, *fit.notes))
+        if abs(data.p - dof) <= self.square_within * dof ** (2 / 3):
+            raise InputError(
+                f"with about as many rows as variables (n={data.effective_n} for {data.p}), "
+                f"{type(self).__name__} makes the smallest eigenvalues far too small; "
+                + _ALWAYS_WORKS
+            )
+        return super().solve(data, backend, seed)
 
     @abstractmethod
     def _degrees(self, data: Data) -> int:

@@ -66,7 +66,7 @@ class _ByLag(EntrywiseEstimator):
 
 @dataclass(frozen=True, repr=False)
 class Banding(_ByLag):
-    """Keeps the covariances with |i - j| <= bandwidth (Bickel and Levina 2008).
+    """Keeps the covariances within a bandwidth of the diagonal (Bickel and Levina 2008).
 
     It suits variables in a natural order.
     """

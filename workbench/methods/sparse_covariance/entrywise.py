@@ -18,7 +18,7 @@ from workbench.data.base import Data
 from workbench.data.square import matrix_over
 from workbench.errors import InputError
 from workbench.kernels.entrywise import floored
-from workbench.methods.sparse_covariance.result import SparseCovarianceFit
+from workbench.methods.sparse_covariance.result import DEFAULT_FLOOR, SparseCovarianceFit
 from workbench.r.calls import RScript
 from workbench.runtime.memory import require_memory
 from workbench.runtime.settings import Positive
@@ -36,7 +36,8 @@ class EntrywiseEstimator(Tunable[SparseCovarianceFit], Scaled, ABC):
     ----------
     floor : float, optional
         The smallest eigenvalue to allow, on the scale of S. The diagonal is raised as far as that
-        needs. Without it, the estimate may be indefinite.
+        needs. Under the default rule, an estimate that would be indefinite gets a floor of 0.01 on
+        the correlation scale. With any other setting and no floor, it may be indefinite.
     """
 
     rules = (RandomSplits, CrossValidation)
@@ -53,6 +54,14 @@ class EntrywiseEstimator(Tunable[SparseCovarianceFit], Scaled, ABC):
         if not self.standardize and np.abs(np.log(data.scale)).max() > np.log(_SCALE_LIMIT):
             raise InputError("a standard deviation outside 1e-70 to 1e70 needs standardize=True")
         return super().solve(data, backend, seed)
+
+    def chosen_fit(self, search: Search, tuning: Tuning) -> SparseCovarianceFit:
+        fit = super().chosen_fit(search, tuning)
+        by_default = search.rule == getattr(type(self), search.setting)
+        if not (by_default and self.floor is None and fit.is_indefinite):
+            return fit
+        floor = DEFAULT_FLOOR * float(np.diag(self.working_matrix(search.data)).min())
+        return super().chosen_fit(search, tuning.replaced(fixed={"floor": floor}))
 
     def split_losses(self, search: Search, grid: Vector) -> Callable[[Split], Vector]:
         rows, recenter = self._rows(search), not search.data.mean_known

@@ -17,7 +17,7 @@ from workbench.core.tuned_fit import PenalizedFit
 from workbench.data.definite import is_semidefinite
 from workbench.errors import InputError
 
-_DEFAULT_FLOOR = 0.01
+DEFAULT_FLOOR = 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -64,7 +64,7 @@ class SparseCovarianceFit(PenalizedFit, NetworkFit, HasCovariance):
         if not hasattr(model, "floor"):
             return self
         if floor is None:
-            floor = _DEFAULT_FLOOR * float(np.diag(model.working_matrix(self.data)).min())
+            floor = DEFAULT_FLOOR * float(np.diag(model.working_matrix(self.data)).min())
         origin = self.provenance
         fit: Self = dataclasses.replace(model, floor=floor).fit(
             self.data, backend=origin.backend, seed=origin.seed

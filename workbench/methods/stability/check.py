@@ -19,5 +19,9 @@ class StabilityCheck(BuiltOnFitsCheck):
         return due_stability(fit, self.model)
 
     def resamples(self, ours: Any) -> tuple[Observations, list[tuple[Indices, int]]]:
-        seed = ours.provenance.seed
-        return ours.data, seeded(self.model.subsamples(ours.data.n, seed), seed)
+        data, seed = ours.data, ours.provenance.seed
+        cases = self.model.subsamples(data.case_count, seed)
+        return data, seeded([data.rows_of(kept) for kept in cases], seed)
+
+    def resampled_estimator(self, ours: Any) -> Any:
+        return self.model.resampled_estimator(ours.estimate)

@@ -1,7 +1,7 @@
 """The case-dropping bootstrap."""
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,11 +17,11 @@ from workbench.data.observations import Observations
 from workbench.methods.centrality.in_r import SCRIPT, groups_for_r, networks_for_r
 from workbench.methods.centrality.measures import BRIDGES, USUAL, measured_each
 from workbench.methods.graphical_lasso.model import GraphicalLasso
-from workbench.methods.penalized.rules import Automatic
 from workbench.methods.stability.result import StabilityFit
 from workbench.methods.uncertainty.refits import (
     Refits,
     as_row,
+    keeping_its_rule,
     network_by,
     notes_on,
     refitted,
@@ -43,8 +43,8 @@ class Stability(Estimator[StabilityFit]):
 
     Each replicate drops one of ten proportions from 5% to 75% of the rows, fits again, tuning
     included, and correlates each statistic with that of all the rows. A statistic's coefficient is
-    the largest proportion at which it is stable (Epskamp, Borsboom and Fried 2018), as in bootnet.
-    A subsample that cannot be fitted counts as unstable.
+    the largest proportion up to which it is stable (Epskamp, Borsboom and Fried 2018). A subsample
+    that cannot be fitted counts as unstable.
 
     Parameters
     ----------
@@ -82,11 +82,7 @@ class Stability(Estimator[StabilityFit]):
         return USUAL[1:] + BRIDGES * (self.groups is not None)
 
     def resampled_estimator(self, estimate: NetworkFit) -> Estimator[Fit]:
-        """A default that chose a rule for all the rows must not choose another for fewer."""
-        rule, tuning = getattr(self.estimator, "penalty", None), getattr(estimate, "tuning", None)
-        if isinstance(rule, Automatic) and tuning and not tuning.others:
-            return replace(self.estimator, **{tuning.setting: rule.as_applied(tuning)})
-        return self.estimator
+        return keeping_its_rule(self.estimator, estimate)
 
     def subsamples(self, n: int, seed: int) -> list[Indices]:
         stream, sizes = RRandom(seed), np.round((1 - _SHARES) * n).astype(int)
@@ -97,12 +93,13 @@ class Stability(Estimator[StabilityFit]):
     def _native(self, data: Data, seed: int) -> StabilityFit:
         rows, codes = self._rows(data), group_codes(data.names, self.groups)
         estimate = network_by(self.estimator, rows, seed, in_r=False)
-        tasks = seeded(self.subsamples(rows.n, seed), seed)
+        cases = self.subsamples(rows.case_count, seed)
+        tasks = seeded([rows.rows_of(kept) for kept in cases], seed)
         refits = refitted(self.resampled_estimator(estimate), rows, tasks, "subsamples", in_r=False)
-        dropped = 1 - np.array([len(kept) for kept, _ in tasks]) / rows.n
+        dropped = 1 - np.array([len(kept) for kept in cases]) / rows.case_count
         found = _correlations(rows.p, as_row(estimate.graph), refits.draws, self.measures, codes)
         shares, passes = self._passes(dropped, found)
-        largest = np.max(shares[:, None] * passes, axis=0)
+        largest = np.max(shares[:, None] * passes.cumprod(axis=0), axis=0)
         return self._result(estimate, refits, dropped, correlations=found, largest_drop=largest)
 
     @backend(OWN_SCRIPT)
@@ -110,15 +107,15 @@ class Stability(Estimator[StabilityFit]):
         rows, codes = self._rows(data), group_codes(data.names, self.groups)
         require_repeatable_in_r(self.estimator)
         estimate = network_by(self.estimator, rows, seed, in_r=True)
-        drawn = SCRIPT.call("subsamples", n=rows.n, replicates=self.replicates, seed=seed)
-        tasks = seeded([kept - 1 for kept in drawn], seed)
+        drawn = SCRIPT.call("subsamples", n=rows.case_count, replicates=self.replicates, seed=seed)
+        tasks = seeded([rows.rows_of(kept - 1) for kept in drawn], seed)
         refits = refitted(self.resampled_estimator(estimate), rows, tasks, "subsamples", in_r=True)
         answer = SCRIPT.call(
             "stability",
             estimate=networks_for_r(rows.p, as_row(estimate.graph)),
             draws=networks_for_r(rows.p, refits.draws),
             sizes=[len(kept) for kept in drawn],
-            n=rows.n,
+            n=rows.case_count,
             measures=self.measures,
             groups=groups_for_r(codes),
             threshold=self.threshold,
@@ -152,17 +149,7 @@ class Stability(Estimator[StabilityFit]):
         if not estimate.edge_count:
             notes.append("The network has no edges, so there is nothing that could be stable.")
         elif not estimate.graph.is_connected:
-            notes.append("The network is not connected, so its closeness is zero at every node.")
-        statistics = ("edge", *self.measures)
-        shares, passes = self._passes(dropped, np.asarray(found["correlations"]))
-        # Half a row's worth of slack, since R computes the same shares in its own way.
-        smaller = shares[:, None] < np.ravel(found["largest_drop"]) - 0.5 / (estimate.data.n or 1)
-        if (uneven := (smaller & ~passes).any(axis=0)).any():
-            notes.append(
-                "As in bootnet, a coefficient is the largest share that passes. These failed at a "
-                "smaller share, so do not rely on them before you have tried more replicates: "
-                f"{', '.join(np.array(statistics)[uneven])}."
-            )
+            notes.append("The network is not connected, so closeness is that of its largest part.")
         if self.replicates < _FEW_OF_A_SIZE * len(_SHARES):
             notes.append(
                 "With under 200 replicates the coefficients are noisy, and tend to be high."
@@ -170,7 +157,7 @@ class Stability(Estimator[StabilityFit]):
         return StabilityFit(
             data=estimate.data,
             estimate=estimate,
-            statistics=statistics,
+            statistics=("edge", *self.measures),
             draws=refits.draws,
             fitted=refits.fitted,
             dropped=dropped,
@@ -195,8 +182,9 @@ def _correlations(
     for at, name in enumerate(measures):
         values = np.vstack([full[..., at], each[..., at]])
         if name == "closeness":
-            values[np.isnan(values).any(axis=1)] = 0
-        # A node that has no group has no bridge measure.
+            # A node that a subsample cuts off is infinitely far from the others.
+            values[1:] = np.nan_to_num(values[1:])
+        # A node outside the largest part has no closeness, and one in no group no bridge measure.
         values = values[:, ~np.isnan(values[0])]
         values = values / np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-300)
         values -= values.mean(axis=1, keepdims=True)

@@ -16,7 +16,7 @@ def _stability(model: Stability, fit: StabilityFit) -> Description:
     return Description(
         f"Stability was assessed on {len(fit.dropped):,} subsamples that dropped "
         f"{fit.dropped.min():.0%} to {fit.dropped.max():.0%} of the cases (seed "
-        f"{fit.provenance.seed}). A stability coefficient is the largest share dropped at which "
+        f"{fit.provenance.seed}). A stability coefficient is the largest share dropped up to which "
         f"over {100 * model.level:g}% of the correlations with the full sample exceeded "
         f"{model.threshold:g} (Epskamp, Borsboom and Fried 2018).",
         sentences(

@@ -32,7 +32,7 @@ _QGRAPH_SMALLEST_EIGENVALUE = 1e-3
 
 @dataclass(frozen=True, repr=False)
 class StepwiseGraph(Estimator[StepwiseFit]):
-    """Graph by a stepwise search on BIC, with no penalty on the edges that it keeps.
+    """Graph by a stepwise search on EBIC, with no penalty on the edges that it keeps.
 
     Minimise -2 log L + k (log n + 4 gamma log p), where k counts the edges and the variables
     (Foygel and Drton 2010), as qgraph's `ggmModSelect` does (Isvoranu and Epskamp 2023). L is the
@@ -42,7 +42,8 @@ class StepwiseGraph(Estimator[StepwiseFit]):
     Parameters
     ----------
     gamma : float
-        The weight of the extra price on each edge. Zero gives BIC.
+        The weight of the extra price on each edge. Zero gives BIC, which is qgraph's default, and
+        finds edges in noise.
     start : {"glasso", "empty", "full"}
         Where the search starts. "glasso" is the best graph on the graphical lasso's path.
     stepwise : bool
@@ -53,7 +54,7 @@ class StepwiseGraph(Estimator[StepwiseFit]):
         The most iterations of each such fit.
     """
 
-    gamma: NonNegative = 0.0
+    gamma: NonNegative = 0.5
     _: KW_ONLY
     start: Literal["glasso", "empty", "full"] = "glasso"
     stepwise: bool = True

@@ -14,12 +14,14 @@ from workbench.core.result import NATIVE, OWN_SCRIPT
 from workbench.core.tuned_fit import PenalizedFit
 from workbench.core.tuning.tunable import Tunable
 from workbench.data.base import Data
+from workbench.data.grouped import Grouped
 from workbench.data.inputs import require_rows
 from workbench.data.observations import Observations
 from workbench.errors import InputError
 from workbench.methods.graphical_lasso.model import GraphicalLasso
 from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.methods.uncertainty.refits import (
+    keeping_its_rule,
     natively,
     refit_row,
     require_repeatable_in_r,
@@ -47,9 +49,10 @@ _DRAWS_AT_ONCE = 2**22
 class Bootstrap(Estimator[BootstrapFit]):
     """Percentile intervals and selection frequencies for the edges of any graph estimator.
 
-    Resamples are R's `sample(n, replace = TRUE)`. A resample that cannot be fitted, because it is
-    singular or has a constant column, is left out and counted. The intervals show how the shrunken
-    estimate varies; they are not tests, for which there is `EdgeTests`.
+    Resamples are R's `sample(n, replace = TRUE)`, and for the joint lasso one such draw within each
+    group. A resample that cannot be fitted, because it is singular or has a constant column, is
+    left out and counted. The intervals show how the shrunken estimate varies; they are not tests,
+    for which there is `EdgeTests`.
 
     Parameters
     ----------
@@ -81,7 +84,7 @@ class Bootstrap(Estimator[BootstrapFit]):
     _: KW_ONLY
     replicates: CountFromTwo = 200
     level: Share = 0.95
-    retune: bool = False
+    retune: bool = True
 
     def as_input(self, data: object) -> Data:
         return self.estimator.as_input(data)
@@ -90,10 +93,15 @@ class Bootstrap(Estimator[BootstrapFit]):
     def is_random(self) -> bool:
         return True
 
-    def tasks(self, n: int, seed: int) -> list[tuple[Indices, int]]:
-        stream = RRandom(seed)
+    @property
+    def joins_groups(self) -> bool:  # type: ignore[override]
+        return self.estimator.joins_groups
+
+    def tasks(self, data: Observations | Grouped, seed: int) -> list[tuple[Indices, int]]:
+        stream, counts = RRandom(seed), _case_counts(data)
         drawing = track(range(self.replicates), "resampling", self.replicates)
-        return seeded([stream.sample(n, replace=True) - 1 for _ in drawing], seed)
+        drawn = (np.concatenate([stream.sample(n, replace=True) for n in counts]) for _ in drawing)
+        return seeded([_rows_of(data, cases - 1) for cases in drawn], seed)
 
     def resampled_estimator(self, estimate: Fit) -> Estimator[Fit]:
         """What each resample is asked, once `estimate` has answered for all the rows."""
@@ -101,14 +109,14 @@ class Bootstrap(Estimator[BootstrapFit]):
         tuning = estimate.tuning if isinstance(estimate, PenalizedFit) else None
         if isinstance(inner, Tunable) and tuning and not self.retune:
             return inner.settled(tuning)
-        return inner
+        return keeping_its_rule(inner, estimate)
 
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> BootstrapFit:
         rows = self._rows(data)
         estimate = _require_graph(self.estimator.fit(rows, seed=seed))
         work = functools.partial(refit_row, self.resampled_estimator(estimate), rows, by=natively)
-        draws = run_replicates(work, self.tasks(rows.n, seed), "bootstrap")
+        draws = run_replicates(work, self.tasks(rows, seed), "bootstrap")
         return self._summarized(estimate, draws, _percentiles)
 
     @backend(OWN_SCRIPT)
@@ -117,13 +125,17 @@ class Bootstrap(Estimator[BootstrapFit]):
         require_repeatable_in_r(inner)
         estimate = _require_graph(fit_in_r(inner, rows, seed))
         work = functools.partial(refit_row, self.resampled_estimator(estimate), rows, by=fit_in_r)
-        drawn = _SCRIPT.call("resamples", n=rows.n, replicates=self.replicates, seed=seed)
-        tasks = seeded(list(drawn - 1), seed)
+        counts = _case_counts(rows)
+        n = counts if isinstance(rows, Grouped) else counts[0]
+        drawn = _SCRIPT.call("resamples", n=n, replicates=self.replicates, seed=seed)
+        tasks = seeded([_rows_of(rows, cases - 1) for cases in drawn], seed)
         draws = track(map(work, tasks), "bootstrap", len(tasks))
         return self._summarized(estimate, draws, _percentiles_in_r)
 
-    def _rows(self, data: Data) -> Observations:
-        rows = require_rows(data, "the bootstrap", "pass the table itself", gaps=True)
+    def _rows(self, data: Data) -> Observations | Grouped:
+        advice = "pass the table itself"
+        grouped = data if isinstance(data, Grouped) else None
+        rows = grouped or require_rows(data, "the bootstrap", advice, gaps=True)
         require_memory(
             5 * rows.p**2 + self.replicates * rows.n,
             f"a bootstrap of {rows.p:,} variables with {self.replicates:,} resamples",
@@ -168,6 +180,22 @@ class Bootstrap(Estimator[BootstrapFit]):
             left_out=len(failures),
             notes=notes,
         )
+
+
+def _case_counts(data: Observations | Grouped) -> list[int]:
+    samples = data.samples.values() if isinstance(data, Grouped) else [data]
+    return [sample.case_count for sample in samples]
+
+
+def _rows_of(data: Observations | Grouped, cases: Indices) -> Indices:
+    """The rows of a resample, whose cases are counted within one group after another."""
+    if not isinstance(data, Grouped):
+        return data.rows_of(cases)
+    parts = zip(data.samples.values(), np.split(cases, np.cumsum(_case_counts(data))), strict=False)
+    places = (np.flatnonzero(data.codes == code) for code in range(len(data.labels)))
+    return np.concatenate(
+        [at[own.rows_of(part)] for at, (own, part) in zip(places, parts, strict=True)]
+    )
 
 
 def _require_graph(fit: object) -> GraphFit:

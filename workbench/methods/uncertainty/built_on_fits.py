@@ -14,8 +14,7 @@ from workbench.checking.compare import compare_fits
 from workbench.checking.difference import Difference
 from workbench.checking.rounding import widest_tolerance
 from workbench.core.estimator import Fit
-from workbench.data.observations import Observations
-from workbench.methods.uncertainty.refits import as_row, network_by
+from workbench.methods.uncertainty.refits import Resampled, as_row, network_by
 from workbench.referee.audit import ROUNDING, mismatch
 from workbench.referee.ruling import Ruling
 
@@ -43,9 +42,12 @@ class BuiltOnFitsCheck(Check[Any, Any]):
     def estimates(self, fit: Any) -> Mapping[str, Fit]:
         return {"estimate": fit.estimate}
 
-    def resamples(self, ours: Any) -> tuple[Observations, list[tuple[Indices, int]]] | None:
+    def resamples(self, ours: Any) -> tuple[Resampled, list[tuple[Indices, int]]] | None:
         """What the rows of `draws` were fitted to; None if they are part of an estimate."""
         return None
+
+    def resampled_estimator(self, ours: Any) -> Any:
+        return self.model.estimator
 
     def differences(self, ours: Any, theirs: Any) -> list[Difference]:
         found, others = [], self.estimates(theirs)
@@ -92,7 +94,7 @@ class BuiltOnFitsCheck(Check[Any, Any]):
             apart = np.flatnonzero(abs(ours.draws - theirs.draws).max(axis=1).toarray() > allowed)
             for place in apart:
                 rows, seed = tasks[place]
-                taken, inner = data.take(rows), self.model.estimator
+                taken, inner = data.take(rows), self.resampled_estimator(ours)
                 fits = [network_by(inner, taken, seed, in_r=in_r) for in_r in (False, True)]
                 for fit, side in zip(fits, (ours, theirs), strict=True):
                     if not abs(as_row(fit.graph) - side.draws[[place]]).max() <= allowed:

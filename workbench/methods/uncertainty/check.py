@@ -94,7 +94,7 @@ class BootstrapCheck(Check[Bootstrap, BootstrapFit]):
         comparisons = [compare_fits(ours.estimate, theirs.estimate, fresh=False)]
         model = self.model.resampled_estimator(ours.estimate)
         place, tolerance = 0, self._tolerance(ours)
-        for rows, own_seed in self.model.tasks(data.n or 0, seed):
+        for rows, own_seed in self.model.tasks(data, seed):  # type: ignore[arg-type]
             try:
                 native = model.fit(data.take(rows), seed=own_seed)  # type: ignore[attr-defined]
             except (InputError, ConvergenceError):

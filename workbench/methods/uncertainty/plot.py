@@ -13,6 +13,7 @@ from workbench.core.plot.canvas import (
     plain_text,
     wrapped,
 )
+from workbench.core.plot.titles import title_of
 from workbench.methods.uncertainty.result import BootstrapFit
 from workbench.runtime.settings import require_count
 
@@ -36,6 +37,6 @@ def plot_intervals(fit: BootstrapFit, most: int) -> Figure:
     left.set_xlabel(f"{measure.replace('_', ' ')}, with its {100 * fit.level:g}% interval")
     right.barh(rows, edges["frequency"], color=NEUTRAL, alpha=0.6)
     right.set(xlim=(0, 1), xlabel="share selected")
-    title = f"{fit.model!r}: the strongest {len(edges)} of {len(every):,} edges"
+    title = title_of(fit, f"the strongest {len(edges)} of {len(every):,} edges")
     figure.suptitle(wrapped(title), size=10, **plain_text())
     return figure

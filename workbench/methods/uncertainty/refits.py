@@ -3,7 +3,8 @@
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import scipy
@@ -14,11 +15,20 @@ from workbench.core.graph import Graph, graph_of
 from workbench.core.graph_fit import NetworkFit
 from workbench.core.tuning.tunable import Tunable
 from workbench.data.base import Data
-from workbench.data.observations import Observations
 from workbench.errors import ConvergenceError, InputError, UnsupportedError
+from workbench.methods.penalized.rules import Automatic
 from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.runtime.progress import track
 from workbench.runtime.replicates import run_replicates
+
+
+class Resampled(Protocol):
+    """What sets of rows are taken from."""
+
+    @property
+    def p(self) -> int: ...
+
+    def take(self, rows: Indices, /) -> Data: ...
 
 
 class Refits(NamedTuple):
@@ -39,6 +49,14 @@ def network_by(estimator: Estimator[Fit], data: Data, seed: int, *, in_r: bool) 
     if not isinstance(fit, NetworkFit):
         raise InputError(f"estimator must give a graph, and {estimator!r} gives none")
     return fit
+
+
+def keeping_its_rule(estimator: Estimator[Fit], estimate: Fit) -> Estimator[Fit]:
+    """For resamples: a default that chose a rule for all the rows must not choose another."""
+    rule, tuning = getattr(estimator, "penalty", None), getattr(estimate, "tuning", None)
+    if isinstance(rule, Automatic) and tuning and not tuning.others and not tuning.fixed:
+        return replace(estimator, **{tuning.setting: rule.as_applied(tuning)})
+    return estimator
 
 
 def notes_on(estimate: NetworkFit) -> tuple[str, ...]:
@@ -67,7 +85,7 @@ def seeded(resamples: Sequence[Indices], seed: int) -> list[tuple[Indices, int]]
 
 def refitted(
     estimator: Estimator[Fit],
-    data: Observations,
+    data: Resampled,
     tasks: Sequence[tuple[Indices, int]],
     label: str,
     *,
@@ -99,7 +117,7 @@ def natively(estimator: Estimator[Fit], data: Data, seed: int) -> Fit:
 
 def refit_row(
     estimator: Estimator[Fit],
-    data: Observations,
+    data: Resampled,
     task: tuple[Indices, int],
     by: Callable[[Estimator[Fit], Data, int], Fit],
 ) -> Sparse | str:

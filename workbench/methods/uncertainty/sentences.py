@@ -14,7 +14,8 @@ def _bootstrap(model: Bootstrap, fit: BootstrapFit) -> Description:
         tuning = f", with the tuning {'repeated in each' if model.retune else 'held fixed'}"
     return Description(
         f"The edges' {100 * fit.level:g}% percentile intervals came from {fit.draws.shape[0]:,} "
-        f"nonparametric bootstrap resamples{tuning} (seed {fit.provenance.seed}).",
+        f"nonparametric bootstrap resamples{' within the groups' if model.joins_groups else ''}"
+        f"{tuning} (seed {fit.provenance.seed}).",
         f"Further resamples that could not be fitted ({fit.left_out:,}) were left out."
         if fit.left_out
         else "",

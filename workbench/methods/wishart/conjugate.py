@@ -23,8 +23,8 @@ from workbench.runtime.settings import Positive, require_number
 
 _POSTERIOR = "a conjugate posterior"
 _FROM_THE_DATA = (
-    "The prior takes its {} from these data, so the evidence is not a Bayes factor's: "
-    "state the prior in full to compare models."
+    "The prior takes its {} from these data, so there is no evidence by which to compare models; "
+    "state the prior in full to get it."
 )
 
 
@@ -95,16 +95,21 @@ class _ProperPrior(Estimator[ConjugateFit]):
     def _borrowed(self) -> list[str]:
         return ["scale"] if self.scale is None and self.standardize else []
 
+    def _if_stated(self, fit: ConjugateFit) -> ConjugateFit:
+        """Only a prior that owes nothing to the data has an evidence."""
+        return fit.replaced(log_evidence=None) if self._borrowed() else fit
+
     def _update(self, data: Data, rows: int, scatter: Matrix, **location: Any) -> ConjugateFit:
         prior = self._usable_prior(data, rows)
         law = InverseWishart(prior.df + rows, prior.scale_matrix + scatter)
         evidence = log_evidence(prior.df, prior.root, law.df, law.root)
+        evidence += location.pop("log_factor", 0.0)
         borrowed = " and ".join(self._borrowed())
         return ConjugateFit(
             data=data,
             law=law,
             covariance=law.mean,
-            log_evidence=evidence + location.pop("log_factor", 0.0),
+            log_evidence=None if borrowed else evidence,
             notes=(_FROM_THE_DATA.format(borrowed),) if borrowed else (),
             **location,
         )
@@ -136,7 +141,7 @@ class ZeroMeanWishart(_ProperPrior):
             "conjugate", "zero_mean", scatter=_r_scatter(data), scatter_df=rows,
             prior_df=prior.df, prior_scale=prior.scale_matrix,
         )  # fmt: skip
-        return _from_r(data, answer)
+        return self._if_stated(_from_r(data, answer))
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -189,7 +194,7 @@ class NormalWishart(_ProperPrior):
             prior_mean=prior_mean, prior_count=self.prior_count,
         )  # fmt: skip
         centre = answer["mean"] if isinstance(data, Observations) else None
-        return _from_r(data, answer, mean=centre, count=answer["count"].item())
+        return self._if_stated(_from_r(data, answer, mean=centre, count=answer["count"].item()))
 
     def _borrowed(self) -> list[str]:
         return super()._borrowed() + ["mean"] * (self.prior_mean is None)

@@ -24,11 +24,13 @@ def huge_curve(search: Search, grid: Vector, **settings: object) -> Tuning:
     rule, rows = search.rule, rows_for_huge(search.data)
     path = {"rows": rows, "penalties": grid, "settings": settings}
     if isinstance(rule, EBIC) and settings["method"] == "glasso":
+        if search.data.effective_n != len(rows):
+            raise UnsupportedError("huge.select takes the number of rows as the sample size")
         answer = _SCRIPT.call("huge_ebic", **path, gamma=rule.gamma)
         columns = {"deviance": -len(rows) * answer["loglik"], "parameters": answer["edges"]}
     elif isinstance(rule, StARS):
-        if search.rows().transform is not None:
-            raise UnsupportedError("huge.select does not transform each subsample afresh")
+        if search.rows().transform is not None or search.rows().adjustment:
+            raise UnsupportedError("huge.select does not transform or adjust each subsample afresh")
         subsamples = rule.subsamples(len(rows), search.seed)
         if any((np.ptp(rows[at], axis=0) == 0).any() for at in subsamples):
             raise UnsupportedError("huge cannot fit a column that is constant in a subsample")
