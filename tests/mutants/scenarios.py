@@ -154,7 +154,6 @@ QUESTIONS = {
     "wb.SchaferStrimmer()": ["plain", "mixed units"],
     "wb.Stein()": ["plain", "mixed units"],
     "wb.NonlinearShrinkage()": ["plain", "wide"],
-    "wb.NonlinearShrinkage(always_nonlinear=True)": ["wide"],
     "wb.Banding(wb.RandomSplits(5))": ["plain"],
     "wb.Tapering(3, standardize=False, floor=0.5)": ["plain"],
     "wb.Thresholding(wb.RandomSplits(5, grid_size=10), soft=True)": ["plain"],

@@ -15,6 +15,7 @@ from workbench.core.result import Convergence
 from workbench.core.sparse import MOST_EXPORTED, HeldSparsely, held
 from workbench.core.summary import known
 from workbench.core.tuned_fit import PenalizedFit
+from workbench.data.grouped import Grouped
 from workbench.data.totals import MOST_EXAMINED, dependence
 
 
@@ -46,6 +47,7 @@ class GraphFit(NetworkFit):
     def all_notes(self) -> tuple[str, ...]:
         # A default fit refuses such columns. Looking for them here costs the other fits nothing.
         examined = self.selects_graph and self.data.p <= MOST_EXAMINED
+        examined &= not isinstance(self.data, Grouped)
         found = examined and self.graph.kind == "conditional" and dependence(self.data)
         return super().all_notes + ((f"Edges may be false, because {found}.",) if found else ())
 

@@ -68,9 +68,13 @@ class Adjustment(Public):
         if self.person_count >= FEWEST_PERSONS:
             copies = pd.Series(rows).groupby(rows).cumcount().to_numpy()
             persons = persons + copies * self.person_count
-        origins, design, given = (part[rows] for part in (self.origins, self.design, self.given))
-        numbered = pd.factorize(persons)[0]
-        return replace(self, persons=numbered, origins=origins, design=design, given=given)
+        return replace(
+            self,
+            persons=pd.factorize(persons)[0],
+            origins=self.origins[rows],
+            design=self.design[rows],
+            given=self.given[rows],
+        )
 
     @cached_property
     def _fitted(self) -> tuple[Matrix, Vector]:
@@ -127,8 +131,8 @@ def _as_numbers(column: "pd.Series[Any]", name: str) -> Matrix:
     numeric = pd.to_numeric(pd.Series(levels.astype(str)), errors="coerce").notna()
     if column.dtype != "category" and numeric.mean() > 0.5 and not numeric.all():
         raise InputError(
-            f"the covariate {name!r} holds numbers and also {levels[numeric.argmin()]!r}; mend "
-            "that, or declare it missing (--na)"
+            f"the covariate {name!r} holds numbers and also {levels[int(numeric.argmin())]!r}; "
+            "mend that, or declare it missing (--na)"
         )
     if len(levels) > _MOST_INDICATORS:
         raise InputError(

@@ -171,7 +171,7 @@ def _joint(audit: Audit) -> None:
 
 def _beyond_chance(samples: list[Sample], precisions: Array, place: int) -> Mask:
     """Where one group's residuals correlate otherwise than the rest's, by Fisher's test."""
-    common = sum(k * sample.units for k, sample in zip(precisions, samples, strict=True))
+    common = np.sum(precisions * [sample.units for sample in samples], axis=0)
     gap, variance, p = 0.0, 0.0, samples[0].p
     for sign, side in ((1, [samples[place]]), (-1, samples[:place] + samples[place + 1 :])):
         scatter = sum(sample.size * sample.correlation for sample in side)

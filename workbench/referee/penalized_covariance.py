@@ -133,7 +133,7 @@ def _entrywise(audit: Audit) -> None:
     if (floor := audit.setting("floor")) is not None:
         smallest = np.linalg.eigvalsh(due)[0]
         if model.floor is None:
-            audit.expect("floor", 0.01 * np.diag(cov).min() * (smallest < 0), found=floor)
+            audit.expect("chosen floor", 0.01 * np.diag(cov).min() * (smallest < 0), found=floor)
         due = due + max(floor - smallest, 0) * np.eye(sample.p)
     audit.expect(
         "estimate", due * units, ROUNDING + 1e-15 * np.diag(due).max() / np.diag(due).min()

@@ -38,9 +38,8 @@ class Sample:
 
     def __post_init__(self) -> None:
         if "persons" in self.options and self.given is None and self.raw is not None:
-            own, share = adjustment.residuals(
-                self.raw, *map(self.options.get, ("persons", "design"))
-            )  # type: ignore[arg-type]
+            persons, design = self.options["persons"], self.options["design"]
+            own, share = adjustment.residuals(self.raw, persons, design)
             # Their last digits decide ties, so the workbench's are taken once they are confirmed.
             read, allowed = (
                 self.source.raw,

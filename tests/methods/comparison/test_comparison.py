@@ -128,8 +128,51 @@ def test_it_says_when_it_could_not_have_found_a_difference():
         test["0"]
 
 
-def test_pairs_whose_labels_are_in_another_order_are_refused():
-    before = wb.BandDesign(3).sample(20, seed=1).data.rename(index=str)
-    grouped = wb.Grouped(pd.concat([before, before[::-1]]), np.repeat(["a", "b"], 20))
-    with pytest.raises(wb.InputError, match="different orders"):
-        wb.NetworkComparison(paired=True).fit(grouped)
+def test_pairs_are_matched_by_their_labels_or_by_a_subject_column():
+    before, after = (wb.BandDesign(3).sample(20, seed=k).data.assign(id=range(20)) for k in (1, 2))
+    test, when = wb.NetworkComparison(LASSO, paired=True, permutations=9), np.repeat([0, 1], 20)
+    in_order = wb.Grouped(pd.concat([before, after], ignore_index=True).drop(columns="id"), when)
+    shuffled = pd.concat([before, after[::-1]])
+    due = test.fit(in_order, seed=1).null_structure
+
+    for data in (
+        wb.Grouped(shuffled.drop(columns="id"), when),
+        wb.Grouped(shuffled, when, subject="id"),
+    ):
+        np.testing.assert_allclose(test.fit(data, seed=1).null_structure, due, atol=1e-6)
+    with pytest.raises(wb.InputError, match="only one group has a usable row for '0'"):
+        test.fit(wb.Grouped(shuffled[1:], when[1:], subject="id"))
+
+
+@pytest.mark.parametrize("noisier", ["gaps", "tails"])
+def test_a_noisier_small_group_is_as_noisy_when_permuted(noisier):
+    """Its differences are then no larger than the permuted ones, so the test keeps its level."""
+    ranks = []
+    for seed in range(70, 85):
+        rng = np.random.default_rng(seed)
+        rows = ar_rows(rng, 400, 4, 0.5)
+        if noisier == "gaps":
+            rows[:80][rng.random((80, 4)) < 0.35] = np.nan
+        else:
+            rows[:80] /= np.sqrt(rng.chisquare(3, (80, 1)))
+        data = wb.Grouped(rows, np.arange(400) < 80, missing="pairwise")
+        ranks.append(
+            wb.NetworkComparison(LASSO, permutations=9).fit(data, seed=1).structure_p_value
+        )
+
+    assert np.mean(ranks) > 0.42
+
+
+@pytest.mark.needs_r("qgraph", "glasso", "glmnet")
+@pytest.mark.parametrize("kind", ["items", "tails", "ranks with gaps"])
+def test_r_and_the_referee_permute_alike(kind, assert_agrees):
+    rows, groups = two_groups()
+    rows[:60] /= np.sqrt(np.random.default_rng(1).chisquare(3, (60, 1)))
+    estimator, data = LASSO, wb.Grouped(rows, groups)
+    if kind == "items":
+        estimator, data = wb.Ising(0.05), wb.Grouped(1 * (rows > 0.5), groups)
+    elif kind != "tails":
+        rows[::7, 1] = np.nan
+        data = wb.Grouped(rows, groups, missing="pairwise", correlation="spearman")
+
+    assert_agrees(wb.NetworkComparison(estimator, permutations=3), data, seed=1)

@@ -81,3 +81,13 @@ def test_heavy_tailed_noise_gives_next_to_no_edges(seed):
 
     assert fit.edge_count <= 2
     assert not coverage_of(fit).flaw
+
+
+def test_more_rows_let_more_true_correlations_through_the_screen():
+    kept = []
+    for n in (200, 1000, 20_000):
+        noise = np.random.default_rng(7).normal(size=(n, 16))
+        data = wb.Observations(noise[:, 1:] + 0.15 * noise[:, :-1])
+        kept.append((np.diag(data.correlation, 1) > wb.ScreenedBetaMixture().cutoff(data)).sum())
+
+    assert kept[0] < kept[1] <= kept[2] == 14

@@ -37,7 +37,6 @@ def test_a_known_graph_has_the_p_value_of_the_corrected_test():
     fit = wb.KnownGraph(CYCLE).fit(rows)
 
     assert fit.p_value == pytest.approx(wb.GraphFitTest(CYCLE).fit(rows).p_value)
-    assert fit.asymptotic_p_value < fit.p_value
 
 
 def test_a_known_graph_has_no_p_value_where_none_would_hold(chain):

@@ -138,8 +138,27 @@ def test_the_plot_has_the_shared_edges_and_each_groups_others():
 
     counts = [len(ax.collections[0].get_segments()) for ax in fit.plot().axes]
 
-    assert [counts[0] + own for own in counts[1:]] == [fit[label].edge_count for label in fit]
+    assert counts == [graph.edge_count for graph in (fit.shared, *fit.differing.values())]
     assert 0 < counts[0] < fit.edge_count
+
+
+def test_an_edge_differs_by_a_test_and_not_by_the_size_of_its_group():
+    rng = np.random.default_rng(31)
+    rows, small = rng.normal(size=(460, 12)), np.arange(460) < 60
+    rows[small, 1] += 1.2 * rows[small, 0]
+    fit = wb.JointGraphicalLasso(0.16, 0.01).fit(wb.Grouped(rows, small))
+
+    assert fit[True].edge_count > 5
+    assert fit.differing[True].ends.tolist() == [[0, 1]]
+
+
+def test_heavy_tails_give_the_models_with_two_penalties_no_edges():
+    rng = np.random.default_rng(8)
+    rows = rng.normal(size=(400, 10)) / np.sqrt(rng.chisquare(3, (400, 1)))
+    latent = wb.LatentGraphicalLasso().fit(rows)
+
+    assert (latent.edge_count, latent.rank) == (0, 0)
+    assert wb.JointGraphicalLasso().fit(wb.Grouped(rows, [0, 1] * 200)).edge_count == 0
 
 
 def test_the_plot_takes_labels_and_hides_weak_edges():

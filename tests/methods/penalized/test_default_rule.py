@@ -168,3 +168,19 @@ def test_one_gap_does_not_hide_heavy_tails():
         gappy = wb.GraphicalLasso().fit(wb.Observations(rows, missing="pairwise"))
         counts.append(gappy.edge_count - whole)
     assert max(counts) <= 1
+
+
+@pytest.mark.parametrize("odd", ["spikes", "a rare item"])
+def test_a_few_odd_columns_are_named_and_do_not_empty_the_network(odd):
+    if odd == "spikes":
+        rows = R(3).normal(size=(40, 200)) + 1.5 * np.repeat(R(4).normal(size=(40, 20)), 10, axis=1)
+        rows[R(5).integers(40, size=20), np.arange(20)] += 40
+        data, mended = rows, wb.Observations(rows, transform="shrinkage")
+    else:
+        items = np.digitize(ar_rows(R(3), 400, 8, 0.6), [-1, 0, 1])
+        tables = np.c_[np.arange(400) == 5, items], items
+        data, mended = (wb.Observations(table, correlation="auto") for table in tables)
+
+    with pytest.raises(wb.InputError, match=r"variance of 'V1'.* drop those columns"):
+        wb.GraphicalLasso().fit(data)
+    assert wb.GraphicalLasso().fit(mended).edge_count >= 7

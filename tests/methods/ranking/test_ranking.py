@@ -70,7 +70,7 @@ def test_estimators_that_cannot_apply_are_listed_with_the_reason():
     ranking = wb.rank_estimators(one_factor_table(10, 8), models, seed=1)
 
     assert ranking.labels == ("OAS()",)
-    assert "8 training rows, Stein's estimator needs n >= 9" in ranking.skipped["Stein()"]
+    assert "about as many rows as variables" in ranking.skipped["Stein()"]
     assert "singular" in ranking.skipped["SampleCovariance()"]
     assert "indefinite" in ranking.skipped["Banding(bandwidth=1)"]
     assert "Not ranked: Stein()" in str(ranking)

@@ -19,24 +19,26 @@ def test_mixed_units_distort_neither_correlations_nor_variances(kind):
 
 
 @pytest.mark.parametrize("kind", [wb.Stein, wb.NonlinearShrinkage])
-@pytest.mark.parametrize("n", [41, 42, 45])
-def test_the_smallest_eigenvalue_survives_where_n_is_near_p(kind, n):
-    fits = [kind().fit(R(seed).normal(size=(n, 40))) for seed in range(5)]
-
-    assert min(np.linalg.eigvalsh(fit.covariance)[0] for fit in fits) > 0.6
-    assert "always_nonlinear=True" in fits[0].notes[0]
+def test_an_estimate_that_would_collapse_where_n_is_near_p_is_refused(kind):
+    with pytest.raises(wb.InputError, match=r"far too small; wb\.LedoitWolf"):
+        kind().fit(R(0).normal(size=(45, 40)))
 
 
-def test_the_textbook_estimate_stays_available():
-    fit = wb.NonlinearShrinkage(always_nonlinear=True).fit(R(0).normal(size=(41, 40)))
+@pytest.mark.parametrize("kind", [wb.LedoitWolf, wb.OAS])
+def test_one_bad_price_leaves_the_other_correlations_alone(kind):
+    rows = 0.01 * (R(5).normal(size=(300, 40)) + R(6).normal(size=(300, 1)))
+    before = kind().fit(rows).correlation[0, 1]
+    rows[17, 9] = -2.3
+    fit = kind().fit(rows)
 
-    assert np.linalg.eigvalsh(fit.covariance)[0] < 0.3
+    assert fit.correlation[0, 1] == pytest.approx(before, rel=0.03)
+    assert "'V10'" in fit.notes[0]
 
 
 @pytest.mark.needs_r("corpcor")
 @pytest.mark.parametrize("kind", SHRINKERS)
 def test_r_follows_the_adapted_default(kind, assert_agrees):
-    assert_agrees(kind(), ar_rows(R(1), 16, 14, 0.6) * np.logspace(0, 3, 14), strict=True)
+    assert_agrees(kind(), ar_rows(R(1), 30, 14, 0.6) * np.logspace(0, 3, 14), strict=True)
 
 
 @pytest.mark.parametrize("hub", [False, True])

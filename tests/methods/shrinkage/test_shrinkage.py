@@ -75,13 +75,13 @@ def test_a_weight_one_percent_off_disagrees():
 
 @pytest.mark.needs_r("Iso")
 def test_stein_is_the_isotonic_regression_of_its_reciprocals():
-    table, dof, p = wide_table(16, 12), 15, 12
+    table, dof, p = wide_table(22, 12), 21, 12
     values = np.linalg.eigvalsh(table.cov())[::-1]
     gaps = values[:, None] - values + np.diag(np.full(p, np.inf))
     alpha = dof - p + 1 + 2 * values * (1 / gaps).sum(axis=1)
     pooled = wb.run_r("Iso::pava(y, w)", y=alpha / (dof * values), w=values)
 
-    shrunk = np.linalg.eigvalsh(wb.Stein(always_nonlinear=True).fit(table).covariance)[::-1]
+    shrunk = np.linalg.eigvalsh(wb.Stein().fit(table).covariance)[::-1]
 
     assert (alpha < 0).any()
     np.testing.assert_allclose(shrunk, 1 / pooled, rtol=1e-10)

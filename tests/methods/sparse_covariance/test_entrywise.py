@@ -162,3 +162,14 @@ def test_the_command_line_withholds_an_indefinite_covariance(cli, tmp_path):
 def test_bad_settings_are_refused(attempt, message):
     with pytest.raises(wb.InputError, match=message):
         attempt()
+
+
+@pytest.mark.needs_r
+@pytest.mark.parametrize("kind", [wb.Banding, wb.Thresholding])
+def test_a_default_estimate_is_always_a_covariance(kind, assert_agrees):
+    rows = np.cumsum(np.random.default_rng(2).normal(size=(40, 60)), axis=1)
+    fit = kind().fit(rows[:, 6:] - rows[:, :-6], seed=1)
+
+    assert "added to the diagonal" in " ".join(fit.notes)
+    assert np.linalg.eigvalsh(fit.correlation)[0] > 0
+    assert_agrees(fit, seed=1)

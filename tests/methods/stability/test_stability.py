@@ -75,14 +75,22 @@ def test_it_needs_rows_and_a_graph():
         wb.Stability(wb.LedoitWolf()).fit(TABLE)
 
 
-def test_a_coefficient_beyond_a_share_that_failed_is_named():
+def test_a_coefficient_stops_at_the_first_share_that_fails():
     fit = wb.Stability(LASSO, replicates=20).fit(TABLE, seed=1)
 
     lowest = fit.to_frame().groupby(fit.dropped).min()
 
-    due = [x for x in lowest if (lowest[x][lowest.index < fit.coefficients[x]] <= 0.7).any()]
-    assert 0 < len(due) < len(fit.statistics)
-    assert any(note.endswith(f"replicates: {', '.join(due)}.") for note in fit.notes)
+    passes = lowest > 0.7
+    assert (passes & ~passes.cummin()).any(axis=None)
+    assert fit.coefficients.tolist() == passes.cummin().mul(lowest.index, axis=0).max().tolist()
+
+
+def test_an_isolated_node_leaves_the_others_closeness_stable():
+    chain = wb.BandDesign(5).sample(2000, seed=4).data
+    table = chain.assign(lone=np.random.default_rng(4).normal(size=2000))
+    fit = wb.Stability(wb.GraphicalLasso(0.15), replicates=20).fit(table, seed=1)
+
+    assert fit.coefficients["closeness"] > 0.5
 
 
 def test_subsamples_keep_the_rule_that_the_default_chose():

@@ -39,7 +39,7 @@ def test_the_bounds_never_hide_the_best_step(seed, start):
 
 @pytest.mark.needs_r("qgraph", "ggm")
 def test_the_marks_give_the_butterfly():
-    report = wb.crosscheck(wb.StepwiseGraph(), wb.load_example("marks"))
+    report = wb.crosscheck(wb.StepwiseGraph(0), wb.load_example("marks"))
 
     # Whittaker (1990): algebra separates mechanics and vectors from analysis and statistics.
     butterfly = np.ones((5, 5)) - np.eye(5)
@@ -50,7 +50,7 @@ def test_the_marks_give_the_butterfly():
 
 @pytest.mark.needs_r("qgraph")
 def test_another_local_minimum_is_explained():
-    found = wb.crosscheck(wb.StepwiseGraph(start="empty"), tangled(1, p=7))["qgraph"]
+    found = wb.crosscheck(wb.StepwiseGraph(0, start="empty"), tangled(1, p=7))["qgraph"]
 
     assert found.verdict == "explained"
     assert found.cause.defects == ("qgraph-other-minimum",)
@@ -70,3 +70,8 @@ def test_a_search_that_misses_a_step_is_noticed(monkeypatch):
 def test_it_needs_more_rows_than_variables():
     with pytest.raises(wb.InputError, match="needs n >= 7"):
         wb.StepwiseGraph().fit(chain_table(5))
+
+
+def test_the_default_finds_next_to_no_edges_in_noise():
+    noise = (np.random.default_rng(seed).normal(size=(150, 20)) for seed in range(60, 64))
+    assert sum(wb.StepwiseGraph().fit(rows).edge_count for rows in noise) <= 2

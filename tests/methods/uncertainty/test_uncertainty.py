@@ -42,12 +42,12 @@ def test_singular_resamples_are_left_out_and_counted():
         wb.Bootstrap(wb.GraphicalLasso(0), replicates=20).fit(wide_table(n=6, p=5), seed=1)
 
 
-def test_a_rule_chooses_once_unless_asked_to_retune(chain):
+def test_a_rule_chooses_again_in_each_resample_unless_told_not_to(chain):
     tuned = wb.GraphicalLasso(wb.EBIC(grid_size=8))
 
-    once = wb.Bootstrap(tuned, replicates=5).fit(chain, seed=1)
+    once = wb.Bootstrap(tuned, replicates=5, retune=False).fit(chain, seed=1)
     fixed = wb.Bootstrap(tuned.at(once.estimate.penalty), replicates=5).fit(chain, seed=1)
-    retuned = wb.Bootstrap(tuned, replicates=5, retune=True).fit(chain, seed=1)
+    retuned = wb.Bootstrap(tuned, replicates=5).fit(chain, seed=1)
 
     assert np.array_equal(once.upper, fixed.upper)
     assert not np.allclose(once.upper, retuned.upper)
@@ -158,3 +158,14 @@ def test_edge_tests_keep_their_size_around_a_strong_hub():
     graphs = [wb.EdgeTests().fit(rng.normal(size=(300, 10)) @ root.T).adjacency for _ in range(200)]
     # At 5%, more than 20 of 200 has a chance of about 1 in 1,000.
     assert sum(graph[precision == 0].any() for graph in graphs) <= 20
+
+
+@pytest.mark.needs_r("glasso")
+def test_the_joint_lasso_is_resampled_within_its_groups(chain, assert_agrees):
+    data = wb.Grouped(chain, np.arange(len(chain)) % 3 == 0)
+    model = wb.Bootstrap(wb.JointGraphicalLasso(0.1, 0.05), replicates=3)
+
+    for rows, _ in model.tasks(data, 1):
+        assert np.bincount(data.codes[rows]).tolist() == np.bincount(data.codes).tolist()
+    assert_agrees(model, data, seed=1)
+    assert "within the groups" in wb.methods_paragraph(model.fit(data, seed=1))

@@ -140,3 +140,10 @@ def test_refusals_name_a_way_out(chain):
         wb.NormalWishart().fit(wb.Observations(chain, mean=0))
     with pytest.raises(wb.InputError, match="positive definite"):
         wb.Wishart(5, np.ones((2, 2)))
+
+
+def test_only_a_prior_that_owes_nothing_to_the_data_has_an_evidence():
+    rows = np.random.default_rng(1).normal(size=(20, 3))
+
+    assert wb.NormalWishart().fit(rows).log_evidence is None
+    assert wb.NormalWishart(scale=1, prior_mean=0).fit(rows).log_evidence < 0

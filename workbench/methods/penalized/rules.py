@@ -123,7 +123,8 @@ def _refuse_spoiling_columns(data: Data) -> None:
         return
     some = rest.without(np.arange(rest.p) % math.ceil(rest.p / _COLUMNS_COUNTED) > 0)
     kept, clear = (int(np.sum(np.triu(np.abs(some.correlation) > at, 1))) for at in (level, own))
-    if clear >= _CLEARLY_MORE_THAN_CHANCE and 2 * kept < clear:
+    # Among many skewed columns, chance alone gives more than the usual few.
+    if clear >= max(_CLEARLY_MORE_THAN_CHANCE, some.p / 5) and 2 * kept < clear:
         scores = 'take normal scores with transform="shrinkage" (--transform), '
         scores = "" if data.is_latent or data.transform else scores
         raise InputError(

@@ -50,6 +50,8 @@ def _settings(fit: Fit, own: Description) -> Iterator[str]:
     for setting, value in tuning.fixed.items():
         if setting in model.searched:
             yield f"The {called(setting)} of {value:.3g} was chosen with it."
+        elif setting == "floor":
+            yield f"The diagonal was raised until the smallest eigenvalue was {value:.3g}."
         elif setting == "cutoff":
             yield (
                 f"Entries of the standardised precision matrix below {value:.3g} in size were set "
