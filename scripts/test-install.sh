@@ -51,3 +51,8 @@ echo 'glasso::glasso(cor(read.csv("data.csv")), 0.1)' >script.R
 expect 0 "glasso (live): agree" "$bin/rworkbench" check data.csv --penalty 0.1
 expect 0 "glasso::glasso: agree" "$bin/rworkbench" replay script.R
 expect 0 "live R" "$bin/rworkbench" reproduce 8
+
+echo "Starting Python in the clone, where it imports the clone's package"
+cd source
+expect 0 "[2.]" "$bin/python" -c 'import workbench as wb; print(wb.run_r("1 + 1"))'
+expect 0 "live R" "$bin/python" -c 'import workbench as wb; print(wb.reproduce(["8"]))'

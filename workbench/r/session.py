@@ -4,7 +4,6 @@ import atexit
 import os
 import threading
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from workbench.errors import RCallError, RUnavailableError
 from workbench.r.installation import R_VARIABLE, find_r, how_to_install, project_folder
 from workbench.r.process import WorkerProcess
 from workbench.r.wire import decoded, encoded
+from workbench.runtime.files import shipped_folder
 from workbench.runtime.settings import require_number
 
 _TIMEOUT_VARIABLE = "WORKBENCH_R_TIMEOUT"
@@ -95,7 +95,7 @@ def ask_live_r(request: Request) -> Answer:
 
 
 def ask_worker(r: _Session | WorkerProcess, request: Request) -> Answer:
-    path = str(resources.files("workbench.r_scripts") / f"{request.script}.R")
+    path = str(shipped_folder("r_scripts") / f"{request.script}.R")
     message = [path, request.function, encoded(request.arguments), list(request.packages)]
     reply = decoded(r.exchange(message, request.timeout or time_limit()))
     if absent := reply.get("absent"):

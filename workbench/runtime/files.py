@@ -10,6 +10,15 @@ from workbench.errors import InputError
 _LARGEST_SCRIPT = 50_000_000
 
 
+def shipped_folder(name: str) -> Path:
+    """The folder `r_scripts` or `reproductions`: in the package once installed, else beside it.
+
+    Python that is started in a clone imports the clone's package, whatever is installed.
+    """
+    package = Path(__file__).parents[1]
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
 @contextlib.contextmanager
 def failing_to(verb: str, path: object) -> Iterator[None]:
     """Turn the system's error into one that names the file."""

@@ -2,11 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 
 from workbench.errors import InputError
-from workbench.runtime.files import read_script
+from workbench.runtime.files import read_script, shipped_folder
 
 _BUILT_IN = re.compile(r"lab(\d\d)_(\w+)")
 
@@ -29,10 +28,7 @@ class LabSource:
 
 
 def built_in_labs() -> list[LabSource]:
-    scripts, twins = (
-        Path(str(resources.files(f"workbench.{folder}")))
-        for folder in ("r_scripts", "reproductions")
-    )
+    scripts, twins = shipped_folder("r_scripts"), shipped_folder("reproductions")
     return [
         LabSource(
             script.stem,
