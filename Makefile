@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reproduce test differences mutants test-install test-lowest benchmark lint setup latest-r
+.PHONY: reproduce test docs pictures differences mutants test-install test-lowest test-newest benchmark lint setup latest-r
 
 reproduce: setup
 	$(BIN)/rworkbench reproduce
@@ -10,6 +10,16 @@ reproduce: setup
 # One BLAS thread for each of the two test processes.
 test: lint latest-r
 	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal --require-r
+
+# A warning, such as a link that leads nowhere, fails the build.
+docs: setup
+	@$(BIN)/python -c 'import furo, myst_parser' 2>/dev/null || { echo "Installing Sphinx into .venv"; $(BIN)/pip install -q -c constraints.txt -e '.[docs]'; }
+	rm -rf build/docs
+	$(BIN)/python -m sphinx -q -n -W --keep-going -b html docs build/docs
+	@echo "The manual is in build/docs/index.html"
+
+pictures: setup
+	$(BIN)/python -m scripts.manual.pictures
 
 differences: setup
 	$(BIN)/python tests/known_differences.py
@@ -22,6 +32,12 @@ test-lowest: setup latest-r
 	RPY2_CFFI_MODE=ABI $(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -e '.[r,sklearn,dask]'
 	$(BIN)/uv pip install -q --python .venv-lowest pytest==8.0.0 pytest-xdist hypothesis odfpy openpyxl polars statsmodels xlwt
 	OPENBLAS_NUM_THREADS=1 NUMBA_CACHE_DIR=.venv-lowest/numba .venv-lowest/bin/pytest -q -n 2 --require-r
+
+# `make test-newest NEWEST=python=3.14 TESTS=tests/cli` takes another Python, or fewer tests.
+NEWEST ?= python
+TESTS ?= -n 2 --dist worksteal
+test-newest: setup latest-r
+	scripts/test-newest.sh "$(NEWEST)" $(TESTS)
 
 # `make benchmark COLON=path/to/colon.csv.gz` adds that case.
 benchmark: setup latest-r

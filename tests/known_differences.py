@@ -8,7 +8,7 @@ from pathlib import Path
 from workbench.checking.values.differences import known_differences
 from workbench.scripts.diff.rewriting import IMPORTS, Rewriter
 
-PAGE = Path(__file__).parents[1] / "docs" / "r-and-python-differ.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "r-and-python-differ.md"
 
 IN_R = """\
 d <- mtcars; d$group <- c("a", "b", "c")[d$cyl / 2 - 1]; d$answer <- c("no", "yes")[d$am + 1]
@@ -27,10 +27,10 @@ import workbench as wb
 _OPENING = f"""\
 # R and Python differ here
 
-These calls look alike and give different numbers. When [a diff](diff.md) meets one, it tries the
-mend on a copy of your port, and names the cause only if R's result then comes out. The test suite
-runs both sides of every example, and this page is written from the same rows. The examples use
-these data, and in Python arrays and tables of the same names:
+These calls look alike and give different numbers. When [a diff](../guides/diff.md) meets one, it
+tries the mend on a copy of your port, and names the cause only if R's result then comes out. The
+test suite runs both sides of every example, and this page is written from the same rows. The
+examples use these data, and in Python arrays and tables of the same names:
 
 ```r
 {IN_R}```

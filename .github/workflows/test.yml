@@ -19,4 +19,5 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: make test
+      - run: make docs
       - run: make test-install

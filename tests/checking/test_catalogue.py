@@ -1,18 +1,7 @@
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import workbench as wb
-
-ROOT = Path(__file__).parents[2]
-
-
-def test_the_manual_lists_the_catalogue():
-    script = runpy.run_path(str(ROOT / "scripts" / "defects_page.py"))
-
-    assert script["PAGE"].read_text("utf-8") == script["page"]()
 
 
 @pytest.mark.needs_r("huge")

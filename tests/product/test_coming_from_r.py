@@ -1,4 +1,4 @@
-"""The pairs of calls in docs/coming-from-r.md give the same numbers, as they are printed."""
+"""The pairs of calls in docs/guides/coming-from-r.md give the same numbers, as printed."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 
 import workbench as wb
 
-PAGE = (Path(__file__).parents[2] / "docs" / "coming-from-r.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "guides" / "coming-from-r.md").read_text("utf-8")
 PAIR = re.compile(r"^\| `([^`]+)` \| `([^`]+)` \| ([\d.e-]+) \|$", re.MULTILINE)
 IN_PACKAGE = """
     values <- list(x = as.matrix(x), S = S, R = R, G = G + 0)

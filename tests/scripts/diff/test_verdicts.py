@@ -233,12 +233,12 @@ edges = np.count_nonzero(np.triu(K, 1)); print(edges)"""
     assert count.r_value != count.python_value
 
 
-def test_the_readme_shows_what_the_manuals_pair_gives(tmp_path, monkeypatch):
+def test_the_readme_shows_what_its_pair_gives(tmp_path, monkeypatch):
     root = Path(__file__).parents[3]
-    manual, readme = ((root / page).read_text("utf-8") for page in ("docs/diff.md", "README.md"))
+    readme = (root / "README.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
-    for name, text in re.findall(r'(?s)Path\("([\w.]+)"\).write_text\("""\\\n(.*?)"""', manual):
-        Path(name).write_text(text)
+    for language, name in (("r", "lab.R"), ("py", "lab.py")):
+        Path(name).write_text(re.search(f"(?s)```{language}\n(.*?)```", readme)[1])
     printed = str(wb.diff_scripts("lab.R", "lab.py"))
     shown = re.search(r"(?s)\$ rworkbench diff lab.R lab.py\n(.*?)```", readme)[1]
     assert [piece for piece in shown.split("...\n") if piece not in printed] == []

@@ -1,0 +1,1 @@
+"""What builds the manual: the generated reference, the navigation and the pictures."""
