@@ -46,13 +46,16 @@ def commands() -> str:
         assert command is not None
         # Parsing adds the options that belong to the default method.
         context = command.make_context(name, [], root, resilient_parsing=True)
-        records = (option.get_help_record(context) for option in command.get_params(context))
-        rows = [(f"`{flags}`", escaped(text)) for flags, text in filter(None, records)]
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for option in command.get_params(context):
+            if (record := option.get_help_record(context)) and "--help" not in option.opts:
+                rows = sections.setdefault(getattr(option, "heading", "Options"), [])
+                rows.append((f"`{record[0]}`", escaped(record[1])))
         blocks += [
             f"## {name}",
             fenced(command.get_usage(context).removeprefix("Usage: ")),
             docstring(inspect.cleandoc(command.help or "")),
-            table(["Option", "Meaning"], rows),
+            *(table([heading, "Meaning"], rows) for heading, rows in sections.items()),
         ]
     return "\n\n".join(blocks)
 
