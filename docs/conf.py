@@ -22,6 +22,7 @@ highlight_language = "text"
 lexers["output"] = TextLexer()
 
 html_theme = "furo"
+html_title = f"{project} {release}"
 html_static_path = ["_static"]
 html_css_files = ["manual.css"]
 html_show_copyright = False

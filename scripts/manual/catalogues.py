@@ -48,7 +48,9 @@ def commands() -> str:
         context = command.make_context(name, [], root, resilient_parsing=True)
         sections: dict[str, list[tuple[str, str]]] = {}
         for option in command.get_params(context):
-            if (record := option.get_help_record(context)) and "--help" not in option.opts:
+            if not isinstance(option, click.Option) or "--help" in option.opts:
+                continue
+            if record := option.get_help_record(context):
                 rows = sections.setdefault(getattr(option, "heading", "Options"), [])
                 rows.append((f"`{record[0]}`", escaped(record[1])))
         blocks += [

@@ -1,5 +1,6 @@
 """The Python reference, from the public names and their docstrings."""
 
+import dataclasses
 import enum
 import functools
 import inspect
@@ -8,6 +9,9 @@ from typing import Any
 import workbench as wb
 from workbench import testing
 from workbench.core.catalogue import describe_methods
+from workbench.core.estimator import Estimator
+from workbench.core.tuning.tunable import Rule
+from workbench.methods.designs.base import Design
 from workbench.sklearn import CovarianceEstimator
 
 from .markdown import definition, docstring, escaped, fenced, table
@@ -35,6 +39,7 @@ TOPICS = {
     "general": ("Results, export and settings", ""),
 }
 _ELSEWHERE = {"diagnose": "checking", "Diagnosis": "checking", "load_example": "data"}
+_VERBS = {"backends", "coded_table", "fit", "of", "path", "sample", "truth"}
 _WIDTH = 80
 
 
@@ -150,22 +155,43 @@ def _call(name: str, function: Any) -> str:
 
 
 def _members(cls: type) -> list[str]:
-    """The documented methods and properties. Those of a public base are left to its own entry."""
+    """The methods, properties and results. Those of a public base are left to its own entry."""
     bases = {name: base for name, base in public().items() if base in cls.__mro__[1:]}
-    entries = []
-    for name in dir(cls):
-        owner = next((base for base in cls.__mro__ if name in vars(base)), object)
+    described, others = [], []
+    for name in _offered(cls):
+        owner = next(base for base in cls.__mro__ if name in _declared(base))
         inherited = any(issubclass(base, owner) for base in bases.values())
-        if name.startswith("_") or inherited or not owner.__module__.startswith("workbench"):
+        if inherited or not owner.__module__.startswith("workbench"):
             continue
-        member = vars(owner)[name]
+        member = vars(owner).get(name)
         if isinstance(member, classmethod | staticmethod):
             member = getattr(cls, name)
         is_property = isinstance(member, property | functools.cached_property)
-        if (is_property or inspect.isroutine(member)) and member.__doc__:
-            term = f".{name}" if is_property else _call(f".{name}", member)
-            entries.append(definition(f"`{term}`", docstring(_own_docstring(member))))
-    blocks = ["**Methods and properties**", *entries] if entries else []
+        is_method = inspect.isroutine(member) and callable(member)
+        term = f"`{_call(f'.{name}', member)}`" if is_method else f"`.{name}`"
+        if (is_property or is_method) and member.__doc__:
+            described.append(definition(term, docstring(_own_docstring(member))))
+        elif is_property or is_method or (_is_only_returned(cls) and name in _fields(cls)):
+            others.append(term)
+    blocks = ["**Methods and attributes**", *described] if described else []
+    if others:
+        blocks.append(f"It {'also has' if described else 'has'} {', '.join(others)}.")
     if bases:
-        blocks.append(f"It also has those of {' and '.join(map(link, bases))}.")
+        blocks.append(f"For what it inherits, see {' and '.join(map(link, bases))}.")
     return blocks
+
+
+def _offered(cls: type) -> list[str]:
+    """The attributes meant for users. An estimator's others serve the tuner or checks."""
+    names = sorted(name for name in {*dir(cls), *_fields(cls)} if not name.startswith("_"))
+    if issubclass(cls, Estimator | Rule | Design):
+        return [name for name in names if name in _VERBS]
+    return names
+
+
+def _fields(cls: type) -> list[str]:
+    return [item.name for item in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
+
+
+def _declared(cls: type) -> set[str]:
+    return {*vars(cls), *inspect.get_annotations(cls)}

@@ -56,10 +56,9 @@ def _write_python_pages(app: Any) -> None:
 def _complete(app: Any, page: str, source: list[str]) -> None:
     if page == "index":
         source[0] += f"\n{navigation(source[0])}\n"
-    elif page.startswith("reference/"):
-        source[0] = re.sub(r"<!-- generated: (\w+) -->", lambda m: GENERATED[m[1]](), source[0])
     else:
-        source[0] = with_links(source[0])
+        linked = with_links(source[0])
+        source[0] = re.sub(r"<!-- generated: (\w+) -->", lambda m: GENERATED[m[1]](), linked)
 
 
 def setup(app: Any) -> None:
