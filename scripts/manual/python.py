@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import functools
 import inspect
+import re
 from typing import Any
 
 import workbench as wb
@@ -39,7 +40,16 @@ TOPICS = {
     "general": ("Results, export and settings", ""),
 }
 _ELSEWHERE = {"diagnose": "checking", "Diagnosis": "checking", "load_example": "data"}
-_VERBS = {"backends", "coded_table", "fit", "of", "path", "sample", "truth"}
+_VERBS: dict[type, set[str]] = {
+    Estimator: {"backends", "coded_table", "fit", "of", "path"},
+    Design: {"sample", "truth"},
+    Rule: set(),
+}
+# What results and inputs offer to the summaries, the exports and the checks.
+_PLUMBING = re.compile(
+    r"all_notes|as_typed|edge_positions|facts|fingerprint|has_curve|highlights|normalize|quantities"
+    r"|replaced|require_\w+|tables"
+)
 _WIDTH = 80
 
 
@@ -97,14 +107,13 @@ def index() -> str:
 def methods() -> str:
     rows = [
         (
-            link(method["class"]),
-            f"`{method['name']}`",
+            f"{link(method['class'])}<br>`{method['name']}`",
             escaped(method["summary"]),
             ", ".join(name for name in method["backends"] if name != "native"),
         )
         for method in describe_methods()
     ]
-    return table(["Class", "`--method`", "What it gives", "R backends"], sorted(rows))
+    return table(["Class and `--method`", "What it gives", "R backends"], sorted(rows))
 
 
 def _names_of(topic: str) -> list[str]:
@@ -184,9 +193,10 @@ def _members(cls: type) -> list[str]:
 def _offered(cls: type) -> list[str]:
     """The attributes meant for users. An estimator's others serve the tuner or checks."""
     names = sorted(name for name in {*dir(cls), *_fields(cls)} if not name.startswith("_"))
-    if issubclass(cls, Estimator | Rule | Design):
-        return [name for name in names if name in _VERBS]
-    return names
+    for base, verbs in _VERBS.items():
+        if issubclass(cls, base):
+            return [name for name in names if name in verbs]
+    return [name for name in names if not _PLUMBING.fullmatch(name)]
 
 
 def _fields(cls: type) -> list[str]:
