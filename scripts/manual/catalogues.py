@@ -110,7 +110,7 @@ def causes() -> str:
 
 def errors() -> str:
     rows = []
-    for name in wb.__all__:
+    for name in dir(wb):
         if is_error(error := getattr(wb, name)):
             bases = ", ".join(f"`{base.__name__}`" for base in error.__bases__)
             summary = re.split(r"\n\s*\n", error.__doc__)[0]

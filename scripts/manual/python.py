@@ -56,7 +56,7 @@ _WIDTH = 80
 @functools.cache
 def public() -> dict[str, Any]:
     """Every public object by the name that a user writes, but for errors and warnings."""
-    named = {f"wb.{name}": getattr(wb, name) for name in sorted(wb.__all__, key=str.lower)}
+    named = {f"wb.{name}": getattr(wb, name) for name in sorted(dir(wb), key=str.lower)}
     named["workbench.testing.assert_agrees"] = testing.assert_agrees
     named["workbench.sklearn.CovarianceEstimator"] = CovarianceEstimator
     return {name: member for name, member in named.items() if not is_error(member)}
@@ -147,7 +147,7 @@ def _own_docstring(member: Any) -> str:
 
 def _call(name: str, function: Any) -> str:
     """The call with its defaults, and without the annotations, which carry the settings' checks."""
-    arguments = []
+    arguments: list[str] = []
     for parameter in inspect.signature(function).parameters.values():
         if parameter.kind is parameter.KEYWORD_ONLY and not any(a[0] == "*" for a in arguments):
             arguments.append("*")
