@@ -18,15 +18,13 @@ def as_asked(table: pd.DataFrame, options: dict[str, Any]) -> tuple[pd.DataFrame
         return table, options
     within, names = options["within"], list(options["covariates"])
     roles = [name for name in (within, *names) if name is not None]
-    whole = table.reset_index([name for name in roles if name not in table.columns] or None)
-    persons = whole[within].factorize()[0] if within else np.zeros(len(table), int)
-    design = (
-        pd.get_dummies(
-            whole[names].astype({n: str for n in names if whole[n].dtype.kind == "M"}), dtype=float
-        )
-        if names
-        else whole[[]]
+    whole = pd.DataFrame(
+        {n: table[n] if n in table.columns else table.index.get_level_values(n) for n in roles},
+        table.index,
     )
+    persons = whole[within].factorize()[0] if within else np.zeros(len(table), int)
+    levels = [name for name in names if whole[name].dtype.kind not in "biuf"]
+    design = pd.get_dummies(whole[names], columns=levels) if levels else whole[names]
     lacking = whole[roles].isna().any(axis=1).to_numpy()
     found = {"persons": persons, "design": design.to_numpy(float, na_value=0), "lacking": lacking}
     return table.drop(columns=roles, errors="ignore"), options | found
