@@ -160,7 +160,7 @@ def suited(estimator, data):
     if estimator.method_name() in ON_ITEMS and isinstance(data, wb.Observations):
         items = np.where(np.isnan(data.raw), np.nan, data.raw > np.nanmedian(data.raw, axis=0))
         return wb.Observations(labelled(items), missing="complete")
-    if not estimator.joins_groups or not isinstance(data, wb.Observations):
+    if estimator.joins_groups is not True or not isinstance(data, wb.Observations):
         return data
     table, options = data.as_typed()
     reading = {name: options[name] for name in ("mean", "missing", "transform", "correlation")}

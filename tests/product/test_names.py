@@ -36,7 +36,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::workbench.errors.WorkbenchWarni
 def arguments(method, tmp_path):
     """The data file and the options that `method` needs, with samplers kept short."""
     fields = {field.name for field in dataclasses.fields(estimators()[method])}
-    grouped = "classes" in fields or estimators()[method].joins_groups
+    grouped = "classes" in fields or estimators()[method].joins_groups is True
     table = TABLE.assign(kind=CLASSES * 20) if grouped else TABLE
     table = (table > 0) * 1 if method in ON_ITEMS else table
     table = table.abs().round() if method in ON_COUNTS else table

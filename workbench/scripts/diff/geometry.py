@@ -15,7 +15,7 @@ def is_same_curve(wanted: Array, drawn: Array, share: float) -> bool:
     The corners of the coarser line must lie on the finer one, as closely as straight pieces can
     follow a smooth curve. Both are in units of the drawing's size.
     """
-    wanted, drawn = _without_repeats(wanted), _without_repeats(drawn)
+    wanted, drawn = _traced(wanted), _traced(drawn)
     if min(len(wanted), len(drawn)) < 2 or np.median(_bulges(wanted)) > _COARSEST:
         return False
     travelled = np.append(0, np.cumsum(_lengths(wanted)))
@@ -56,7 +56,10 @@ def surface_gap(x: Array, y: Array, z: Array, points: Array) -> float:
     return float(np.abs(heights - points[:, 2])[inside].max() / allowed)
 
 
-def _without_repeats(line: Array) -> Array:
+def _traced(line: Array) -> Array:
+    """Its distinct corners. A function that was drawn through unsorted points is put in order."""
+    in_order = line[np.argsort(line[:, 0], kind="stable")]
+    line = in_order if 2 * _lengths(in_order).sum() < _lengths(line).sum() else line
     return np.asarray(line[np.append(True, _lengths(line) > 1e-12)])
 
 

@@ -98,11 +98,9 @@ def likeness(
         return score + 2 + near if ours.size == theirs.size else None
     if ours.size != theirs.size:
         variables = all(p.step.how == "assigned" and not p.route for p in (ours, theirs))
-        if (
-            min(ours.size, theirs.size) == 1
-            and not variables
-            and not (ours.in_fit and theirs.in_fit)
-        ):
+        # Two models can differ in their terms, but a test is not another version of a model.
+        models = ours.in_fit and theirs.in_fit and not ours.optional
+        if min(ours.size, theirs.size) == 1 and not variables and not models:
             return None
         short, long = sorted((ours.entries, theirs.entries), key=len)
         if (len(short), len(long)) == (_HEAD - 1, _HEAD) and np.array_equal(

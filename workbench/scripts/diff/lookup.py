@@ -18,7 +18,7 @@ from workbench.scripts.running.run import DREW, HANDED, SOLVED, Step
 # Results of R's that are not settled, each with how much it is needed and with any match.
 Open = Mapping[Piece, tuple[Need, Match | None]]
 
-_ROUNDING, _MANY = 1e-9, 100
+_ROUNDING, _MANY, _FEWEST_ROWS = 1e-9, 100, 4
 
 
 class Lookup:
@@ -48,10 +48,19 @@ class Lookup:
         if found and (not held or found.convinces or not held.convinces):
             return found
         if held or not (given := self.in_port(piece)):
-            return held
+            return held or self._as_head(piece)
         # Some rows of a table are no more than the table.
         rows = piece.in_table and self.r.is_from_data(piece)
         return given if rows or need == "input" or given.whole else None
+
+    def _as_head(self, piece: Piece) -> Match | None:
+        """The first rows of a table, where the port has the whole column under the same name."""
+        count = piece.size if piece.in_table and piece.size >= _FEWEST_ROWS else 0
+        longer = (p for p in self.port.everything if p.in_table and p.size > count > 0)
+        heads = [
+            p.part(p.entries[:count]) for p in longer if p.role == piece.role and not p.is_digest
+        ]
+        return self._found(piece, self.r, Pool(heads)) if heads else None
 
     def in_port(self, piece: Piece) -> Match | None:
         return self._found(piece, self.r, self._held, self._marks)

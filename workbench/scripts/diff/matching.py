@@ -80,7 +80,8 @@ class Matching(Lookup):
         if found is None or self.rivals.is_named(piece):
             return False
         if piece.is_drawn:
-            return found.whole and found.owner.is_drawn and not self._plots.has_more(found.owner)
+            drawn = found.owner.step.how == "plotted"
+            return found.whole and drawn and not self._plots.has_more(found.owner)
         if found.convinces and (need == "working" or piece.optional):
             return True
         plainly = found.whole and found.convinces and found.owner in self.port_results

@@ -117,7 +117,7 @@ def _departure(
             ours, theirs, after = own, other, mended
             break
     suspects = trail.suspects(ours)
-    blamed = likeliest(suspects)
+    blamed = likeliest(suspects, theirs)
     mistake = matching.cause(ours, theirs) if not ours.is_mark and not theirs.is_mark else None
     mistake = mistake or diagnosed(ours, theirs, matching.r)
     doubted = tuple(dict.fromkeys(s.place for s in suspects[::-1] if s.place != blamed.place))

@@ -112,7 +112,7 @@ class Piece:
 
     def part(self, entries: Array, slack: Array | float = 0.0) -> "Piece":
         """Some of its numbers, as a piece of the same step."""
-        return Piece(self.step, self.route, entries, slack=slack, in_table=True)
+        return Piece(self.step, self.route, entries, slack=slack, in_table=True, cut_from=self)
 
 
 def pieces_of(step: Step) -> list[Piece]:

@@ -49,8 +49,13 @@ class Plots:
             shared = self._shared(theirs, ours)
             for mark in wanting[theirs]:
                 own = (p for p in self._own[ours] if _may_rival(p, mark, *doubtful[mark], shared))
-                if rival := min(own, key=lambda other: _apart(other, mark), default=None):
-                    found[mark] = rival
+                place = self._r[theirs].index(mark)
+                ranked = [
+                    (_apart(p, mark) + 1e-6 * abs(self._port[ours].index(p) - place), p)
+                    for p in own
+                ]
+                if ranked:
+                    found[mark] = min(ranked, key=lambda item: item[0])[1]
         return found
 
     def has_more(self, owner: Piece) -> bool:
@@ -67,12 +72,18 @@ class Plots:
         """What the port draws and R does not, or what it draws more often than R."""
         lookup, marks = self._lookup, [p for panel in self._port.values() for p in panel]
         r_counts = Counter(_signature(p) for panel in self._r.values() for p in panel)
-        counts = Counter(map(_signature, marks))
+
+        def drawing(mark: Piece) -> tuple[int, str]:
+            """A line counts as R's own, whatever its grid."""
+            found = lookup.in_r(mark) if mark.step.name == "line" else None
+            return _signature(found.owner if found and found.whole else mark)
+
+        counts = Counter(drawing(mark) for mark in marks if mark.size > 10)
 
         def is_own(mark: Piece) -> bool:
             if mark.is_mark and all(lookup.port.is_layout(mark, c) for c in mark.columns()):
                 return False
-            repeated = counts[_signature(mark)] > r_counts[_signature(mark)] > 0 and mark.size > 10
+            repeated = mark.size > 10 and counts[key := drawing(mark)] > r_counts[key] > 0
             return repeated or not lookup.is_drawn_in_r(mark)
 
         return _by_panel(filter(is_own, marks))
@@ -147,7 +158,10 @@ def _may_rival(ours: Piece, theirs: Piece, need: Need, match: Match | None, shar
 
 def _apart(ours: Piece, theirs: Piece) -> float:
     if ours.is_mark and len(ours.entries) == len(theirs.entries):
-        return distance(*(np.sort(np.abs(_heights(mark))) for mark in (ours, theirs)))
+        # The same values along x speak for it more than like heights do.
+        along_x = distance(*(np.sort(np.abs(mark.entries[:, 0])) for mark in (ours, theirs))) < 1e-9
+        heights = distance(*(np.sort(np.abs(_heights(mark))) for mark in (ours, theirs)))
+        return heights + 0.5 * (not along_x) + 0.2 * (ours.step.name != theirs.step.name)
     return 2 + (ours.step.name != theirs.step.name) - _overlap(ours, theirs)
 
 

@@ -258,7 +258,7 @@ class Rivals:
                 is_result
                 and not ours.in_fit
                 and theirs.role in ours.words
-                and ours.size == theirs.size < 3
+                and ours.size == theirs.size == 1
             )
             return (not match or not match.convinces) and (
                 given or self._is_of_the_same_fit(ours, theirs)

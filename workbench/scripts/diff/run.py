@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import numpy as np
+
 from workbench.checking.causes import Cause
 from workbench.errors import RUnavailableError
 from workbench.r.installation import find_r
@@ -82,7 +84,8 @@ def diff_port(
     reference: Reference, port: Document, python: PythonProcess, question: Question, started: float
 ) -> ScriptDiff:
     python.workplace.provide(port.path, reference.files_for(port))
-    with progress_bar(f"running {port.path.name}", 0) as bar:
+    # A script's values may be infinite or missing, which is no news to the reader.
+    with progress_bar(f"running {port.path.name}", 0) as bar, np.errstate(all="ignore"):
         python.on_wait = lambda: bar.update(0)
         alone = python.run(port, question.timeout, pictures=question.pictures)
         spent = time.monotonic() - started

@@ -177,7 +177,16 @@ class Side:
     def _is_shown_input(self, piece: Piece) -> bool:
         if piece.is_mark:
             return all(self.is_layout(piece, c) or self.is_data(c) for c in piece.columns())
-        return self.is_input(piece)
+        return self.is_input(piece) or self._is_size_of_data(piece)
+
+    def _is_size_of_data(self, piece: Piece) -> bool:
+        """Whether it only counts the rows or the columns of a table as it was read."""
+        tables = [self.pieces[step] for step in piece.step.parents if self.pieces[step]]
+        sizes = {size for table in tables for size in (len(table), *table[0].entries.shape)}
+        if piece.size > 2 or piece.in_fit or not set(piece.entries.flat) <= sizes:
+            return False
+        lengths = {len(column) for column in self.data}
+        return all(self.is_input(p) and len(p.entries) in lengths for t in tables for p in t)
 
     def _inheriting(
         self, starts: Callable[[Step], bool], passes_on: Callable[[Step], bool] = lambda _: True

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from workbench.checking.values.tree import FITTED
 from workbench.scripts.diff.likeness import RIVALS, distance, is_rearranged, laid_out
 from workbench.scripts.diff.matching import Matching
 from workbench.scripts.diff.pieces import Piece, other_cuts
 from workbench.scripts.diff.pool import Match
 from workbench.scripts.diff.side import Side
 from workbench.scripts.running.instrument import RETURNED
-from workbench.scripts.running.run import HANDED, LIMITS, Statement, Step, reach
+from workbench.scripts.running.run import DREW, HANDED, LIMITS, Statement, Step, reach
 
 _MOST_STEPS, _MOST_SUSPECTS, _MOST_PARTNERS, _MOST_PAIRS = 60, 10, 40, 4
 
@@ -68,14 +69,29 @@ class Trail:
         unconfirmed = self._unconfirmed(ours.step)
         # A statement that only rounds numbers, or takes them out of a fit, is not at fault.
         start = next((step for step in unconfirmed if self._holds(step, ours)), ours.step)
+        start = self._source_of(start, ours)
         steps = [s for s in self._unconfirmed(start)[::-1] if s is start or not is_vouched_for(s)]
         # A figure or a generator is no value, but a model that is yet to be fitted is.
-        steps = [s for s in steps if s is start or s.value or any(p.value for p in s.parents)]
+        steps = [
+            s
+            for s in steps
+            if s is start or s.value or any(p.value for p in s.parents) or _is_model_of(s, start)
+        ]
         drawing = {s.statement for s in self._matching.port.run.steps if s.how == "plotted"}
         steps = [s for s in steps if s is start or s.statement not in drawing]
         steps.sort(key=lambda step: step is not start)
         own = {s.statement: s for s in steps if not s.place.source.startswith(("for ", "while "))}
         return list(own.values())[:_MOST_SUSPECTS] or [start]
+
+    def _source_of(self, step: Step, ours: Piece) -> Step:
+        """The variable whose numbers a statement only passes on, unless R has that very value."""
+        shown = ours.entries[:, -1] if ours.is_mark else ours.entries
+        for parent in (parent for parent in step.parents if parent.how == "assigned"):
+            own = self._matching.port.pieces[parent]
+            if len(own) == 1 and np.array_equal(own[0].entries, shown, equal_nan=True):
+                found = self._matching.in_r(own[0])
+                return step if found and found.whole else parent
+        return step
 
     def _holds(self, step: Step, ours: Piece) -> bool:
         """Whether one part of the step's value has the very numbers of `ours`."""
@@ -147,8 +163,22 @@ class Trail:
         return []
 
 
-def likeliest(suspects: list[Step]) -> Step:
-    """The latest statement that does something of its own, and does not only pass a value on."""
+def _is_model_of(step: Step, fit: Step) -> bool:
+    """Whether it makes an object with no numbers yet, from which `fit` gets its own."""
+    return (
+        step in fit.parents and not step.value and fit.how == "assigned" and DREW not in fit.traits
+    )
+
+
+def likeliest(suspects: list[Step], ours: Piece) -> Step:
+    """The latest statement that does something of its own, and does not only pass a value on.
+
+    Estimates follow from how their model was stated, where the options of a fit set their errors.
+    """
+    if ours.role not in ("stderror", "pvalue", "statistic"):
+        fits = (s for s in suspects[:2] if s.value and FITTED in s.value.traits)
+        for model in (s for fit in fits for s in suspects if _is_model_of(s, fit)):
+            return model
     for step in suspects:
         statement = step.statement
         sources = {parent.statement for parent in step.parents}
