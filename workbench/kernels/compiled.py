@@ -26,7 +26,7 @@ _OPTIONS = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model":
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL."""
-    return _compiled(function)
+    return _compiled(function, _nrt=True)
 
 
 def inner_kernel(function: Function) -> Function:

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from workbench.arrays import Matrix, Vector, locked, symmetrized
+from workbench.arrays import Array, Matrix, Vector, locked, symmetrized
 from workbench.core.answers import traced
 from workbench.core.estimator import backend
 from workbench.core.graph_fit import PrecisionFit
@@ -25,10 +25,10 @@ from workbench.data.inputs import as_data
 from workbench.data.observations import Observations
 from workbench.data.square import MatrixSetting, aligned, as_square_table, is_matrix, matrix_over
 from workbench.errors import InputError, UnsupportedError
-from workbench.methods.graphical_lasso.path import Solve, Stretch, swept, tracked
+from workbench.methods.graphical_lasso.path import Solve, swept, tracked
 from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
 from workbench.methods.graphical_lasso.sparse_solver import FEWEST_FROM_ROWS, lasso_from_rows
-from workbench.methods.graphical_lasso.tracking import MOST_TRACKED
+from workbench.methods.graphical_lasso.tracking import EDGES, LOSS, MOST_TRACKED, RESIDUAL, STEPS
 from workbench.methods.penalized.rules import GRAPH_RULES, Automatic
 from workbench.r.packages.glasso import adapter as r_glasso
 from workbench.r.packages.huge import adapter as huge_glasso
@@ -139,27 +139,27 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
             for solution in swept(self._solver(data), penalties, data.p):
                 yield next(models)._as_fit(data, solution)
             return
-        for stretch in self._tracked(data, penalties):
-            for precision, _, residual, steps in zip(*stretch, strict=True):
-                convergence = Convergence(int(steps), float(residual))
+        for precisions, outcomes in self._tracked(data, penalties):
+            for precision, outcome in zip(precisions, outcomes.tolist(), strict=True):
+                convergence = Convergence(int(outcome[STEPS]), outcome[RESIDUAL])
                 yield next(models)._fit_of(data, precision / data.units, convergence)
 
     def scores_along(self, data: Data, penalties: Vector) -> Iterator[tuple[float, int]]:
         if data.p > MOST_TRACKED or self.cutoff:
             yield from super().scores_along(data, penalties)
             return
-        for precisions, logarithms, _, _ in self._tracked(data, penalties):
-            entries = precisions.reshape(-1, data.p**2)
-            deviances = data.require_n("EBIC") * (entries @ data.correlation.ravel() - logarithms)
-            counts = ((entries != 0).sum(axis=1) - data.p) // 2
+        for _, outcomes in self._tracked(data, penalties):
+            deviances = data.require_n("EBIC") * outcomes[:, LOSS]
+            counts = outcomes[:, EDGES].astype(np.int64)
             yield from zip(deviances.tolist(), counts.tolist(), strict=True)
 
     def _solver(self, data: Data) -> Solve:
         return lambda penalty, start: self.at(penalty)._solve(data, start)
 
-    def _tracked(self, data: Data, penalties: Vector) -> Iterator[Stretch]:
+    def _tracked(self, data: Data, penalties: Vector) -> Iterator[tuple[Array, Matrix]]:
         weights = self.at(1.0).weights(data) / (1.0 if self.standardize else data.units)
-        return tracked(self._solver(data), data.correlation, weights, penalties, self.tol)
+        problem = data.correlation, weights, penalties
+        return tracked(self._solver(data), *problem, self.tol, self.max_iter)
 
     def deviance_floor(self, data: Data, smallest_penalty: float) -> float:
         """The deviance is n (tr(S K) + log det W), and W has the largest feasible determinant.
@@ -232,7 +232,8 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
         weights = np.full((data.p, data.p), self._penalty_over(data))
         if not self.penalize_diagonal:
             np.fill_diagonal(weights, 0.0)
-        weights[edges_over(self.zeros, data.names)] = np.inf
+        if self.zeros is not None:
+            weights[edges_over(self.zeros, data.names)] = np.inf
         return weights
 
     def from_working_scale(

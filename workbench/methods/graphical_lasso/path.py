@@ -2,13 +2,12 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Array, Indices, Matrix, Vector, read_only
+from workbench.arrays import Array, Matrix, Vector, log_det, read_only
 from workbench.methods.graphical_lasso.solver import Solution
-from workbench.methods.graphical_lasso.tracking import track_optima
+from workbench.methods.graphical_lasso.tracking import EDGES, LOSS, RESIDUAL, STEPS, track_optima
 from workbench.runtime.threads import checkpoint, thread_map
 
 # From this size on, two penalties are solved at once. That holds for one thread too, so that the
@@ -16,18 +15,8 @@ from workbench.runtime.threads import checkpoint, thread_map
 _IN_PAIRS = 150
 # Between these stretches, a search can stop early and Ctrl-C can act.
 _WORK_IN_A_STRETCH = 2_000_000
-_MOST_FAILURES = 3
 
 Solve = Callable[[float, Solution | None], Solution]
-
-
-class Stretch(NamedTuple):
-    """Consecutive optima of a small problem, on the correlation scale."""
-
-    precisions: Array
-    log_determinants: Vector
-    residuals: Vector
-    steps: Indices
 
 
 def batches(penalties: Vector, p: int) -> Iterator[list[float]]:
@@ -52,27 +41,37 @@ def _continued(solve: Solve, known: list[tuple[float, Solution]], penalty: float
 
 
 def tracked(
-    solve: Solve, correlation: Matrix, weights: Matrix, penalties: Vector, tol: float
-) -> Iterator[Stretch]:
-    """By Newton's method, at the penalties times `weights`. Where that fails, by `solve`."""
-    count, p, done, failures = len(penalties), len(correlation), 0, 0
-    precisions, outcomes = np.empty((count, p, p)), np.empty((count, 2))
-    steps, grid = np.empty(count, np.int64), np.array(penalties, float)
-    problem, solution = (read_only(correlation), weights), None
-    while done < count:
+    solve: Solve,
+    correlation: Matrix,
+    weights: Matrix,
+    penalties: Vector,
+    tol: float,
+    max_steps: int,
+) -> Iterator[tuple[Array, Matrix]]:
+    """Stretches of optima at the penalties times `weights`, with `track_optima`'s outcomes.
+
+    They come from Newton's method until that fails, and from `solve` after that.
+    """
+    count, p, done = len(penalties), len(correlation), 0
+    precisions, outcomes = np.empty((count, p, p)), np.empty((count, 4))
+    grid, solution = np.array(penalties, float), None
+    problem, positive = (read_only(correlation), read_only(weights)), np.count_nonzero(grid)
+    precisions[:1] = np.eye(p)
+    while done < positive:
         checkpoint()
-        end = wanted = min(done + _WORK_IN_A_STRETCH // p**3, int(np.sum(grid > 0)))
-        if done and failures < _MOST_FAILURES:
-            # The margin leaves room for the rounding in anyone else's check.
-            end = track_optima(*problem, grid[:end], precisions, outcomes, steps, done, 0.9 * tol)
-            failures = failures + 1 if end == done else int(end < wanted)
-        else:
-            end = done
-        if end <= done:
-            solution, end = solve(grid[done].item(), solution), done + 1
-            precisions[done], steps[done] = solution.precision(), solution.sweeps
-            outcomes[done] = np.linalg.slogdet(precisions[done])[1], solution.residual
-        yield Stretch(
-            precisions[done:end], outcomes[done:end, 0], outcomes[done:end, 1], steps[done:end]
+        wanted = min(done + _WORK_IN_A_STRETCH // p**3, positive)
+        # The margin leaves room for the rounding in anyone else's check.
+        end = track_optima(
+            *problem, grid[:wanted], precisions, outcomes, done, 0.9 * tol, max_steps
         )
+        yield precisions[done:end], outcomes[done:end]
         done = end
+        if end < wanted:
+            break
+    for at in range(done, count):
+        solution = solve(grid[at].item(), solution)
+        precisions[at] = precision = solution.precision()
+        outcomes[at, LOSS] = np.vdot(correlation, precision) - log_det(precision)
+        outcomes[at, EDGES] = (np.count_nonzero(precision) - p) / 2
+        outcomes[at, RESIDUAL], outcomes[at, STEPS] = solution.residual, solution.sweeps
+        yield precisions[at : at + 1], outcomes[at : at + 1]

@@ -6,14 +6,13 @@ a concave P, so the objective never rises.
 
 import dataclasses
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Matrix, read_only
+from workbench.arrays import Matrix
 from workbench.errors import ConvergenceError
 from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
-from workbench.methods.graphical_lasso.tracking import MOST_TRACKED, polish
+from workbench.methods.graphical_lasso.tracking import MOST_TRACKED, Optimum, polished
 from workbench.runtime.threads import checkpoint
 
 # A concave penalty flattens the objective, so the same residual leaves K further from its limit.
@@ -24,30 +23,26 @@ _CREEPING = 1000
 _EXACTLY, _ROUGHLY = 2e-3, 0.1
 
 
-class Stationary(NamedTuple):
-    precision: Matrix
-    steps: int
-    residual: float
-
-
 def reweighted_lasso(
     correlation: Matrix,
     slopes: Callable[[Matrix], Matrix],
     start: Solution,
     tol: float,
     max_iter: int,
-) -> Stationary:
+) -> Optimum:
     """`slopes` maps a precision on the correlation scale to the weights P'(|K_ij|)."""
-    solution, precision, work = start, start.precision(), np.empty((8, *correlation.shape))
+    solution, precision = start, start.precision()
     weights, change, residual, run = slopes(precision), 0.01, np.inf, 0
     creeping = min(_CREEPING * tol, 1e-3) if len(correlation) > MOST_TRACKED else 0.0
     for step in range(1, max_iter + 1):
         accuracy = max(_SETTLED * tol, change * (_EXACTLY if change > creeping else _ROUGHLY))
-        earlier, precision, residual = precision, precision.copy(), np.inf
+        earlier, found = precision, None
         if len(correlation) <= MOST_TRACKED:
             checkpoint()
-            _, residual, _ = polish(read_only(correlation), weights, precision, accuracy, work)
-        if residual > accuracy:
+            found = polished(correlation, weights, precision, accuracy, max_iter)
+        if found is not None:
+            precision, _, residual = found
+        else:
             warm = dataclasses.replace(solution, slow=True)
             solution = graphical_lasso(correlation, weights, tol=accuracy, start=warm)
             precision, residual = solution.precision(), solution.residual
@@ -56,7 +51,7 @@ def reweighted_lasso(
         pull = weights[moved] - used[moved]
         change = float(np.abs(pull).max(initial=0.0))
         if max(change, residual) <= _SETTLED * tol:
-            return Stationary(precision, step, residual + change)
+            return Optimum(precision, step, residual + change)
         # Nesterov's momentum, which starts afresh whenever the weights pull against it.
         onward = pull @ (np.abs(precision[moved]) - np.abs(earlier[moved])) < 0
         run = run + 1 if onward and 0 < change < creeping else 0
