@@ -1,6 +1,7 @@
 """The one way to compile a hot loop."""
 
 import functools
+import gc
 import re
 import sys
 import threading
@@ -9,10 +10,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import event, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
+from workbench.kernels.callees import as_callee
 from workbench.runtime.clock import work_clock
 from workbench.runtime.hashing import fingerprint
 from workbench.runtime.interrupts import HeldInterrupt
@@ -21,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough to vectorise sums; the flags that assume no infinities or NaN stay off.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
-_OPTIONS = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -38,7 +40,7 @@ def inner_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher = numba.njit(cache=True, **_OPTIONS, **options)(function)
     # With NUMBA_DISABLE_JIT set, numba hands back the plain function.
     if isinstance(dispatcher, CPUDispatcher):
         dispatcher.__class__ = _Kernel
@@ -52,6 +54,15 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
     numba runs some Python to wrap a kernel's result, and crashes if that raises an exception.
     """
+
+    @functools.cached_property
+    def _callee(self) -> CPUDispatcher:
+        return as_callee(self.py_func, self.targetoptions)
+
+    @property
+    def _numba_type_(self) -> types.Type:
+        """What another kernel sees under this one's name."""
+        return types.Dispatcher(self._callee)
 
     def __call__(self, *arguments: object, **keywords: object) -> object:
         with HeldInterrupt(unless=global_compiler_lock.is_locked):
@@ -79,18 +90,37 @@ def _source(module: str) -> tuple[str, list[str]]:
     return text, [home for home, _ in imports] + members
 
 
+def _is_ours(compilation: Any) -> bool:
+    return bool(compilation.data["dispatcher"].py_func.__module__.startswith("workbench."))
+
+
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Says once that the wait is for the compiler."""
 
     _first = threading.Lock()
 
     def on_start(self, happening: Any) -> None:
-        ours = happening.data["dispatcher"].py_func.__module__.startswith("workbench.")
-        if ours and self._first.acquire(blocking=False):
+        if _is_ours(happening) and self._first.acquire(blocking=False):
             print("workbench: compiling; later runs reuse the result", file=sys.stderr, flush=True)
 
     def on_end(self, happening: Any) -> None:
         """There is nothing to add."""
+
+
+class _CollectorStopper(event.Listener):  # type: ignore[misc]
+    """The compiler makes so many lasting objects that looking for garbage takes a sixth of it."""
+
+    def __init__(self) -> None:
+        self._stopped: list[bool] = []
+
+    def on_start(self, happening: Any) -> None:
+        self._stopped.append(_is_ours(happening) and gc.isenabled())
+        if self._stopped[-1]:
+            gc.disable()
+
+    def on_end(self, happening: Any) -> None:
+        if self._stopped and self._stopped.pop():
+            gc.enable()
 
 
 class _ClockStopper(event.Listener):  # type: ignore[misc]
@@ -102,4 +132,5 @@ class _ClockStopper(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _Announcer())
+event.register("numba:compile", _CollectorStopper())
 event.register("numba:compiler_lock", _ClockStopper())
