@@ -7,10 +7,10 @@ optimises each callee alone, wraps it for Python and turns it into machine code 
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
 
 
 def as_callee(function: Callable[..., Any], options: dict[str, Any]) -> CPUDispatcher:
@@ -22,8 +22,8 @@ def as_callee(function: Callable[..., Any], options: dict[str, Any]) -> CPUDispa
 class _Callee(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """numba would compile the function again for each constant that it is given."""
-        plain = {name: types.unliteral(kind) for name, kind in dict(kws).items()}
-        return super().get_call_template(tuple(map(types.unliteral, args)), plain)
+        plain = {name: unliteral(kind) for name, kind in dict(kws).items()}
+        return super().get_call_template(tuple(map(unliteral, args)), plain)
 
 
 class _ForLinking(Compiler):  # type: ignore[misc]

@@ -28,7 +28,7 @@ _OPTIONS = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_c
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL."""
-    return _compiled(function, _nrt=True)
+    return _compiled(function)
 
 
 def inner_kernel(function: Function) -> Function:

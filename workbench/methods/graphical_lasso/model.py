@@ -139,7 +139,7 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
             for solution in swept(self._solver(data), penalties, data.p):
                 yield next(models)._as_fit(data, solution)
             return
-        for precisions, outcomes in self._tracked(data, penalties):
+        for precisions, outcomes in self.tracked_along(data, penalties):
             for precision, outcome in zip(precisions, outcomes.tolist(), strict=True):
                 convergence = Convergence(int(outcome[STEPS]), outcome[RESIDUAL])
                 yield next(models)._fit_of(data, precision / data.units, convergence)
@@ -148,7 +148,7 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
         if data.p > MOST_TRACKED or self.cutoff:
             yield from super().scores_along(data, penalties)
             return
-        for _, outcomes in self._tracked(data, penalties):
+        for _, outcomes in self.tracked_along(data, penalties):
             deviances = data.require_n("EBIC") * outcomes[:, LOSS]
             counts = outcomes[:, EDGES].astype(np.int64)
             yield from zip(deviances.tolist(), counts.tolist(), strict=True)
@@ -156,8 +156,9 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
     def _solver(self, data: Data) -> Solve:
         return lambda penalty, start: self.at(penalty)._solve(data, start)
 
-    def _tracked(self, data: Data, penalties: Vector) -> Iterator[tuple[Array, Matrix]]:
-        weights = self.at(1.0).weights(data) / (1.0 if self.standardize else data.units)
+    def tracked_along(self, data: Data, penalties: Vector) -> Iterator[tuple[Array, Matrix]]:
+        """Stretches of a small problem's path, as `tracked` gives them."""
+        weights = self.weights(data, 1.0) / (1.0 if self.standardize else data.units)
         problem = data.correlation, weights, penalties
         return tracked(self._solver(data), *problem, self.tol, self.max_iter)
 
@@ -227,9 +228,14 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
         one_number = isinstance(self.penalty, float) and self.penalty > 0
         return data.p >= FEWEST_FROM_ROWS and data.has_plain_rows and plain and one_number
 
-    def weights(self, data: Data) -> Matrix:
-        """The objective's penalty on every entry; infinite where a zero is forced."""
-        weights = np.full((data.p, data.p), self._penalty_over(data))
+    def weights(self, data: Data, penalty: float | None = None) -> Matrix:
+        """The objective's penalty on every entry; infinite where a zero is forced.
+
+        `penalty` takes the place of this question's own.
+        """
+        weights = np.full(
+            (data.p, data.p), self._penalty_over(data) if penalty is None else penalty
+        )
         if not self.penalize_diagonal:
             np.fill_diagonal(weights, 0.0)
         if self.zeros is not None:

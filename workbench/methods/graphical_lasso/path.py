@@ -14,7 +14,7 @@ from workbench.runtime.threads import checkpoint, thread_map
 # number of threads changes no result.
 _IN_PAIRS = 150
 # Between these stretches, a search can stop early and Ctrl-C can act.
-_WORK_IN_A_STRETCH = 2_000_000
+_WORK_IN_A_STRETCH, _LONGEST_STRETCH = 2_000_000, 50
 
 Solve = Callable[[float, Solution | None], Solution]
 
@@ -55,11 +55,11 @@ def tracked(
     count, p, done = len(penalties), len(correlation), 0
     precisions, outcomes = np.empty((count, p, p)), np.empty((count, 4))
     grid, solution = np.array(penalties, float), None
-    problem, positive = (read_only(correlation), read_only(weights)), np.count_nonzero(grid)
+    problem, positive = (read_only(correlation), read_only(weights)), int(np.count_nonzero(grid))
     precisions[:1] = np.eye(p)
     while done < positive:
         checkpoint()
-        wanted = min(done + _WORK_IN_A_STRETCH // p**3, positive)
+        wanted = min(done + min(_WORK_IN_A_STRETCH // p**3, _LONGEST_STRETCH), positive)
         # The margin leaves room for the rounding in anyone else's check.
         end = track_optima(
             *problem, grid[:wanted], precisions, outcomes, done, 0.9 * tol, max_steps

@@ -18,7 +18,7 @@ from workbench.methods.graphical_lasso.block_solver import (
     solve_block,
 )
 from workbench.methods.graphical_lasso.sweeps import component_labels
-from workbench.methods.graphical_lasso.tracking import polished
+from workbench.methods.graphical_lasso.tracking import MOST_FROM_COLD, polished
 from workbench.runtime.memory import require_memory
 from workbench.runtime.threads import thread_map
 
@@ -29,8 +29,6 @@ _WORTH_A_THREAD = 100
 BUNDLE = 40
 # Making a warm start feasible costs more than it saves on problems quicker than this.
 _MANY_SWEEPS = 10
-# Up to this size Newton's method is as quick as the sweeps even from a cold start.
-_MOST_FOR_NEWTON = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +146,7 @@ def graphical_lasso(
     )
     if not problem.weights.any():
         return _unpenalized(problem, tol)
-    if p <= _MOST_FOR_NEWTON and (found := _by_newton(problem, tol, max_sweeps, start)):
+    if p <= MOST_FROM_COLD and (found := _by_newton(problem, tol, max_sweeps, start)):
         return found
 
     def solve(nodes: Indices) -> tuple[Indices, BlockSolution]:
@@ -171,7 +169,7 @@ def _by_newton(
     limits = np.empty(problem.cov.shape)
     limits[:] = problem.weights
     np.fill_diagonal(limits, problem.diagonal_weights)
-    guess = start.precision() if start else np.diag(1 / (1 + problem.diagonal_weights))
+    guess = None if start is None else start.precision()
     # The margin leaves room for the rounding in anyone else's check.
     found = polished(problem.cov, limits, guess, 0.9 * tol, max_steps)
     return None if found is None else Solution.of_precision(*found)

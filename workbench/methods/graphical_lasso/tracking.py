@@ -12,13 +12,15 @@ import numpy as np
 
 from workbench.arrays import Array, Matrix, Vector, read_only
 from workbench.kernels.compiled import inner_kernel, kernel
+from workbench.kernels.small_products import TILE_COLUMNS, TILE_ROWS, small_product
 
-MOST_TRACKED = 64
+# Up to these sizes it is as quick as the sweeps: along a path, and even for one penalty.
+MOST_TRACKED, MOST_FROM_COLD = 64, 32
 # The columns of `outcomes`. The loss is tr(S K) - log det K.
 LOSS, EDGES, RESIDUAL, STEPS = range(4)
 
-# The matrices of the work space, which the kernels see both as `squares` and as `flat` rows.
-_K, _TARGET, _LIMITS, _INVERSE, _PULL, _SIGNS, _DIRECTION, _PRODUCT, _HALF = range(9)
+# The padded matrices of the work space, which the kernels see as `squares` and as `flat` rows.
+_S, _LIMITS, _BEST, _TARGET, _K, _INVERSE, _PULL, _SIGNS, _DIRECTION, _PRODUCT, _HALF = range(11)
 # A step is solved to this share of the residual, since new edges will spoil a finer one.
 _FORCING = 0.02
 _MOST_STEPS, _MOST_ITERATIONS = 60, 500
@@ -38,9 +40,11 @@ class Optimum(NamedTuple):
 
 
 def polished(
-    cov: Matrix, limits: Matrix, start: Matrix, tol: float, max_steps: int
+    cov: Matrix, limits: Matrix, start: Matrix | None, tol: float, max_steps: int
 ) -> Optimum | None:
     """The optimum at the weights `limits`, from a positive definite `start`; None if that fails."""
+    if start is None:
+        start = np.diag(1 / (1 + limits.diagonal()))
     precisions, outcomes = np.array([start], order="C"), np.empty((1, 4))
     problem = read_only(cov), read_only(limits), np.ones(1)
     if not track_optima(*problem, precisions, outcomes, 0, tol, max_steps):
@@ -65,40 +69,49 @@ def track_optima(
     Returns the first position that was not solved.
     """
     p = len(cov)
-    squares = np.empty((_HALF + 1, p, p))
-    # Rows padded to whole vectors leave the compiled loops of the inversion no scalar remainder.
-    table = np.empty((p + 1, (p + 7) // 8 * 8))
-    flat, found = squares.reshape(len(squares), p * p), precisions.reshape(len(precisions), p * p)
-    s, weight = cov.reshape(p * p), weights.reshape(p * p)
+    height, width = p + -p % TILE_ROWS, p + -p % TILE_COLUMNS
+    space = np.empty((_HALF + 1) * height * width + TILE_COLUMNS)
+    for e in range(len(space)):
+        space[e] = 0.0
+    # Rows that start on a cache line are read twice as fast.
+    space = space[-(np.int64(space.ctypes.data) // 8) % TILE_COLUMNS :][: len(space) - TILE_COLUMNS]
+    squares, flat = space.reshape(-1, height, width), space.reshape(-1, height * width)
     for at in range(first, len(penalties)):
-        for e in range(p * p):
-            flat[_LIMITS, e] = penalties[at] * weight[e]
-        _predict(found, penalties, at, flat[_TARGET])
-        ceiling = outcomes[at - 1, LOSS] + _penalty(flat[_LIMITS], found[at]) if at else np.inf
-        if not _minimize(s, found[at], ceiling, tol, max_steps, outcomes[at], squares, flat, table):
+        for i in range(p):
+            for j in range(p):
+                squares[_S, i, j], squares[_LIMITS, i, j] = cov[i, j], penalties[at] * weights[i, j]
+        _predict(precisions, penalties, at, squares[_BEST], squares[_TARGET])
+        ceiling = outcomes[at - 1, LOSS] + _penalty(flat[_LIMITS], flat[_BEST]) if at else np.inf
+        if not _minimize(p, ceiling, tol, max_steps, outcomes[at], squares, flat):
             return at
+        for i in range(p):
+            for j in range(p):
+                precisions[at, i, j] = squares[_BEST, i, j]
     return len(penalties)
 
 
 @inner_kernel
-def _predict(found: Matrix, penalties: Vector, at: int, guess: Vector) -> None:
-    """Copy the last optimum to row `at`, and extrapolate the last three to `guess`.
+def _predict(found: Array, penalties: Vector, at: int, latest: Matrix, guess: Matrix) -> None:
+    """Copy the optimum before position `at` to `latest`, and extrapolate the last three to `guess`.
 
     The path has a kink wherever the graph changes, and after one the extrapolation is linear.
     """
     last, older, oldest = max(at - 1, 0), max(at - 2, 0), max(at - 3, 0)
     ahead, behind = penalties[at] - penalties[last], penalties[last] - penalties[older]
-    earlier, kinks = penalties[older] - penalties[oldest], 0
-    for e in range(len(guess)):
-        kinks += (found[last, e] == 0) != (found[oldest, e] == 0)
+    earlier, kinks, p = penalties[older] - penalties[oldest], 0, found.shape[1]
+    for i in range(p):
+        for j in range(i):
+            kinks += (found[last, i, j] == 0) != (found[oldest, i, j] == 0)
     reach, bend = ahead / behind if behind else 0.0, 0.0
     if behind and earlier and not kinks:
         curve = ahead * (ahead + behind) / (behind + earlier)
         reach, bend = reach + curve / behind, curve / earlier
-    for e in range(len(guess)):
-        k, before = found[last, e], found[older, e]
-        value = k + reach * (k - before) - bend * (before - found[oldest, e])
-        found[at, e], guess[e] = k, value if value * k > 0 else 0.0
+    for i in range(p):
+        for j in range(i + 1):
+            k, before = found[last, i, j], found[older, i, j]
+            value = k + reach * (k - before) - bend * (before - found[oldest, i, j])
+            latest[i, j] = latest[j, i] = k
+            guess[i, j] = guess[j, i] = value if value * k > 0 else 0.0
 
 
 @inner_kernel
@@ -111,28 +124,26 @@ def _penalty(limits: Vector, k: Vector) -> float:
 
 @inner_kernel
 def _minimize(
-    s: Vector,
-    best: Vector,
+    p: int,
     ceiling: float,
     tol: float,
     max_steps: int,
     outcome: Vector,
     squares: Array,
     flat: Matrix,
-    table: Matrix,
 ) -> bool:
-    """Improve `best`, whose objective is `ceiling`, by steps towards one target after another."""
-    k, target, limits, w = flat[_K], flat[_TARGET], flat[_LIMITS], flat[_INVERSE]
-    pull, signs, p = flat[_PULL], flat[_SIGNS], len(table) - 1
+    """Improve the best matrix, whose objective is `ceiling`, by steps towards a moving target."""
+    s, limits, best, target = flat[_S], flat[_LIMITS], flat[_BEST], flat[_TARGET]
+    k, w, pull, signs = flat[_K], flat[_INVERSE], flat[_PULL], flat[_SIGNS]
     taken, length = 0, 1.0
     while taken <= min(max_steps, _MOST_STEPS):
         loss = trace = residual = 0.0
-        for e in range(p * p):
-            k[e] = (1 - length) * best[e] + length * target[e]
+        for e in range(len(k)):
+            k[e] = w[e] = (1 - length) * best[e] + length * target[e]
             loss += s[e] * k[e]
         for i in range(p):
-            trace += k[i * p + i]
-        loss -= _invert(squares[_K], squares[_INVERSE], table)
+            trace += squares[_K, i, i]
+        loss -= _invert(squares[_INVERSE], p, squares[_HALF, 0])
         objective = loss + _penalty(limits, k)
         if not objective <= ceiling + _ROUNDING * p * p * trace:
             if length < _SHORTEST_STEP:
@@ -141,30 +152,30 @@ def _minimize(
             length = length / 2 if taken else 0.0
             continue
         entries = 0
-        for e in range(p * p):
+        for e in range(len(k)):
             slack = w[e] - s[e]
             sign = math.copysign(1.0, k[e] if k[e] != 0.0 else slack)
             moves = (k[e] != 0.0) | (abs(slack) > limits[e])
             signs[e], pull[e] = (sign, slack - sign * limits[e]) if moves else (0.0, 0.0)
             best[e] = target[e] = k[e]
             entries += k[e] != 0.0
-        for e in range(p * p):
+        for e in range(len(k)):
             residual = max(residual, abs(pull[e]))
         goal = min(tol, _SETTLED / trace)
         if residual <= goal:
             outcome[LOSS], outcome[EDGES] = loss, (entries - p) / 2
             outcome[RESIDUAL], outcome[STEPS] = residual, taken
             return True
-        for e in range(p * p if residual > _FAR else 0):
+        for e in range(len(k) if residual > _FAR else 0):
             if k[e] == 0.0 and abs(pull[e]) < _WORST_SHARE * residual:
                 signs[e] = pull[e] = 0.0
-        _newton_target(max(0.7 * goal, _FORCING * residual), squares, flat)
+        _newton_target(p, max(0.7 * goal, _FORCING * residual), squares, flat)
         ceiling, taken, length = objective, taken + 1, 1.0
     return False
 
 
 @inner_kernel
-def _newton_target(accuracy: float, squares: Array, flat: Matrix) -> None:
+def _newton_target(p: int, accuracy: float, squares: Array, flat: Matrix) -> None:
     """Move the target by the D that solves W D W = the pull, on the entries with a sign.
 
     These are conjugate gradients. K R K would be the solution if every entry had a sign, and serves
@@ -172,87 +183,81 @@ def _newton_target(accuracy: float, squares: Array, flat: Matrix) -> None:
     between nearly collinear variables, cutting it off afterwards would ruin the step.
     """
     target, limits, r, signs = flat[_TARGET], flat[_LIMITS], flat[_PULL], flat[_SIGNS]
-    d, q, p, earlier = flat[_DIRECTION], flat[_PRODUCT], squares.shape[1], np.inf
-    for e in range(p * p):
+    d, q, width, earlier = flat[_DIRECTION], flat[_PRODUCT], squares.shape[2], np.inf
+    for e in range(len(d)):
         d[e] = 0.0
     for _ in range(_MOST_ITERATIONS):
-        _sandwich(squares[_K], squares[_PULL], squares[_HALF], squares[_PRODUCT])
+        _sandwich(squares, _K, _PULL, p)
         size = curvature = 0.0
         blocked = crossing = left = 0
-        for e in range(p * p):
+        for e in range(len(d)):
             size += r[e] * q[e]
         if not size > 0:
             return
-        for e in range(p * p):
+        for e in range(len(d)):
             d[e] = abs(signs[e]) * q[e] + size / earlier * d[e]
-        _mirror(squares[_DIRECTION])
-        for e in range(p * p):
+        _mirror(squares[_DIRECTION], p)
+        for e in range(len(d)):
             blocked += (target[e] == 0.0) & (d[e] * signs[e] < 0) & (limits[e] > 0)
         if blocked:
-            for e in range(p * p):
+            for e in range(len(d)):
                 if target[e] == 0.0 and d[e] * signs[e] < 0 and limits[e] > 0:
                     signs[e] = r[e] = 0.0
             earlier = np.inf
             continue
-        _sandwich(squares[_INVERSE], squares[_DIRECTION], squares[_HALF], squares[_PRODUCT])
-        for e in range(p * p):
+        _sandwich(squares, _INVERSE, _DIRECTION, p)
+        for e in range(len(d)):
             curvature += d[e] * q[e]
         length, earlier, blocking = size / curvature, size, -1
-        for e in range(p * p):
+        for e in range(len(d)):
             crossing += ((target[e] + length * d[e]) * signs[e] < 0) & (limits[e] > 0)
-        for e in range(p * p if crossing else 0):
+        for e in range(len(d) if crossing else 0):
             if (target[e] + length * d[e]) * signs[e] < 0 and limits[e] > 0:
                 length, blocking = -target[e] / d[e], e
-        for e in range(p * p):
+        for e in range(len(d)):
             target[e] += length * d[e]
             r[e] -= length * abs(signs[e]) * q[e]
             left += abs(r[e]) > accuracy
         if blocking >= 0:
-            e, mirrored, earlier = blocking, blocking % p * p + blocking // p, np.inf
+            e, mirrored, earlier = blocking, blocking % width * width + blocking // width, np.inf
             target[e] = target[mirrored] = signs[e] = signs[mirrored] = r[e] = r[mirrored] = 0.0
         if not left:
             return
 
 
-@kernel
-def _sandwich(outer: Matrix, inner: Matrix, half: Matrix, out: Matrix) -> None:
-    np.dot(outer, inner, half)
-    np.dot(half, outer, out)
+@inner_kernel
+def _sandwich(squares: Array, outer: int, inner: int, p: int) -> None:
+    """Write A B A to the product, where A and B are the matrices `outer` and `inner`."""
+    small_product(squares[outer], squares[inner], squares[_HALF], p)
+    small_product(squares[_HALF], squares[outer], squares[_PRODUCT], p)
 
 
 @inner_kernel
-def _mirror(matrix: Matrix) -> None:
+def _mirror(matrix: Matrix, p: int) -> None:
     """Copy the lower triangle to the upper one, so that rounding leaves the matrix symmetric."""
-    for i in range(np.uint64(len(matrix))):
+    for i in range(np.uint64(p)):
         for j in range(i):
             matrix[j, i] = matrix[i, j]
 
 
 @inner_kernel
-def _invert(matrix: Matrix, out: Matrix, table: Matrix) -> float:
-    """By Gauss-Jordan elimination. Returns the log determinant, or NaN unless it is definite."""
-    p, width, logarithm = len(matrix), table.shape[1], 0.0
-    lead = table[p]
-    for i in range(p):
-        for j in range(width):
-            table[i, j] = matrix[i, j] if j < p else 0.0
+def _invert(matrix: Matrix, p: int, lead: Vector) -> float:
+    """In place, by Gauss-Jordan elimination. Returns log det, or NaN unless it is definite."""
+    logarithm = 0.0
     for pivot in range(p):
-        size = table[pivot, pivot]
+        size = matrix[pivot, pivot]
         if not size > 0:
             return np.nan
         logarithm += math.log(size)
-        for j in range(width):
-            lead[j] = table[pivot, j] / size
-        lead[pivot] = 0.0
+        for j in range(len(lead)):
+            lead[j] = matrix[pivot, j] / size
         for i in range(p):
-            factor = table[i, pivot]
-            for j in range(width):
-                table[i, j] -= factor * lead[j]
-            table[i, pivot] = -factor / size
-        lead[pivot] = 1 / size
-        for j in range(width):
-            table[pivot, j] = lead[j]
-    for i in range(p):
-        for j in range(p):
-            out[i, j] = (table[i, j] + table[j, i]) / 2
+            factor = matrix[i, pivot]
+            for j in range(len(lead)):
+                matrix[i, j] -= factor * lead[j]
+            matrix[i, pivot] = -factor / size
+        for j in range(len(lead)):
+            matrix[pivot, j] = lead[j]
+        matrix[pivot, pivot] = 1 / size
+    _mirror(matrix, p)
     return logarithm
