@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from workbench.arrays import Indices, Matrix, Vector
-from workbench.kernels.compiled import kernel
+from workbench.kernels.compiled import inner_kernel, kernel
 from workbench.runtime.threads import checkpoint
 
 # Paths whose lengths differ by less than this share are tied, as in igraph.
 _TIED = 1e-10
+# After about this many distances, Ctrl-C can act.
 _DISTANCES_AT_ONCE = 2**20
 
 
@@ -29,26 +29,16 @@ def shortest_paths(p: int, ends: Indices, strengths: Vector, codes: Indices | No
     With `codes`, the targets are the nodes of other groups, and each tied path counts in full.
     A negative code is no group.
     """
-    tails, heads = np.concatenate([ends, ends[:, ::-1]]).T
-    order = np.argsort(tails, kind="stable")
-    starts = np.searchsorted(tails[order], np.arange(p + 1))
-    heads, lengths = heads[order], np.tile(1 / np.abs(strengths), 2)[order]
-    graph = scipy.sparse.csr_array(
-        (lengths, heads.astype(np.int32), starts.astype(np.int32)), (p, p)
-    )
+    tails = ends.ravel()
+    order = tails.argsort(kind="stable")
+    starts = tails[order].searchsorted(np.arange(p + 1))
+    edges = starts, tails[order ^ 1].astype(np.int64), 1 / np.abs(strengths[order // 2])
     own = np.arange(p) if codes is None else np.array(codes)
-    found, step = Paths(*np.zeros((3, p))), _DISTANCES_AT_ONCE // p + 1
-    sources = np.flatnonzero((np.diff(starts) > 0) & (own >= 0))
-    for first in range(0, len(sources), step):
+    found, step = np.zeros((3, p)), _DISTANCES_AT_ONCE // p + 1
+    for first in range(0, p, step):
         checkpoint()
-        block = sources[first : first + step]
-        distances = scipy.sparse.csgraph.dijkstra(graph, indices=block)
-        targets = np.isfinite(distances) & (own != own[block, None]) & (own >= 0)
-        found.reached[block] = targets.sum(axis=1)
-        found.total_distance[block] = np.where(targets, distances, 0).sum(axis=1)
-        nearest = np.argsort(distances, axis=1)
-        _count(starts, heads, lengths, distances, nearest, targets, codes is None, found.through)
-    return found
+        _count(*edges, own, first, min(first + step, p), codes is None, found)
+    return Paths(*found)
 
 
 @kernel
@@ -56,20 +46,31 @@ def _count(
     starts: Indices,
     heads: Indices,
     lengths: Vector,
-    distances: Matrix,
-    nearest: Indices,
-    targets: Matrix,
+    own: Indices,
+    first: int,
+    end: int,
     shared: bool,
-    through: Vector,
+    found: Matrix,
 ) -> None:
-    """Paths are counted outwards from each source, and credited on the way back (Brandes 2001)."""
-    for row in range(len(distances)):
-        distance, order = distances[row], nearest[row]
-        ways, onward = np.zeros(len(through)), np.zeros(len(through))
-        ways[order[0]], reached = 1.0, 0
-        while reached < len(order) and distance[order[reached]] < np.inf:
-            node = order[reached]
-            reached += 1
+    """Paths are counted outwards from each source, and credited on the way back (Brandes 2001).
+
+    The sources run from `first` to `end`, and the rows of `found` are the parts of `Paths`.
+    """
+    p = len(own)
+    distance, ways, onward = np.empty(p), np.empty(p), np.empty(p)
+    order, heap, places = np.empty(p, np.int64), np.empty(p, np.int64), np.empty(p, np.int64)
+    for source in range(first, end):
+        if starts[source] == starts[source + 1] or own[source] < 0:
+            continue
+        for node in range(p):
+            distance[node], ways[node], onward[node] = np.inf, 0.0, 0.0
+        ways[source] = 1.0
+        reached = _by_distance(starts, heads, lengths, source, distance, order, heap, places)
+        for place in range(reached):
+            node = order[place]
+            if own[node] != own[source] and own[node] >= 0:
+                found[0, source] += 1
+                found[1, source] += distance[node]
             for edge in range(starts[node], starts[node + 1]):
                 if _leads_on(distance[node], lengths[edge], distance[heads[edge]]):
                     ways[heads[edge]] += ways[node]
@@ -78,9 +79,61 @@ def _count(
             for edge in range(starts[node], starts[node + 1]):
                 head = heads[edge]
                 if _leads_on(distance[node], lengths[edge], distance[head]):
-                    worth = 1 / ways[head] if shared else 1.0
-                    onward[node] += onward[head] + targets[row, head] * worth
-            through[node] += ways[node] * onward[node] / 2
+                    is_target = own[head] != own[source] and own[head] >= 0
+                    onward[node] += onward[head] + is_target * (1 / ways[head] if shared else 1.0)
+            found[2, node] += ways[node] * onward[node] / 2
+
+
+@inner_kernel
+def _by_distance(
+    starts: Indices,
+    heads: Indices,
+    lengths: Vector,
+    source: int,
+    distance: Vector,
+    order: Indices,
+    heap: Indices,
+    places: Indices,
+) -> int:
+    """Lower the infinite `distance`s by Dijkstra's method. Returns the length of `order`."""
+    distance[source], heap[0], waiting, reached = 0.0, source, 1, 0
+    while waiting:
+        node = order[reached] = heap[0]
+        reached, waiting = reached + 1, waiting - 1
+        _sink(heap, places, distance, heap[waiting], waiting)
+        for edge in range(starts[node], starts[node + 1]):
+            head, nearer = heads[edge], distance[node] + lengths[edge]
+            if nearer < distance[head]:
+                if distance[head] == np.inf:
+                    places[head], waiting = waiting, waiting + 1
+                distance[head] = nearer
+                _rise(heap, places, distance, head)
+    return reached
+
+
+@inner_kernel
+def _sink(heap: Indices, places: Indices, keys: Vector, node: int, size: int) -> None:
+    """Put `node` at the top of a binary heap, and move it down to where it belongs."""
+    at = 0
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        if child + 1 < size and keys[heap[child + 1]] < keys[heap[child]]:
+            child += 1
+        if keys[node] <= keys[heap[child]]:
+            break
+        heap[at] = heap[child]
+        places[heap[at]], at = at, child
+    heap[at], places[node] = node, at
+
+
+@inner_kernel
+def _rise(heap: Indices, places: Indices, keys: Vector, node: int) -> None:
+    """Move `node` up the heap, after its key has fallen."""
+    at = places[node]
+    while at and keys[node] < keys[heap[(at - 1) // 2]]:
+        heap[at] = heap[(at - 1) // 2]
+        places[heap[at]], at = at, (at - 1) // 2
+    heap[at], places[node] = node, at
 
 
 @kernel
