@@ -3,8 +3,9 @@
 import dataclasses
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from workbench.core.tuning.held_out import CrossValidation, RandomSplits
 from workbench.core.tuning.information import BIC, EBIC
 from workbench.core.tuning.rules import RandomRule
 from workbench.core.tuning.stability import StARS
-from workbench.core.tuning.tunable import Rule, Search
+from workbench.core.tuning.tunable import Rule, Search, Tunable
 from workbench.data.base import Data
 from workbench.data.grouped import Grouped
 from workbench.data.observations import Observations
@@ -70,25 +71,9 @@ class Automatic(EBIC):
             grid = {name: vars(self)[name] for name in ("grid", "grid_size", "grid_ratio")}
             used = BIC(**grid) if n >= _ROWS_FOR_BIC * data.p else EBIC(self.gamma, **grid)
             return used.choose(dataclasses.replace(search, rule=used))
-        if n > data.p:
-            refuse_totals(data, copies=True, otherwise="state the penalty")
-        if not model.penalizes_correlations:
-            return super().choose(search)
-        _refuse_spoiling_columns(data)
-        why = f"EBIC needs more rows than variables, and here n={n:,} for {data.p:,}"
-        if n > data.p and (inflation := tail_inflation(data)) > HEAVY:
-            why = (
-                f"The rows have heavy tails, which make correlations vary {inflation:.2g} times as "
-                "much as EBIC assumes"
-            )
-        elif n > data.p:
-            by_ebic = super().choose(search)
-            if by_ebic.penalty <= (level := Chance.of(data, model.penalty_scale(data)).level()):
-                return by_ebic
-            kept, clear = (model.at(at).fit(data).edge_count for at in (by_ebic.penalty, level))
-            if clear < _CLEARLY_MORE_THAN_CHANCE or 2 * kept >= clear:
-                return by_ebic
-            why = f"EBIC keeps only {kept:,} of the {clear:,} edges that stand out from chance"
+        by_ebic = functools.cache(functools.partial(super().choose, search))
+        if not (why := self.reason_to_give_way(model, data, lambda: by_ebic().penalty)):
+            return by_ebic()
         note = (
             f"{why}. So the penalty is the correlation that about one pair would exceed by chance. "
             "wb.EBIC() and wb.EdgeCount(k), or --penalty ebic and edge-count:edges=K, choose "
@@ -104,6 +89,31 @@ class Automatic(EBIC):
             search.data.samples.values() if isinstance(search.data, Grouped) else [search.data]
         )
         return super().price(search) * max(map(tail_factor, samples))
+
+    @staticmethod
+    def reason_to_give_way(model: Tunable[Any], data: Data, by_ebic: Callable[[], float]) -> str:
+        """Why EBIC should not choose a graph's one penalty; empty if it should.
+
+        `by_ebic` gives EBIC's choice, and is called only if that matters.
+        """
+        if (n := data.require_n("choosing a penalty")) > data.p:
+            refuse_totals(data, copies=True, otherwise="state the penalty")
+        if not model.penalizes_correlations:
+            return ""
+        _refuse_spoiling_columns(data)
+        if n <= data.p:
+            return f"EBIC needs more rows than variables, and here n={n:,} for {data.p:,}"
+        if (inflation := tail_inflation(data)) > HEAVY:
+            return (
+                f"The rows have heavy tails, which make correlations vary {inflation:.2g} times as "
+                "much as EBIC assumes"
+            )
+        if (penalty := by_ebic()) <= (level := Chance.of(data, model.penalty_scale(data)).level()):
+            return ""
+        kept, clear = (model.at(at).fit(data).edge_count for at in (penalty, level))
+        if clear < _CLEARLY_MORE_THAN_CHANCE or 2 * kept >= clear:
+            return ""
+        return f"EBIC keeps only {kept:,} of the {clear:,} edges that stand out from chance"
 
     def as_applied(self, tuning: Tuning) -> Rule:
         """The rule that it turned out to be, for the resamples of the same rows to keep."""

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from samples import chain_table, heavy_tailed_noise, one_factor_table, wide_table
+
+import workbench as wb
+from workbench.methods.graphical_lasso import solver
+from workbench.methods.graphical_lasso.bare import bare_network
+from workbench.referee.glasso import judge_precision
+
+
+def collinear(n, p, factors, noise):
+    rng = np.random.default_rng(0)
+    common = rng.normal(size=(n, factors)) @ rng.normal(size=(factors, p))
+    return wb.Observations(common + noise * rng.normal(size=(n, p)))
+
+
+@pytest.mark.parametrize(
+    "data", [collinear(200, 5, 1, 0.03), collinear(100, 17, 2, 0.1), collinear(12, 20, 3, 0.5)]
+)
+def test_newtons_method_solves_nearly_collinear_paths_by_itself(data, monkeypatch):
+    monkeypatch.delattr(solver, "solve_block")
+    penalties = np.geomspace(1, 1e-3, 40)
+
+    for fit in [*wb.GraphicalLasso().path(data, penalties), wb.GraphicalLasso(1e-3).fit(data)]:
+        weights = fit.model.weights(data)
+        assert judge_precision(data.correlation, fit.precision * data.units, weights, 1e-6).passed
+
+
+def test_a_path_goes_on_to_a_penalty_of_zero(chain):
+    *_, last = wb.GraphicalLasso().path(chain, [0.3, 0.1, 0])
+    np.testing.assert_allclose(last.covariance, chain.cov(ddof=0))
+
+
+@pytest.mark.parametrize("table", [chain_table(), one_factor_table(400, 5), chain_table(300, 20)])
+@pytest.mark.parametrize(
+    "model",
+    [
+        wb.GraphicalLasso(),
+        wb.GraphicalLasso(0.1, penalize_diagonal=True),
+        wb.GraphicalLasso(wb.BIC(), standardize=False, zeros=[(0, 1)]),
+        wb.GraphicalLasso(wb.EBIC(1, grid_size=7, grid_ratio=0.5)),
+        wb.GraphicalLasso(wb.EBIC(grid=[0.3, 0.2, 0.1])),
+    ],
+    ids=repr,
+)
+def test_the_bare_network_is_that_of_the_full_fit(model, table):
+    found = bare_network(model, wb.Observations(table))
+    np.testing.assert_allclose(found, np.triu(model.fit(table).partial_correlation, 1), 1e-13)
+
+
+@pytest.mark.parametrize(
+    ("model", "table"),
+    [
+        (wb.GraphicalLasso(), wide_table()),
+        (wb.GraphicalLasso(), heavy_tailed_noise(np.random.default_rng(0), 500, 10)),
+        (wb.GraphicalLasso(wb.EBIC(threshold=True)), chain_table()),
+        (wb.GraphicalLasso(wb.CrossValidation()), chain_table()),
+        (wb.GraphicalLasso(0), chain_table()),
+        (wb.PenalizedPrecision(0.1), chain_table()),
+    ],
+)
+def test_other_questions_need_the_full_fit(model, table):
+    assert bare_network(model, wb.Observations(table)) is None

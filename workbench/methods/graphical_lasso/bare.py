@@ -1,0 +1,67 @@
+"""A small graphical lasso's network alone, for the thousands of refits of a resampling method.
+
+On a dozen variables, the curve, the provenance and the graph of a full fit cost several times as
+much as the solver, and hold the GIL meanwhile. The numbers here are those of the full fit.
+"""
+
+import functools
+import math
+
+import numpy as np
+
+from workbench.arrays import Mask, Matrix, outer
+from workbench.core.estimator import Estimator, Fit
+from workbench.core.result import NATIVE
+from workbench.core.tuning.information import BIC, EBIC
+from workbench.data.base import Data
+from workbench.methods.graphical_lasso.model import GraphicalLasso
+from workbench.methods.graphical_lasso.tracking import EDGES, LOSS, MOST_FROM_COLD, polished
+from workbench.methods.penalized.rules import Automatic
+
+
+def bare_network(model: Estimator[Fit], data: Data) -> Matrix | None:
+    """The partial correlations of `model.fit(data)` above the diagonal, with zeros elsewhere.
+
+    None means that this question needs the full fit.
+    """
+    if type(model) is not GraphicalLasso or model.cutoff or not 2 <= data.p <= MOST_FROM_COLD:
+        return None
+    if not (penalty := _penalty(model, data)):
+        return None
+    limits = model.weights(data, penalty) / (1.0 if model.standardize else data.units)
+    if (found := polished(data.correlation, limits, None, 0.9 * model.tol, model.max_iter)) is None:
+        return None
+    partial = 0.0 - found.precision * outer(1 / np.sqrt(found.precision.diagonal()))
+    return np.where(_above_diagonal(data.p), partial, 0.0)
+
+
+def _penalty(model: GraphicalLasso, data: Data) -> float | None:
+    rule = model.penalty
+    if isinstance(rule, float):
+        return rule
+    if not isinstance(rule, EBIC) or type(rule) not in (EBIC, BIC, Automatic) or rule.threshold:
+        return None
+    if not isinstance(rule, Automatic):
+        return _by_ebic(model, rule, data)
+    by_ebic = functools.cache(lambda: _by_ebic(model, rule, data))
+    return None if rule.reason_to_give_way(model, data, by_ebic) else by_ebic()
+
+
+def _by_ebic(model: GraphicalLasso, rule: EBIC, data: Data) -> float:
+    """Each longer grid starts with the one before it, so one path serves for all."""
+    n, search = data.require_n(rule.criterion), model.search(data, NATIVE, 0)
+    grids, price = rule.grids_for(search), rule.price(search)
+    stretches, outcomes = model.tracked_along(data, grids[-1]), np.empty((0, 4))
+    for grid in grids:
+        while len(outcomes) < len(grid):
+            outcomes = np.concatenate([outcomes, next(stretches)[1]])
+        losses, edges = outcomes[: len(grid), LOSS], outcomes[: len(grid), EDGES]
+        chosen = rule.position(n * losses + price * edges)
+        if chosen < len(grid) - 1 or edges[-1] == math.comb(data.p, 2):
+            break
+    return float(grid[chosen])
+
+
+@functools.cache
+def _above_diagonal(p: int) -> Mask:
+    return np.triu(np.ones((p, p), bool), 1)
