@@ -5,6 +5,7 @@ import sys
 
 OTHERS = (
     "catalogue --listed",
+    "small_tables",
     "vectorization",
     "neighborhood_path",
     "stars",
