@@ -43,7 +43,7 @@ def test_ebic_of_two_variables_is_the_closed_form(chain):
     due = n * (np.log(1 - w**2) + (2 - 2 * r * w) / (1 - w**2))
     due += (w > 0) * (np.log(n) + 4 * 0.25 * np.log(2))
 
-    fit = wb.GraphicalLasso(wb.EBIC(0.25, grid=[0.1, 0.9, 0.3])).fit(pair)
+    fit = wb.GraphicalLasso(wb.EBIC(0.25, grid=[0.1, 0.9, 0.3]), tol=1e-8).fit(pair)
 
     assert fit.tuning.values == pytest.approx(due, rel=1e-7)
 

@@ -30,6 +30,8 @@ _FAR, _WORST_SHARE = 0.03, 0.3
 # Where there is no optimum, K grows without end while the residual falls like 1 / tr K. So their
 # product must be small too.
 _SETTLED = 0.01
+# After this many steps one more costs little, and leaves the answer far within the tolerance.
+_LONG_SOLVE, _FINER = 4, 0.01
 _SHORTEST_STEP, _ROUNDING = 1e-3, 1e-14
 
 
@@ -135,8 +137,8 @@ def _minimize(
     """Improve the best matrix, whose objective is `ceiling`, by steps towards a moving target."""
     s, limits, best, target = flat[_S], flat[_LIMITS], flat[_BEST], flat[_TARGET]
     k, w, pull, signs = flat[_K], flat[_INVERSE], flat[_PULL], flat[_SIGNS]
-    taken, length = 0, 1.0
-    while taken <= min(max_steps, _MOST_STEPS):
+    taken, most, length, refined = 0, min(max_steps, _MOST_STEPS), 1.0, False
+    while taken <= most:
         loss = trace = residual = 0.0
         for e in range(len(k)):
             k[e] = w[e] = (1 - length) * best[e] + length * target[e]
@@ -162,6 +164,8 @@ def _minimize(
         for e in range(len(k)):
             residual = max(residual, abs(pull[e]))
         goal = min(tol, _SETTLED / trace)
+        if _FINER * goal < residual <= goal and _LONG_SOLVE <= taken < most and not refined:
+            goal, refined = _FINER * goal, True
         if residual <= goal:
             outcome[LOSS], outcome[EDGES] = loss, (entries - p) / 2
             outcome[RESIDUAL], outcome[STEPS] = residual, taken
