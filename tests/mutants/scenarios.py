@@ -119,6 +119,7 @@ QUESTIONS = {
     "wb.GraphicalLasso(wb.EdgeCount(4))": ["plain"],
     "wb.MaxDet(0.1, standardize=False)": ["plain"],
     "wb.PenalizedPrecision(0.15)": ["plain"],
+    "wb.PenalizedPrecision(0.15, one_step=True)": ["plain"],
     "wb.PenalizedPrecision(0.1, shape='mcp', standardize=False)": ["plain"],
     "wb.PenalizedPrecision(wb.BIC(grid_size=4), shape='adaptive')": ["plain"],
     "wb.JointGraphicalLasso(0.1, 0.05)": ["groups"],

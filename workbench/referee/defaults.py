@@ -13,7 +13,7 @@ _USUAL: dict[str, object] = {
     "large_p": True, "level": 0.95, "multiplier": 1.0, "penalize_diagonal": False,
     "prior_count": 1.0, "rate": 1.0, "replicates": 20, "retune": True, "ridge": 0.0, "rule": "or",
     "shape": "lasso", "slab": 1.0, "soft": False, "spike": 0.02, "standardize": True,
-    "unbiased": False, "threshold": False, "cutoff": 0.0,
+    "unbiased": False, "threshold": False, "cutoff": 0.0, "one_step": False,
 }  # fmt: skip
 _SHRINKAGE = {"standardize": None}
 _OWN: dict[str, dict[str, Any]] = {

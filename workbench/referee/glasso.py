@@ -117,18 +117,20 @@ def judge_shaped(
 ) -> Ruling:
     """A stationary point is the optimum of the lasso that is weighted by its own slopes.
 
-    `lasso` is the graphical lasso, which is the adaptive pilot where S has no inverse.
+    `lasso` is the graphical lasso, which is the adaptive pilot where S has no inverse. The
+    one-step estimator takes its slopes there.
     """
     units, off_diagonal = sample.units if model.standardize else 1.0, ~np.eye(sample.p, dtype=bool)
     cov, precision, pilot = sample.covariance / units, precision * units, None
     if model.shape == "adaptive" and sample.is_invertible:
         pilot = inverted(cov)
-    elif model.shape == "adaptive":
+    elif model.shape == "adaptive" or (model.one_step and penalty):
         pilot = np.nan * cov if lasso is None else lasso * units
         if not (ruling := judge_precision(cov, pilot, penalty * off_diagonal, tol)).passed:
             return dataclasses.replace(ruling, remark="has a pilot that is not the lasso")
     form = model.shape, penalty, settings.concavity(model), pilot
-    slopes = np.where(off_diagonal, penalties.slope(precision, *form), 0.0)
+    at = pilot if model.one_step and pilot is not None else precision
+    slopes = np.where(off_diagonal, penalties.slope(at, *form), 0.0)
     if not (ruling := judge_precision(cov, precision, slopes, tol)).measures:
         return ruling
     loss = np.sum(cov * precision) - np.linalg.slogdet(precision)[1]

@@ -195,6 +195,10 @@ REFERENCES = {
         "for high-dimensional undirected graph estimation in R. Journal of Machine Learning "
         "Research 13, 1059–1062."
     ),
+    "Zou and Li 2008": (
+        "Zou, H. and Li, R. (2008). One-step sparse estimates in nonconcave penalized likelihood "
+        "models. Annals of Statistics 36, 1509–1533."
+    ),
 }
 
 

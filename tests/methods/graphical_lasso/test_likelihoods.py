@@ -45,6 +45,29 @@ def test_reweighting_lowers_the_objective_of_the_lasso_it_starts_from(chain, sha
     assert after.measures["objective"] < before.measures["objective"]
 
 
+def test_one_step_is_the_lasso_weighted_at_the_lasso(chain):
+    fit, iterated = (wb.PenalizedPrecision(0.15, one_step=one).fit(chain) for one in (True, False))
+    lasso = np.abs(wb.GraphicalLasso(0.15, tol=1e-10).fit(chain).precision * fit.data.units)
+    weighted = wb.GraphicalLasso(np.clip((3.7 * 0.15 - lasso) / 2.7, 0, 0.15)).fit(chain)
+
+    np.testing.assert_allclose(fit.precision, weighted.precision, atol=1e-5)
+    assert ruling_on(fit).passed
+    assert not ruling_on(iterated, fit.model).passed
+    assert not ruling_on(fit, iterated.model).passed
+    assert "Zou, H. and Li, R. (2008)" in wb.methods_paragraph(fit)
+    with pytest.raises(wb.InputError, match="one_step belongs to the shapes"):
+        wb.PenalizedPrecision(shape="lasso", one_step=True)
+
+
+@pytest.mark.needs_r("glasso")
+@pytest.mark.parametrize(
+    "settings",
+    [{"penalty": 0.15}, {"penalty": 0}, {"penalty": wb.BIC(grid_size=4), "shape": "mcp"}],
+)
+def test_one_step_agrees_with_glasso(chain, settings):
+    assert_agrees(wb.PenalizedPrecision(**settings, one_step=True), chain, strict=True)
+
+
 def test_a_bounded_penalty_on_duplicate_columns_is_refused(chain):
     with pytest.raises(wb.InputError, match="does not keep the precision finite"):
         wb.PenalizedPrecision(0.2).fit(chain.assign(copy=chain["x2"]))

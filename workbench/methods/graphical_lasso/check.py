@@ -163,13 +163,14 @@ class GraphicalLassoCheck(PrecisionCheck[GraphicalLasso, PrecisionFit]):
 class PenalizedPrecisionCheck(PrecisionCheck[PenalizedPrecision, ReweightedFit]):
     def judge(self, fit: ReweightedFit, ours: ReweightedFit) -> Ruling:
         model, pilot = self.model, fit.pilot
-        if pilot is None and model.shape == "adaptive":
+        if pilot is None and (model.shape == "adaptive" or model.one_step):
             pilot = model.fit(ours.data).pilot
         problem = model, model.penalty_on(ours.data), sample_of(ours.data)
         return judge_shaped(*problem, fit.precision, pilot, self.tol_of(fit))
 
     def explain(self, ours: ReweightedFit, theirs: ReweightedFit) -> Cause | None:
-        if ours.data.p > MOST_TRACKED and self.judge(theirs, ours).passed:
+        has_momentum = ours.data.p > MOST_TRACKED and not self.model.one_step
+        if has_momentum and self.judge(theirs, ours).passed:
             # At so fine a tolerance the native steps get no momentum, and are R's own.
             plain = self.at_tol(self.model.tol * 1e-4).fit(ours.data).replaced(model=self.model)
             if self.matches(plain, theirs):

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
@@ -14,11 +14,12 @@ from workbench.core.result import Convergence
 from workbench.core.tuning.tunable import Penalty, TooDense, Tunable
 from workbench.data.base import Data
 from workbench.data.square import matrix_over
-from workbench.errors import ConvergenceError
+from workbench.errors import ConvergenceError, InputError
 from workbench.kernels.penalties import Shape, penalty_slope
 from workbench.methods.graphical_lasso.path import batches
 from workbench.methods.graphical_lasso.reweighted_solver import reweighted_lasso
 from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
+from workbench.methods.graphical_lasso.tracking import Optimum
 from workbench.methods.penalized import in_r as reweighted
 from workbench.methods.penalized.rules import GRAPH_RULES, Automatic
 from workbench.methods.penalized.shaped import (
@@ -34,7 +35,7 @@ from workbench.runtime.threads import thread_map
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ReweightedFit(PrecisionFit):
-    """An adaptive fit whose pilot was the graphical lasso keeps that precision as `pilot`."""
+    """An adaptive or one-step fit keeps the graphical lasso that set its weights as `pilot`."""
 
     pilot: Matrix | None = None
 
@@ -55,6 +56,9 @@ class PenalizedPrecision(Tunable[ReweightedFit]):
         there is none.
     concavity : float, optional
         SCAD's a, above 2 and by default 3.7, or MCP's gamma, above 1 and by default 3.
+    one_step : bool
+        Whether to solve only one lasso, weighted by the slopes of a concave P at the graphical
+        lasso (Zou and Li 2008). That is quicker, and is another estimator, whose graph can differ.
     standardize : bool
         Whether S is the correlation matrix. Results are in the input's units either way.
     tol : float
@@ -70,6 +74,7 @@ class PenalizedPrecision(Tunable[ReweightedFit]):
     _: KW_ONLY
     shape: Shape = "scad"
     concavity: float | None = None
+    one_step: bool = False
     standardize: bool = True
     tol: ShapedTolerance = 1e-6
     max_iter: Count = 10_000
@@ -77,6 +82,10 @@ class PenalizedPrecision(Tunable[ReweightedFit]):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.shaping.require_suited_to(self.penalty)
+        if self.one_step and self.shape in ("lasso", "adaptive"):
+            raise InputError(
+                f"one_step belongs to the shapes 'scad', 'mcp' and 'hard', not to {self.shape!r}"
+            )
 
     @property
     def shaping(self) -> Shaping:
@@ -124,27 +133,40 @@ class PenalizedPrecision(Tunable[ReweightedFit]):
             # glasso can run without end where there is no estimate.
             self._native(data, seed)
         penalty, plain = self.penalty_on(data), self.shaping.has_plain_pilot(data)
-        asked = data.correlation, self.penalty_scale(data), self.shaping.for_r(penalty, plain)
+        shaping = replace(self.shaping, max_iter=1) if self.one_step else self.shaping
+        asked = data.correlation, self.penalty_scale(data), shaping.for_r(penalty, plain)
         precision, first = reweighted.fit_precision(*asked)
-        pilot = first if self.shape == "adaptive" and not plain else None
+        pilot = first if self._has_pilot and not plain else None
         return self._as_fit(data, penalty, precision, pilot, Convergence())
+
+    @property
+    def _has_pilot(self) -> bool:
+        """Whether one earlier estimate fixes the weights."""
+        return self.shape == "adaptive" or self.one_step
 
     def _convex_stage(
         self, data: Data, penalty: float, pilot: Matrix | None, start: Solution | None
     ) -> Solution:
         shape: Shape = "lasso" if pilot is None else "adaptive"
         weights = self._slopes(data, penalty, shape, pilot, data.correlation)
-        is_pilot = self.shape == "adaptive" and pilot is None
+        is_pilot = self._has_pilot and pilot is None
         tol = max(self.tol * PILOT_ACCURACY, 1e-12) if is_pilot else self.tol
+        return self._lasso(data, weights, tol, start)
+
+    def _lasso(self, data: Data, weights: Matrix, tol: float, start: Solution | None) -> Solution:
         return graphical_lasso(
             data.correlation, weights, tol=tol, max_sweeps=self.max_iter, start=start
         )
 
     def _reweighted(self, data: Data, penalty: float, lasso: Solution) -> ReweightedFit:
-        pilot = lasso.precision() if self.shape == "adaptive" else None
+        pilot = lasso.precision() if self._has_pilot else None
         slopes = functools.partial(self._slopes, data, penalty, self.shape, pilot)
         try:
-            found = reweighted_lasso(data.correlation, slopes, lasso, self.tol, self.max_iter)
+            if pilot is None:
+                found = reweighted_lasso(data.correlation, slopes, lasso, self.tol, self.max_iter)
+            else:
+                final = self._lasso(data, slopes(pilot), self.tol, lasso)
+                found = Optimum(final.precision(), final.sweeps, final.residual)
         except ConvergenceError as error:
             if data.is_invertible:
                 raise

@@ -40,8 +40,14 @@ def _max_det(model: MaxDet, _: Fit) -> Description:
 
 @describes(PenalizedPrecision)
 def _shaped(model: PenalizedPrecision, _: Fit) -> Description:
-    return Description(
+    method = (
         f"{_MODEL} by maximum likelihood with {penalty_of(model.shape, model.concavity)} on the "
-        "off-diagonal entries of the precision matrix (Fan, Feng and Wu 2009).",
-        basis=basis(model.standardize),
+        "off-diagonal entries of the precision matrix (Fan, Feng and Wu 2009)."
     )
+    step = ""
+    if model.one_step:
+        step = (
+            "We used the one-step estimator, which replaces the penalty by its tangent at the "
+            "graphical lasso (Zou and Li 2008)."
+        )
+    return Description(sentences(method, step), basis=basis(model.standardize))
