@@ -23,6 +23,7 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
+from benchmarks.r_tables import r_table
 
 HALVES = {
     "developed": (
@@ -40,12 +41,6 @@ HALVES = {
 RESAMPLED = ("MASS::crabs", "datasets::swiss", "MASS::Boston", "psych::bfi")
 _MOST_RESAMPLED_ROWS, _REFITS, _REFITS_IN_R, _ROUNDS, _CALLS = 400, 1000, 200, 5, 10
 
-_TABLE = """
-found <- new.env()
-data(list = item, package = package, envir = found)
-x <- as.matrix(na.omit(Filter(is.numeric, as.data.frame(found[[item]]))))
-list(values = unname(x) * 1, names = colnames(x))
-"""
 # Each round has `calls` networks, of the given shares of the rows in turn.
 _LOOP = """
 network <- function(rows) qgraph::EBICglasso(cor(rows), nrow(rows), verbose = FALSE)
@@ -59,12 +54,6 @@ min(replicate(rounds, {
 })) / calls
 """
 _FIRST_IN_R = "x <- read.csv('table.csv'); x <- qgraph::EBICglasso(cor(x), nrow(x))"
-
-
-def table_named(name: str) -> pd.DataFrame:
-    package, item = name.split("::")
-    answer = wb.run_r(_TABLE, package=package, item=item)
-    return pd.DataFrame(answer["values"], columns=list(answer["names"]))
 
 
 class Race:
@@ -97,7 +86,7 @@ def single_fits(race: Race, half: str) -> None:
     print(f"\n| {half} | Size | Ours, ms | Of that, reading | R, ms | Ratio |\n|{'---|' * 6}")
     ratios = []
     for name in HALVES[half]:
-        table = table_named(name)
+        table = r_table(name)
         ours, reading = (
             race.ours(lambda call=call, table=table: call(table), _ROUNDS, _CALLS)
             for call in (wb.GraphicalLasso().fit, wb.Observations)
@@ -111,9 +100,9 @@ def single_fits(race: Race, half: str) -> None:
 
 def resampling(race: Race) -> None:
     print(f"\n| {_REFITS:,} refits | Method | Ours, s | R's loop, s | Ratio |\n|{'---|' * 5}")
-    wb.Stability(replicates=2).fit(table_named(RESAMPLED[0]))
+    wb.Stability(replicates=2).fit(r_table(RESAMPLED[0]))
     for name in RESAMPLED:
-        table = table_named(name).iloc[:_MOST_RESAMPLED_ROWS]
+        table = r_table(name).iloc[:_MOST_RESAMPLED_ROWS]
         halves = wb.Grouped(table, np.arange(len(table)) % 2)
         for model, data, shares in (
             (wb.Stability(replicates=_REFITS), table, np.linspace(0.25, 0.95, 10).tolist()),

@@ -1,7 +1,8 @@
 """`python -m benchmarks.catalogue`: every method at its defaults, from the worst gap to the best.
 
 The gap is our time over that of the fastest peer. Peers keep their own accuracy, and the time of an
-R backend includes passing the data. Times are wall seconds; a quick call gets the best of several.
+R backend includes passing the data. On a nearly collinear table, the same call on easy data of that
+size is a peer too. Times are wall seconds; a quick call gets the best of several.
 """
 
 import argparse
@@ -39,15 +40,16 @@ class Outcome(NamedTuple):
 
 
 def measure(row: Row, ours: Checkout, other: Checkout | None, root: Path, limit: float) -> Outcome:
-    (folder := root / fingerprint(row.table)).mkdir(exist_ok=True)
-
-    def timed(checkout: Checkout | None, call: Python | Command | None) -> Timing | None:
+    def timed(
+        checkout: Checkout | None, call: Python | Command | None, table: str = row.table
+    ) -> Timing | None:
         if checkout is None or call is None:
             return None
+        (folder := root / fingerprint(table)).mkdir(exist_ok=True)
         words = " ".join(call.words) if isinstance(call, Command) else "table.pickle"
         for name in tables.FILES:
             if name in words and not (folder / name).exists():
-                tables.write(row.table, folder / name)
+                tables.write(table, folder / name)
         timing = checkout.time(call, folder, limit)
         if row.huge:
             checkout.close()
@@ -59,6 +61,8 @@ def measure(row: Row, ours: Checkout, other: Checkout | None, root: Path, limit:
     if own.seconds is None:
         return Outcome(row, own, None, None, {})
     peers = {name: timed(ours, call) for name, call in row.peers.items()}
+    if row.table.endswith(tables.SIZES["collinear"]):
+        peers["easy data"] = timed(ours, row.call, tables.easy_like(row.table))
     return Outcome(row, own, timed(ours, row.command), timed(other, row.call), peers)
 
 
@@ -110,6 +114,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="that list, without its largest rows")
     parser.add_argument("--method", nargs="+", default=[""], help="parts of the calls' names")
     parser.add_argument("--size", nargs="+", choices=tables.SIZES, default=list(tables.SIZES))
+    parser.add_argument("--alone", action="store_true", help="no other program or command line")
     parser.add_argument("--beside", type=Path, help="another checkout of the workbench")
     parser.add_argument("--colon", type=Path, help="the colon expression data, 62 by 2,000")
     parser.add_argument(
@@ -121,7 +126,7 @@ def main() -> None:
     listed = options.listed or options.quick
     parts = [part.replace("-", "").lower() for part in options.method]
     rows = [
-        row
+        row._replace(peers={}, command=None) if options.alone else row
         for row in (listed_rows(options.colon) if listed else catalogue_rows(options.size))
         if any(part in row.name.replace("-", "").lower() for part in parts)
         and not (options.quick and row.huge)

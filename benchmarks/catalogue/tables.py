@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
+from benchmarks.r_tables import r_table
 
 SIZES = {
     "small": ("marks", "scale-free 100x10"),
+    "collinear": ("MASS::crabs", "MASS::UScrime"),
     "middling": ("bfi", "scale-free 400x100"),
     "large": ("stocks", "scale-free 2000x1000"),
 }
@@ -40,16 +42,24 @@ _GENERATORS = {
 
 @functools.lru_cache(maxsize=8)
 def table_named(name: str) -> pd.DataFrame:
-    """An example, a file, "GENERATOR ROWSxCOLUMNS", or "binary" and one of those."""
+    """An example, a file, "PACKAGE::TABLE" or "GENERATOR ROWSxCOLUMNS", perhaps after "binary"."""
     kind, _, rest = name.partition(" ")
     if kind == "binary":
         table = table_named(rest)
         return (table.rank(pct=True) > 0.5).astype(int)
     if kind in _GENERATORS:
         table = pd.DataFrame(_GENERATORS[kind](*map(int, rest.split("x"))))
+    elif "::" in name:
+        table = r_table(name)
     else:
         table = wb.read_table(name) if Path(name).is_file() else wb.load_example(name).dropna()
     return table.set_axis([f"v{j}" for j in range(table.shape[1])], axis=1).reset_index(drop=True)
+
+
+def easy_like(name: str) -> str:
+    """Well-conditioned data of the same size."""
+    n, p = table_named(name).shape
+    return f"{'binary ' if name.startswith('binary') else ''}chain {n}x{p}"
 
 
 def write(name: str, path: Path) -> None:
