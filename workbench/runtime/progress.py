@@ -18,13 +18,21 @@ _LONG_SECONDS = 90
 
 def progress_bar(label: str, total: int) -> Any:
     """A tqdm bar: use it in `with`, and call its `update(steps)`."""
-    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     # Where it is not passed, TQDM_DISABLE decides.
-    unwatched = {} if watched else {"disable": True}
+    unwatched = {} if _is_watched() else {"disable": True}
     return tqdm(desc=label, total=total, delay=_PATIENCE_SECONDS, leave=False, **unwatched)
 
 
+def _is_watched() -> bool:
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
+
+
 def track(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
+    # Even a hidden bar costs more than a step of a small search.
+    return _with_bar(items, label, total) if _is_watched() else iter(items)
+
+
+def _with_bar(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
     with progress_bar(label, total) as bar:
         for item in items:
             yield item
