@@ -31,11 +31,21 @@ def test_a_path_goes_on_to_a_penalty_of_zero(chain):
     np.testing.assert_allclose(last.covariance, chain.cov(ddof=0))
 
 
-@pytest.mark.parametrize("table", [chain_table(), one_factor_table(400, 5), chain_table(300, 20)])
+@pytest.mark.parametrize(
+    "table",
+    [
+        chain_table(),
+        chain_table(30, 20),
+        one_factor_table(400, 5),
+        wide_table(),
+        heavy_tailed_noise(np.random.default_rng(0), 500, 10),
+    ],
+)
 @pytest.mark.parametrize(
     "model",
     [
         wb.GraphicalLasso(),
+        wb.GraphicalLasso(wb.ChanceLevel(0.1)),
         wb.GraphicalLasso(0.1, penalize_diagonal=True),
         wb.GraphicalLasso(wb.BIC(), standardize=False, zeros=[(0, 1)]),
         wb.GraphicalLasso(wb.EBIC(1, grid_size=7, grid_ratio=0.5)),
@@ -49,15 +59,13 @@ def test_the_bare_network_is_that_of_the_full_fit(model, table):
 
 
 @pytest.mark.parametrize(
-    ("model", "table"),
+    "model",
     [
-        (wb.GraphicalLasso(), wide_table()),
-        (wb.GraphicalLasso(), heavy_tailed_noise(np.random.default_rng(0), 500, 10)),
-        (wb.GraphicalLasso(wb.EBIC(threshold=True)), chain_table()),
-        (wb.GraphicalLasso(wb.CrossValidation()), chain_table()),
-        (wb.GraphicalLasso(0), chain_table()),
-        (wb.PenalizedPrecision(0.1), chain_table()),
+        wb.GraphicalLasso(wb.EBIC(threshold=True)),
+        wb.GraphicalLasso(wb.CrossValidation()),
+        wb.GraphicalLasso(0),
+        wb.PenalizedPrecision(0.1),
     ],
 )
-def test_other_questions_need_the_full_fit(model, table):
-    assert bare_network(model, wb.Observations(table)) is None
+def test_other_questions_need_the_full_fit(model, chain):
+    assert bare_network(model, wb.Observations(chain)) is None

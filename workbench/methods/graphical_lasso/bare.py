@@ -6,17 +6,19 @@ much as the solver, and hold the GIL meanwhile. The numbers here are those of th
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from workbench.arrays import Mask, Matrix, outer
 from workbench.core.estimator import Estimator, Fit
 from workbench.core.result import NATIVE
+from workbench.core.tuning.chance import Chance
 from workbench.core.tuning.information import BIC, EBIC
 from workbench.data.base import Data
 from workbench.methods.graphical_lasso.model import GraphicalLasso
 from workbench.methods.graphical_lasso.tracking import EDGES, LOSS, MOST_FROM_COLD, polished
-from workbench.methods.penalized.rules import Automatic
+from workbench.methods.penalized.rules import Automatic, ChanceLevel
 
 
 def bare_network(model: Estimator[Fit], data: Data) -> Matrix | None:
@@ -26,25 +28,40 @@ def bare_network(model: Estimator[Fit], data: Data) -> Matrix | None:
     """
     if type(model) is not GraphicalLasso or model.cutoff or not 2 <= data.p <= MOST_FROM_COLD:
         return None
-    if not (penalty := _penalty(model, data)):
+    solved = functools.cache(functools.partial(_solved, model, data))
+    if not (penalty := _penalty(model, data, solved)) or (precision := solved(penalty)) is None:
         return None
-    limits = model.weights(data, penalty) / (1.0 if model.standardize else data.units)
-    if (found := polished(data.correlation, limits, None, 0.9 * model.tol, model.max_iter)) is None:
-        return None
-    partial = 0.0 - found.precision * outer(1 / np.sqrt(found.precision.diagonal()))
+    partial = 0.0 - precision * outer(1 / np.sqrt(precision.diagonal()))
     return np.where(_above_diagonal(data.p), partial, 0.0)
 
 
-def _penalty(model: GraphicalLasso, data: Data) -> float | None:
+def _solved(model: GraphicalLasso, data: Data, penalty: float) -> Matrix | None:
+    limits = model.weights(data, penalty) / (1.0 if model.standardize else data.units)
+    found = polished(data.correlation, limits, None, 0.9 * model.tol, model.max_iter)
+    return None if found is None else found.precision
+
+
+def _penalty(
+    model: GraphicalLasso, data: Data, solved: Callable[[float], Matrix | None]
+) -> float | None:
+    """The number that the model's rule chooses, if it is one of the rules known here."""
+
+    def edges_at(penalty: float) -> int:
+        if (precision := solved(penalty)) is None:
+            return model.at(penalty).fit(data).edge_count
+        return int(np.count_nonzero(precision) - data.p) // 2
+
     rule = model.penalty
-    if isinstance(rule, float):
-        return rule
-    if not isinstance(rule, EBIC) or type(rule) not in (EBIC, BIC, Automatic) or rule.threshold:
-        return None
-    if not isinstance(rule, Automatic):
+    if type(rule) is Automatic:
+        by_ebic = functools.cache(functools.partial(_by_ebic, model, rule, data))
+        if not rule.reason_to_give_way(model, data, by_ebic, edges_at):
+            return by_ebic()
+        rule = ChanceLevel()
+    if type(rule) is ChanceLevel:
+        return Chance.of(data, model.penalty_scale(data), rule.false_edges).level()
+    if isinstance(rule, EBIC) and type(rule) in (EBIC, BIC) and not rule.threshold:
         return _by_ebic(model, rule, data)
-    by_ebic = functools.cache(lambda: _by_ebic(model, rule, data))
-    return None if rule.reason_to_give_way(model, data, by_ebic) else by_ebic()
+    return rule if isinstance(rule, float) else None
 
 
 def _by_ebic(model: GraphicalLasso, rule: EBIC, data: Data) -> float:

@@ -72,7 +72,10 @@ class Automatic(EBIC):
             used = BIC(**grid) if n >= _ROWS_FOR_BIC * data.p else EBIC(self.gamma, **grid)
             return used.choose(dataclasses.replace(search, rule=used))
         by_ebic = functools.cache(functools.partial(super().choose, search))
-        if not (why := self.reason_to_give_way(model, data, lambda: by_ebic().penalty)):
+        why = self.reason_to_give_way(
+            model, data, lambda: by_ebic().penalty, lambda at: model.at(at).fit(data).edge_count
+        )
+        if not why:
             return by_ebic()
         note = (
             f"{why}. So the penalty is the correlation that about one pair would exceed by chance. "
@@ -91,10 +94,15 @@ class Automatic(EBIC):
         return super().price(search) * max(map(tail_factor, samples))
 
     @staticmethod
-    def reason_to_give_way(model: Tunable[Any], data: Data, by_ebic: Callable[[], float]) -> str:
+    def reason_to_give_way(
+        model: Tunable[Any],
+        data: Data,
+        by_ebic: Callable[[], float],
+        edges_at: Callable[[float], int],
+    ) -> str:
         """Why EBIC should not choose a graph's one penalty; empty if it should.
 
-        `by_ebic` gives EBIC's choice, and is called only if that matters.
+        `by_ebic` gives EBIC's choice and `edges_at` a penalty's count of edges, each if needed.
         """
         if (n := data.require_n("choosing a penalty")) > data.p:
             refuse_totals(data, copies=True, otherwise="state the penalty")
@@ -110,7 +118,7 @@ class Automatic(EBIC):
             )
         if (penalty := by_ebic()) <= (level := Chance.of(data, model.penalty_scale(data)).level()):
             return ""
-        kept, clear = (model.at(at).fit(data).edge_count for at in (penalty, level))
+        kept, clear = edges_at(penalty), edges_at(level)
         if clear < _CLEARLY_MORE_THAN_CHANCE or 2 * kept >= clear:
             return ""
         return f"EBIC keeps only {kept:,} of the {clear:,} edges that stand out from chance"
