@@ -39,6 +39,9 @@ Constants = Literal["exact", "calibrated", "closed-form"]
 _CALIBRATION_RATE = 0.05
 _SWEEPS_PER_CALIBRATION = 3
 _MOST_SWAPS = 2
+# Exact prior draws can make a sweep far slower than its cost says, and Ctrl-C waits for the call.
+_SWEEPS_PER_CALL = 32
+_NO_SUM = np.empty((0, 0))
 
 
 class StructureChain:
@@ -71,32 +74,29 @@ class StructureChain:
         self._clusters = tight_clusters(self.scale)[: 0 if constants == "exact" else None]
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
-        for row in trace:
-            row[:] = self.sweep(sums["edge_probability"])
-            np.add(sums["precision"], self.precision, out=sums["precision"])
+        self._run(sums["edge_probability"], sums["precision"], trace)
 
     def sweep(self, probability_sum: Matrix) -> tuple[int, float]:
         """Returns the number of edges and the log determinant."""
+        self._run(probability_sum, _NO_SUM, trace := np.empty((1, 2)))
+        return int(trace[0, 0]), trace[0, 1]
+
+    def _run(self, probability_sum: Matrix, precision_sum: Matrix, trace: Matrix) -> None:
+        """On a few variables a call costs more than a sweep, so each call makes several."""
         shared = (self.rng, self.graph, self.prior, self._tableau, self._work)
-        if self._constants == "calibrated" and not self._sweeps % _SWEEPS_PER_CALIBRATION:
-            _calibrate(*shared, *self._shadow, self._identity)
-        self._sweeps += 1
-        edges, log_determinant = _sweep(
-            *shared,
-            self.precision,
-            self.covariance,
-            self.b,
-            self.scale,
-            self._clusters,
-            self._constants == "exact",
-            probability_sum,
-        )
-        if edges < 0:
-            raise InputError(
-                "the chain met a graph too large and dense for exact prior draws; use "
-                'constants="calibrated", or a smaller edge_prior'
-            )
-        return edges, log_determinant
+        while count := min(len(trace), _SWEEPS_PER_CALL):
+            if self._constants == "calibrated":
+                if not (since := self._sweeps % _SWEEPS_PER_CALIBRATION):
+                    _calibrate(*shared, *self._shadow, self._identity)
+                count = min(count, _SWEEPS_PER_CALIBRATION - since)
+            state = self.precision, self.covariance, self.b, self.scale, self._clusters
+            records = probability_sum, precision_sum, trace[:count]
+            self._sweeps, trace = self._sweeps + count, trace[count:]
+            if not _sweeps(*shared, *state, self._constants == "exact", *records):
+                raise InputError(
+                    "the chain met a graph too large and dense for exact prior draws; use "
+                    'constants="calibrated", or a smaller edge_prior'
+                )
 
     def current(self) -> Mapping[str, Array]:
         return {"precision": self.precision, "adjacency": self.graph}
@@ -111,7 +111,7 @@ def starting_graph(edge_prior: Matrix, rng: np.random.Generator) -> Mask:
 
 
 @kernel
-def _sweep(
+def _sweeps(
     rng: np.random.Generator,
     graph: Mask,
     prior: Prior,
@@ -124,36 +124,34 @@ def _sweep(
     clusters: Indices,
     exchange: bool,
     probability_sum: Matrix,
-) -> tuple[int, float]:
-    """The number of edges is -1 if the exchange step found no draw."""
-    p, ends = len(graph), 0
-    redraw_clusters(rng, graph, prior, tableau, work, precision, covariance, b, scale, clusters)
-    redraw_strong_edges(rng, precision, covariance, graph, b, scale)
-    for j in range(p):
-        count = open_column(graph, tableau, work, covariance, scale, j)
-        # A swap has no exchange step.
-        for _ in range(0 if exchange else min(count, _MOST_SWAPS)):
-            swap_neighbour(rng, graph, prior, tableau, work, covariance, scale[j, j], j, count)
-        count = draw_edges(
-            rng,
-            graph,
-            prior,
-            tableau,
-            work,
-            covariance,
-            scale[j, j],
-            j,
-            count,
-            exchange,
-            probability_sum,
-        )
-        if count < 0:
-            return -1, math.nan
-        _close_column(rng, tableau, work, precision, covariance, b, scale, j, count)
-    for j in range(p):
-        for i in range(p):
-            ends += graph[j, i]
-    return ends // 2, invert(precision, covariance, work.square)
+    precision_sum: Matrix,
+    trace: Matrix,
+) -> bool:
+    """Make a sweep for each row of `trace`. False if the exchange step found no draw."""
+    p = len(graph)
+    for row in range(len(trace)):
+        redraw_clusters(rng, graph, prior, tableau, work, precision, covariance, b, scale, clusters)
+        redraw_strong_edges(rng, precision, covariance, graph, b, scale)
+        for j in range(p):
+            count, rate = open_column(graph, tableau, work, covariance, scale, j), scale[j, j]
+            # A swap has no exchange step.
+            for _ in range(0 if exchange else min(count, _MOST_SWAPS)):
+                swap_neighbour(rng, graph, prior, tableau, work, covariance, rate, j, count)
+            count = draw_edges(
+                rng, graph, prior, tableau, work, covariance, rate, j, count, exchange,
+                probability_sum,
+            )  # fmt: skip
+            if count < 0:
+                return False
+            _close_column(rng, tableau, work, precision, covariance, b, scale, j, count)
+        ends = 0
+        for j in range(p):
+            for i in range(p):
+                ends += graph[j, i]
+            for i in range(len(precision_sum)):
+                precision_sum[j, i] += precision[j, i]
+        trace[row, 0], trace[row, 1] = ends // 2, invert(precision, covariance, work.square)
+    return True
 
 
 @kernel
