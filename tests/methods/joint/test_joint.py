@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy
-from samples import ar_rows, chain_table
+from samples import ar_rows, chain_table, one_factor_table
 
 import workbench as wb
 from workbench.methods.joint.proximal import entry_buffers, solve_entry
@@ -64,6 +64,13 @@ def test_fusing_one_entry_matches_the_least_squares_dual(seed):
     terms, root = np.vstack([lasso * np.eye(5), joint * np.array(steps)]).T, entry.curvature**0.5
     dual = scipy.optimize.lsq_linear(terms / root[:, None], entry.pull / root, (-1, 1), "bvls").x
     np.testing.assert_allclose(entry.value, (entry.pull - terms @ dual) / root**2, atol=1e-9)
+
+
+def test_nearly_collinear_groups_are_fused_in_few_sweeps():
+    model = wb.JointGraphicalLasso(0.005, 0.2, max_iter=80)
+    fit = model.fit(wb.Grouped(one_factor_table(200, 6), np.arange(200) % 2))
+
+    assert ruling(model, fit).error <= fit.convergence.residual + 1e-12 <= 1e-6
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -24,6 +24,8 @@ _MOST_PASSES = 100_000
 # A column is solved to this share of the last sweep's change, and of W's least eigenvalue.
 _INNER = 0.02
 _ROUNDING = 1e-15
+# A solve that outlasts the quick sweeps leaps ahead after every few, if its states are small.
+_QUICK_SWEEPS, _MEMORY, _MOST_REMEMBERED = 8, 6, 10**5
 
 
 class Problem(NamedTuple):
@@ -64,8 +66,14 @@ def _solve_block(problem: Problem, tol: float, max_sweeps: int) -> tuple[Array, 
     least = share if share > 0.01 else np.linalg.eigvalsh(dual / units)[:, 0].min()
     finest = max(1e-3 * tol * least, _ROUNDING)
     entry, change, due = entry_buffers(len(weights)), 1.0, tol
+    history: list[Array] = []
     for sweep in range(1, max_sweeps + 1):
         checkpoint()
+        if sweep > _QUICK_SWEEPS and dual.size <= _MOST_REMEMBERED:
+            history.append(np.stack([dual, precisions]))
+        if len(history) > _MEMORY:
+            dual, precisions = _extrapolated(np.array(history), units)
+            history = [np.stack([dual, precisions])]
         inner = max(_INNER * min(change, least), finest)
         change = _sweep(problem, scales, dual, precisions, inner, entry)
         if not np.isfinite(change):
@@ -80,6 +88,21 @@ def _solve_block(problem: Problem, tol: float, max_sweeps: int) -> tuple[Array, 
         f"the joint graphical lasso did not reach tol={tol:g} in {sweep:,} sweeps; raise the "
         "penalty, tol or max_iter"
     )
+
+
+def _extrapolated(history: Array, units: Array) -> Array:
+    """The mixture of the last states (W, K) whose moves in W most nearly cancel (Anderson 1965).
+
+    It is the last state if that mixture would take any W more than half way to being singular.
+    """
+    moves = np.diff(history[:, 0] / units, axis=0).reshape(len(history) - 1, -1)
+    shares = np.linalg.lstsq((moves[-1] - moves[:-1]).T, moves[-1], rcond=1e-8)[0]
+    last: Array = history[-1]
+    mixed: Array = last + np.tensordot(shares, history[1:-1] - last, 1)
+    # The product may round an entry and its mirror image differently.
+    mixed = (mixed + mixed.mT) / 2
+    is_safe = np.linalg.eigvalsh((mixed[0] - last[0] / 2) / units).min() > 0
+    return mixed if is_safe and np.einsum("gii->gi", mixed[1]).min() > 0 else last
 
 
 def _gap(precisions: Array, dual: Array) -> float:
