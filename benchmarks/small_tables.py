@@ -117,7 +117,7 @@ def resampling(race: Race) -> None:
 def first_fits(race: Race) -> None:
     print(f"\n| With nothing compiled | First, s | Second, s | R, s | Ratio |\n|{'---|' * 5}")
     marks, bfi = wb.load_example("marks"), wb.load_example("bfi").dropna()
-    wide = wb.ScaleFreeDesign(100).sample(200, seed=1).to_frame()
+    wide = pd.DataFrame(wb.ScaleFreeDesign(100).sample(200, seed=1).values).add_prefix("v")
     for label, table, options in (
         ("The marks", marks, []),
         ("bfi", bfi, []),
