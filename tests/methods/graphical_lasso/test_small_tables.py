@@ -26,6 +26,12 @@ def test_newtons_method_solves_nearly_collinear_paths_by_itself(data, monkeypatc
         assert judge_precision(data.correlation, fit.precision * data.units, weights, 1e-6).passed
 
 
+def test_the_deviance_stays_accurate_where_the_precision_is_large():
+    data, rule = collinear(50, 5, 2, 0.003), wb.EBIC(grid=np.geomspace(1, 1e-5, 60))
+    usual, exact = (wb.GraphicalLasso(rule, tol=tol).fit(data).tuning for tol in (1e-6, 1e-10))
+    np.testing.assert_allclose(usual.deviance, exact.deviance, rtol=0, atol=0.01)
+
+
 def test_a_path_goes_on_to_a_penalty_of_zero(chain):
     *_, last = wb.GraphicalLasso().path(chain, [0.3, 0.1, 0])
     np.testing.assert_allclose(last.covariance, chain.cov(ddof=0))

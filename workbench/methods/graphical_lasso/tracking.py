@@ -30,6 +30,9 @@ _FAR, _WORST_SHARE = 0.03, 0.3
 # Where there is no optimum, K grows without end while the residual falls like 1 / tr K. So their
 # product must be small too.
 _SETTLED = 0.01
+# The residual moves the loss in proportion to K. So beyond this mean diagonal it must be smaller
+# in that proportion, as far as rounding allows.
+_LARGE_DIAGONAL = 10
 # After this many steps one more costs little, and leaves the answer far within the tolerance.
 _LONG_SOLVE, _FINER = 4, 0.01
 _SHORTEST_STEP, _ROUNDING = 1e-3, 1e-14
@@ -163,7 +166,8 @@ def _minimize(
             entries += k[e] != 0.0
         for e in range(len(k)):
             residual = max(residual, abs(pull[e]))
-        goal = min(tol, _SETTLED / trace)
+        scaled = max(tol * _LARGE_DIAGONAL * p / trace, _ROUNDING * trace)
+        goal = min(tol, _SETTLED / trace, scaled)
         if _FINER * goal < residual <= goal and _LONG_SOLVE <= taken < most and not refined:
             goal, refined = _FINER * goal, True
         if residual <= goal:
