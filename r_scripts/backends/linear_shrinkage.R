@@ -9,13 +9,15 @@ toward_identity <- function(s, weight) {
   list(covariance = w * m * diag(p) + (1 - w) * s, shrinkage = w)
 }
 
-ledoit_wolf <- function(x) {
+ledoit_wolf <- function(x, used = TRUE) {
   n <- nrow(x)
-  toward_identity(crossprod(x) / n, function(unit, distance) {
-    z <- x / sqrt(mean(x^2))
+  some <- x[, used, drop = FALSE]
+  w <- toward_identity(crossprod(some) / n, function(unit, distance) {
+    z <- some / sqrt(mean(some^2))
     errors <- vapply(seq_len(n), function(k) sum((tcrossprod(z[k, ]) - unit)^2), 0)
     sum(errors) / n^2 / distance
-  })
+  })$shrinkage
+  toward_identity(crossprod(x) / n, function(unit, distance) w)
 }
 
 oas <- function(s, n, large_p) {

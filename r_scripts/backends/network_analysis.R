@@ -135,16 +135,32 @@ completed <- function(own, moved, everyone, ordinal, correlation, centre) {
   moved
 }
 
+# The log odds of the second group, by logistic regression with a slight ridge.
+log_odds <- function(rows, second, known_mean) {
+  x <- sweep(rows, 2, if (is.null(known_mean)) colMeans(rows, na.rm = TRUE) else known_mean)
+  x <- cbind(1, sweep(x, 2, sqrt(colMeans(x^2, na.rm = TRUE)), "/"))
+  x[is.na(x)] <- 0
+  slopes <- numeric(ncol(x))
+  for (step in 1:25) {
+    chance <- plogis(c(x %*% slopes))
+    curvature <- crossprod(x, x * chance * (1 - chance)) + diag(0.1, ncol(x))
+    slopes <- slopes + solve(curvature, c(crossprod(x, second - chance)) - 0.1 * slopes)
+  }
+  c(x %*% slopes)
+}
+
 permutations <- function(rows, second, count, paired, seed, by_ranks, rescale, known_mean, ordinal,
                          correlations, cases = seq_len(nrow(rows)), align = TRUE) {
   set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
   members <- list(which(!second), which(second))
+  odds <- if (align) numeric(nrow(rows)) else log_odds(rows, second, known_mean)
   splits <- lapply(seq_len(count), function(number) {
     if (paired) {
-      swap <- runif(sum(second)) < 0.5
+      swap <- runif(sum(second)) < plogis(odds[!second] - odds[second])
       list(ifelse(swap, members[[2]], members[[1]]), ifelse(swap, members[[1]], members[[2]]))
     } else {
-      first <- which(cases %in% order(runif(max(cases)))[seq_along(unique(cases[!second]))])
+      keys <- qlogis(runif(max(cases))) + c(rowsum(odds, cases))
+      first <- which(cases %in% order(keys)[seq_along(unique(cases[!second]))])
       list(first, setdiff(seq_len(nrow(rows)), first))
     }
   })

@@ -146,7 +146,9 @@ def test_groups_are_held_to_the_options_as_typed(model, forgetful, typed, monkey
     assert verdict() == "unchecked"
     if forgetful == "group":
         monkeypatch.setattr(
-            wb.Observations, "like", lambda self, rows: wb.Observations(rows, names=self.names)
+            wb.Observations,
+            "take",
+            lambda self, rows: wb.Observations(self.raw[rows], names=self.names),
         )
     else:
         monkeypatch.setattr(

@@ -159,6 +159,12 @@ class Estimator(Specification, Generic[F]):
                 f"{type(self).__name__} has no backend {backend!r}; it has {', '.join(methods)}"
             )
         checked, chosen = self.as_input(data), resolve_seed(seed)
+        rows = checked.pooled if isinstance(checked, Grouped) else checked
+        if self.reads_levels and getattr(rows, "adjustment", None):
+            raise InputError(
+                f"{type(self).__name__} reads categories or counts, and none are left once within "
+                "or covariates has removed means from them"
+            )
         if isinstance(checked, Grouped) and not self.joins_groups:
             return self.answered(lambda: self._each(checked, backend, chosen), backend, chosen)
         return self.answered(lambda: self.solve(checked, backend, chosen), backend, chosen)

@@ -68,10 +68,10 @@ def tail_inflation(data: Data) -> float:
     """How many times more than normal theory says the correlations vary, as the rows show."""
     if not isinstance(data, Observations) or data.is_latent or data.p < 2:
         return 1.0
-    some = data.centred()[:, :: math.ceil(data.p / _COLUMNS_SAMPLED)]
+    some, n = _evened(data.centred()[:, :: math.ceil(data.p / _COLUMNS_SAMPLED)], data)
     # A gap stands at its column's mean, which on average leaves the inflation as it is.
     some = np.nan_to_num(some) if data.has_gaps else some
-    by_chance = _STANDARD_ERRORS * math.sqrt(8 / (data.n * some.shape[1] * (some.shape[1] - 1)))
+    by_chance = _STANDARD_ERRORS * math.sqrt(8 / (n * some.shape[1] * (some.shape[1] - 1)))
     return found if (found := _common_inflation(some)) > 1 + by_chance else 1.0
 
 
@@ -79,11 +79,23 @@ def heavy_tailed_rows(data: Data) -> Matrix | None:
     """The standardised rows, if their tails plainly make correlations vary more than usual."""
     if not (isinstance(data, Observations) and data.has_plain_rows):
         return None
-    rows = data.standardized()
+    rows, n = _evened(data.standardized(), data)
     # Correlated columns repeat each other's evidence.
     overlap = float(np.mean(data.correlation**2)) * data.p
-    by_chance = _STANDARD_ERRORS * overlap * math.sqrt(8 / (data.n * data.p * (data.p - 1)))
+    by_chance = _STANDARD_ERRORS * overlap * math.sqrt(8 / (n * data.p * (data.p - 1)))
     return rows if _common_inflation(rows) > 1 + max(_LEAST_INFLATION, by_chance) else None
+
+
+def _evened(rows: Matrix, data: Observations) -> tuple[Matrix, float]:
+    """The rows with one variance, and how many independent ones they are worth.
+
+    Removing a mean shortens the rows of a person who has few, which would pass for heavy tails.
+    """
+    if not data.adjustment:
+        return rows, data.n
+    counts = np.bincount(data.adjustment.persons)[data.adjustment.persons]
+    left = (1 - 1 / counts)[counts > 1]
+    return rows[counts > 1] / np.sqrt(left)[:, None], float(left.sum())
 
 
 def variance_inflation(rows: Matrix, weights: Matrix) -> Matrix:

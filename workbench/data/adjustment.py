@@ -60,7 +60,7 @@ class Adjustment(Public):
         """In words."""
         means = f"the means within {self.within!r} ({self.person_count:,} levels)"
         parts = [means] if self.within else []
-        parts += [f"the linear effects of {listed(self.covariates, 30)}"] if self.covariates else []
+        parts += [f"the effects of {listed(self.covariates, 30)}"] if self.covariates else []
         return " and ".join(parts)
 
     def of_rows(self, rows: Indices) -> "Adjustment":

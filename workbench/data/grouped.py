@@ -51,9 +51,12 @@ class Grouped(Data):
     # The options as the user gave them, for the referee.
     typed_options: Mapping[str, Any] = {}
 
+    subject: str | None = None
+
     def __init__(
         self, table: object, by: object, *, subject: str | None = None, **reading: Any
     ) -> None:
+        self.subject = subject
         if subject is not None:
             if subject not in (frame := as_frame(table)).columns:
                 raise InputError(f"subject names {subject!r}, which is not a column of the table")

@@ -39,6 +39,10 @@ from workbench.runtime.settings import require_choice, require_count
 # Variances and precisions must both stay within the range of doubles.
 _SCALE_LIMIT = 1e100
 
+_WAY_OF_READING = (
+    "names", "known_mean", "missing", "transform", "correlation_kind", "_mixed", "eigenvalue_floor",
+)  # fmt: skip
+
 _LATENT_NOTES = {
     "kendall": "sin(pi tau / 2), from Kendall's tau",
     "spearman": "2 sin(pi rho / 6), from Spearman's rho",
@@ -353,11 +357,24 @@ class Observations(Data):
 
         `table` holds other numbers for those rows.
         """
-        adjustment = self.adjustment and self.adjustment.of_rows(np.arange(self.n)[rows])
-        taken = self._read(self.given[rows] if table is None else table, None, adjustment)
+        values = self.given[rows] if table is None else table
+        if self.adjustment:
+            taken = self._read(values, None, self.adjustment.of_rows(np.arange(self.n)[rows]))
+        else:
+            taken = self._holding(values)
         taken.source_rows = locked(self.source_rows[rows])
         taken.index = None if self.index is None else self.index[rows]
         return taken
+
+    def _holding(self, values: Matrix) -> "Observations":
+        """These rows were parsed and screened once, so only their variation is checked again."""
+        other = object.__new__(Observations)
+        vars(other).update({name: getattr(self, name) for name in _WAY_OF_READING})
+        other.sample_size = "rows" if self.sample_size == "rows" else None
+        other.raw = locked(np.array(values, np.float64, order="C"))
+        other.n, other.dropped_rows = len(values), 0
+        other._require_variation()
+        return other
 
     def without(self, columns: Mask) -> "Observations":
         """The other columns, read in the same way."""
@@ -373,7 +390,7 @@ class Observations(Data):
         A normal score is interpolated between those of the nearest fitted values, and a value
         beyond them all gets the most extreme score.
         """
-        if self.adjustment:
+        if self.adjustment and not np.array_equal(rows, self.raw[:, list(columns)]):
             raise InputError(
                 f"the fit describes what is left once {self.adjustment.removed} are removed, so it "
                 "cannot be applied to new rows as they stand"

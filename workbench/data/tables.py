@@ -17,7 +17,7 @@ from workbench.errors import InputError
 
 _LEAVE_OUT = (
     "drop the column (--drop), use it as the rows' classes (--groups), or remove its means if it "
-    "says whose row each is (within= or --within)"
+    "says whose row each is (within= or --within; --subject pairs two groups by it)"
 )
 
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from workbench.arrays import Array, Indices, Mask, Matrix
+from workbench.arrays import Array, Indices, Mask, Matrix, Vector
 from workbench.referee.audit import Audit, audits
 from workbench.referee.centrality import (
     REDONE,
@@ -109,13 +110,16 @@ def _comparison(audit: Audit) -> None:
 
     stream, members = Stream(fit.provenance.seed), np.flatnonzero(in_first)
     cases = pd.Series([*zip(sample.cases, in_first, strict=True)]).factorize()[0]
+    odds = _log_odds(sample, ~in_first) if model.estimator.reads_levels else np.zeros(len(cases))
     for number in range(min(REDONE // 2, model.permutations)):
         chances = stream.uniforms(len(members) if model.paired else cases.max() + 1)
         if model.paired:
             pairs = np.column_stack([members, np.flatnonzero(~in_first)])
-            pairs[chances < 0.5] = pairs[chances < 0.5, ::-1]
+            swapped = chances < scipy.special.expit(odds[pairs] @ [1, -1])
+            pairs[swapped] = pairs[swapped, ::-1]
             split = [*pairs.T]
         else:
+            chances = chances / (1 - chances) * np.exp(pd.Series(odds).groupby(cases).sum().values)
             chosen = (chances <= np.sort(chances)[len(set(cases[members])) - 1])[cases]
             split = [np.flatnonzero(chosen), np.flatnonzero(~chosen)]
         for side, (rows, own) in enumerate(zip(split, (in_first, ~in_first), strict=True)):
@@ -126,21 +130,47 @@ def _comparison(audit: Audit) -> None:
             expect_refit(audit, pooled, rows, 2 * number + side, model.estimator, data=source)
 
 
+def _log_odds(sample: Sample, second: Mask) -> Vector:
+    """Where the score of a logistic regression with a ridge of 0.1 is zero."""
+    x = np.column_stack([np.ones(len(second)), np.nan_to_num(sample.standardized)])
+    found = scipy.optimize.root(
+        lambda slopes: (second - scipy.special.expit(x @ slopes)) @ x - slopes / 10,
+        np.zeros(sample.p + 1),
+        tol=1e-13,
+    )
+    return np.asarray(x @ found.x)
+
+
+def _about_medians(rows: Any, mean: Vector | None, *, rescale: bool = True) -> pd.DataFrame:
+    table = pd.DataFrame(rows)
+    table = table - (table.median() if mean is None else mean)
+    return table / table.abs().mean() if rescale else table
+
+
+def _tails_differ(groups: list[Sample]) -> bool:
+    if groups[0].options["transform"] or all(shared_tails(g, least=1) == 1 for g in groups):
+        return False
+    squares = [(_about_medians(g.raw, g.known_mean) ** 2).mean(axis=1) + 1e-3 for g in groups]
+    one, other = (abs(x - np.median(x)) for x in (np.log(x.to_numpy()) for x in squares))
+    error = np.hypot(one.std() / len(one) ** 0.5, other.std() / len(other) ** 0.5)
+    return bool(abs(one.mean() - other.mean()) > 2 * error)
+
+
 def _in_places(audit: Audit, rows: Indices, places: Indices) -> Matrix:
-    """The pooled rows, in which `rows` have the gaps of `places`, and on heavy tails their size."""
-    sample, table = audit.sample, audit.fit.pooled.copy()
+    """The pooled rows, in which `rows` have the gaps of `places`, and any unlike tails too."""
+    sample, estimator, table = audit.sample, audit.model.estimator, audit.fit.pooled.copy()
     assert sample.raw is not None
-    by_values = not (sample.options["transform"] or audit.model.estimator.reads_levels)
-    groups = group_samples(audit.fit.data).values()
-    if by_values and any(shared_tails(group, least=1) > 1 for group in groups):
-        whole = Sample(
-            sample.names, table.copy(), sample.options, audit.fit.data.pooled.like(table), sample.n
-        )
-        centred = (table - whole.mean) / whole.scale
-        ridged = whole.correlation + np.eye(sample.p) * sample.p / len(table)
-        sizes = np.sqrt(np.sum(centred * np.linalg.solve(ridged, centred.T).T, axis=1)) + 1e-12
-        ratios = sizes[places] / sizes[rows]
-        table[rows] = whole.mean + centred[rows] * whole.scale * ratios[:, None]
+    if not estimator.reads_levels and _tails_differ([*group_samples(audit.fit.data).values()]):
+        centred, rescale = table.copy(), getattr(estimator, "standardize", True)
+        for own in (audit.fit.data.codes == 0, audit.fit.data.codes == 1):
+            centred[own] = _about_medians(table[own], sample.known_mean, rescale=rescale)
+        scores, squares = centred / np.abs(centred).mean(axis=0), np.ones(len(table))
+        for _ in range(4):
+            scatter = scores.T / squares @ scores
+            ridged = scatter / np.diag(scatter).mean() + np.eye(sample.p) * sample.p / len(table)
+            squares = np.sum(scores * np.linalg.solve(ridged, scores.T).T, axis=1) + 1e-3
+        mean = table.mean(axis=0) if sample.known_mean is None else sample.known_mean
+        table[rows] = mean + centred[rows] * np.sqrt(squares[places] / squares[rows])[:, None]
     table[rows] = np.where(np.isnan(sample.raw[places]), np.nan, table[rows])
     return np.asarray(table)
 

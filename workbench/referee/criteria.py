@@ -90,7 +90,8 @@ def shared_tails(sample: Sample, least: float = 1.25) -> float:
     """The inflation of a correlation's variance, if it is plain enough for a rule to heed it."""
     if sample.raw is None or sample.kind != "pearson" or sample.p < 2:
         return 1.0
-    n, p = (some := np.nan_to_num(sample.standardized[:, :: math.ceil(sample.p / 200)])).shape
+    rows, n = sample.evened
+    p = (some := np.nan_to_num(rows[:, :: math.ceil(sample.p / 200)])).shape[1]
     found = mean_inflation(some)
     return found if found > max(least, 1 + 4 * math.sqrt(8 / (n * p * (p - 1)))) else 1.0
 

@@ -115,6 +115,9 @@ def audit_new_rows(audit: Audit, name: str, due: Array, tol: float, size: Any = 
     method, raw, names = getattr(audit.fit, name), audit.sample.raw, list(audit.sample.names)
     assert raw is not None
     audit.expect(name, due, tol, size, method(raw))
+    if audit.sample.given is not None:
+        # Other rows have no means or covariates to be removed, so the fit refuses them.
+        return
     some, labels = [len(raw) - 1, 0], ["last", "first"]
     size = np.abs(due).max() if size is None and due.dtype.kind == "f" else size
     found = method(pd.DataFrame(raw[some], labels, names)[names[::-1]])

@@ -30,15 +30,16 @@ def heavy_tails(sample: Sample) -> float:
     """The mean inflation of a correlation's variance, or 1 if it is within chance or 10%."""
     if not sample.is_plain:
         return 1.0
-    (n, p), found = sample.rows.shape, mean_inflation(sample.standardized)
-    chance = 4 * np.sum(sample.correlation**2) / p * math.sqrt(8 / (n * p * (p - 1)))
+    rows, n = sample.evened
+    p, found = sample.p, mean_inflation(rows)
+    chance = 4 * float(np.sum(sample.correlation**2)) / p * math.sqrt(8 / (n * p * (p - 1)))
     return found if found > 1 + max(0.1, chance) else 1.0
 
 
 def inflation_of(audit: Audit, weights: Matrix) -> Matrix | None:
     """For each pair of residuals, if the test allows for heavy tails."""
     common = 1.0 if audit.model.assume_normal else heavy_tails(audit.sample)
-    residuals = audit.sample.standardized @ weights if common > 1 else None
+    residuals = audit.sample.evened[0] @ weights if common > 1 else None
     return None if residuals is None else np.maximum(pair_inflation(residuals), common)
 
 

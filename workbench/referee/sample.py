@@ -135,6 +135,15 @@ class Sample:
         return (self.rows - self.mean) / self.scale
 
     @cached_property
+    def evened(self) -> tuple[Matrix, float]:
+        """The standardised rows, undoing what a person's mean took of each; and their worth."""
+        if (persons := self.options.get("persons")) is None:
+            return self.standardized, len(self.rows)
+        days = pd.Series(persons).groupby(persons).transform("size").to_numpy()
+        stretch = np.sqrt(days[days > 1] / (days[days > 1] - 1))
+        return self.standardized[days > 1] * stretch[:, None], len(days) - len(set(persons))
+
+    @cached_property
     def estimated(self) -> Matrix:
         """The correlations before any repair."""
         if self.raw is None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from workbench.arrays import Array, Matrix, Vector
+from workbench.arrays import Array, Mask, Matrix, Vector
 from workbench.referee.audit import Audit, audits, kinds_of
 from workbench.referee.derived import from_covariance
 from workbench.referee.sample import Sample
@@ -15,12 +15,17 @@ from workbench.referee.sample import Sample
 _WIDEST_SPECTRUM = 1e8
 
 
+def _spiked(sample: Sample) -> Mask:
+    if sample.raw is None or sample.kind != "pearson":
+        return np.zeros(sample.p, bool)
+    centred = pd.DataFrame(sample.rows - np.nanmean(sample.rows, axis=0)) / sample.scale
+    cells, variances = ((centred**2).sum() ** 2 / (centred**4).sum()), sample.scale**2
+    return np.asarray((4 * cells < cells.median()) & (variances > 10 * np.median(variances)))
+
+
 def _unlike_units(sample: Sample) -> bool:
-    if sample.raw is not None and sample.kind == "pearson":
-        centred = pd.DataFrame(sample.rows - np.nanmean(sample.rows, axis=0)) / sample.scale
-        cells, variances = ((centred**2).sum() ** 2 / (centred**4).sum()), sample.scale**2
-        if ((4 * cells < cells.median()) & (variances > 10 * np.median(variances))).any():
-            return True
+    if _spiked(sample).any():
+        return True
     low = scipy.stats.chi2.ppf(1e-3 / sample.p, sample.freedom) / sample.freedom
     return bool(np.mean(sample.scale**2) * low > 10 * sample.scale.min() ** 2)
 
@@ -55,8 +60,11 @@ def _linear(audit: Audit) -> None:
     cov, p = sample.covariance / np.outer(units, units), sample.p
     distance, squares = np.sum((cov - np.eye(p)) ** 2), np.sum(cov**2)
     if "LedoitWolf" in kinds_of(audit.model):
-        lengths = np.sum((sample.standardized * sample.scale / units) ** 2, axis=1)
-        weight = _share(np.mean(lengths**2) - squares, len(lengths) * distance, 0.0)
+        used = ~_spiked(sample) | (audit.model.standardize is not None)
+        lengths = np.sum((sample.standardized * sample.scale / units)[:, used] ** 2, axis=1)
+        part = cov[np.ix_(used, used)]
+        distance = np.sum((part - np.eye(len(part))) ** 2)
+        weight = _share(np.mean(lengths**2) - np.sum(part**2), len(lengths) * distance, 0.0)
     else:
         factor = 1.0 if getattr(audit.model, "large_p", True) else 1 - 2 / p
         weight = _share(factor * squares + p**2, (sample.size + factor) * distance, 0.0)
@@ -70,7 +78,7 @@ def _towards_median(audit: Audit) -> None:
     n, rows, between = len(sample.rows), sample.standardized, ~np.eye(sample.p, dtype=bool)
     spread = ((rows**2).T @ rows**2 / n - sample.correlation**2) / (n - 1)
     weight = _share(spread[between].sum(), np.sum(sample.correlation[between] ** 2), 1.0)
-    variances, pooling = sample.scale**2 * n / sample.freedom, 0.0
+    variances, pooling = sample.scale**2 * sample.size / sample.freedom, 0.0
     if not _unlike_units(sample) if pools is None else pools:
         relative = variances / variances.max()
         noise = np.sum(np.diag(spread) * relative**2)

@@ -31,8 +31,6 @@ def the_data(data: Data) -> str:
         parts.append("No values were missing.")
     if data.adjustment:
         parts.append(f"From each variable we removed {data.adjustment.removed}.")
-    if data.persons is not None:
-        parts.append(f"Any resampling took whole levels of {data.adjustment.within!r}.")  # type: ignore[union-attr]
     if data.mean_known:
         parts.append("The means were taken as known.")
     return sentences(*parts)

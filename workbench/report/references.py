@@ -29,6 +29,11 @@ REFERENCES = {
         "Bickel, P. J. and Levina, E. (2008b). Regularized estimation of large covariance "
         "matrices. Annals of Statistics 36, 199–227."
     ),
+    "Berrett et al. 2020": (
+        "Berrett, T. B., Wang, Y., Barber, R. F. and Samworth, R. J. (2020). The conditional "
+        "permutation test for independence while controlling for confounders. Journal of the Royal "
+        "Statistical Society B 82, 175–197."
+    ),
     "Bien and Tibshirani 2011": (
         "Bien, J. and Tibshirani, R. J. (2011). Sparse estimation of a covariance matrix. "
         "Biometrika 98, 807–820."

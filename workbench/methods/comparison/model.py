@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Literal, cast
 
 import numpy as np
+from scipy.special import logit
 
 from workbench.arrays import Array, Indices, Matrix, Sparse, Vector, from_pairs
 from workbench.core.estimator import Estimator, InnerEstimator, backend
@@ -21,7 +22,12 @@ from workbench.methods.centrality.measures import measured_each, require_defined
 from workbench.methods.centrality.model import Measures
 from workbench.methods.comparison.partners import cases_of, in_pairs
 from workbench.methods.comparison.places import permuted
-from workbench.methods.comparison.pooling import is_read_by_ranks, pooled_rows
+from workbench.methods.comparison.pooling import (
+    is_read_by_ranks,
+    log_odds_of_second,
+    pooled_rows,
+    rescales,
+)
 from workbench.methods.comparison.result import ComparisonFit
 from workbench.methods.graphical_lasso.model import GraphicalLasso
 from workbench.methods.uncertainty.refits import (
@@ -48,8 +54,8 @@ class NetworkComparison(Estimator[ComparisonFit]):
     It tests the largest difference in an edge, the difference in global strength, each edge, and
     each node's centrality (van Borkulo et al. 2023). Every permutation fits both groups again,
     tuning included. The groups are first given the same margins, and each keeps its own gaps and
-    heavy tails, so that none of these counts as a difference in networks. Categories and counts are
-    permuted as they stand.
+    heavy tails, so that none of these counts as a difference in networks. Categories and counts
+    cannot be rescaled, so their rows are permuted with odds that keep each group's margins.
 
     Parameters
     ----------
@@ -95,12 +101,15 @@ class NetworkComparison(Estimator[ComparisonFit]):
         first, second = (np.flatnonzero(data.codes == code) for code in (0, 1))
         cases, found = cases_of(data), list[Indices]()
         count, in_first = cases.max() + 1, len(set(cases[first]))
+        odds = log_odds_of_second(data) if self.estimator.reads_levels else np.zeros(data.n)
         for _ in range(self.permutations):
             if self.paired:
-                swapped = stream.runif(len(first)) < 0.5
+                swapped = logit(stream.runif(len(first))) < odds[first] - odds[second]
                 found += [np.where(swapped, second, first), np.where(swapped, first, second)]
             else:
-                ranks = np.argsort(np.argsort(stream.runif(count), kind="stable"))[cases]
+                # This is Pareto sampling (Rosén 1997), which with even odds is a plain permutation.
+                keys = logit(stream.runif(count)) + np.bincount(cases, odds)
+                ranks = np.argsort(np.argsort(keys, kind="stable"))[cases]
                 found += [np.flatnonzero(ranks < in_first), np.flatnonzero(ranks >= in_first)]
         return found
 
@@ -111,7 +120,7 @@ class NetworkComparison(Estimator[ComparisonFit]):
         splits = self.splits(grouped, stream)
         pooled = grouped.pooled.raw
         if not self.estimator.reads_levels:
-            pooled = pooled_rows(grouped, stream, rescale=self._rescales)
+            pooled = pooled_rows(grouped, stream, rescale=rescales(self.estimator))
         refits = self._refitted(grouped, pooled, splits, seed, in_r=False)
         kept = refits.draws[np.repeat(refits.fitted.reshape(-1, 2).all(axis=1), 2)]
         return self._result(grouped, fits, pooled, refits, **self._tests(fits, kept, codes))
@@ -132,7 +141,7 @@ class NetworkComparison(Estimator[ComparisonFit]):
             paired=self.paired,
             seed=seed,
             by_ranks=is_read_by_ranks(rows),
-            rescale=self._rescales or rows.is_latent,
+            rescale=rescales(self.estimator) or rows.is_latent,
             known_mean=rows.known_mean,
             ordinal=rows.ordinal,
             correlations=[fit.data.correlation for fit in fits],
@@ -153,11 +162,6 @@ class NetworkComparison(Estimator[ComparisonFit]):
             answer[name] = answer[name].item()
         return self._result(grouped, fits, pooled, refits, **answer)
 
-    @property
-    def _rescales(self) -> bool:
-        """Unless the estimator heeds the units, a difference in spread is no difference either."""
-        return bool(getattr(self.estimator, "standardize", True))
-
     def _two_groups(self, data: Data) -> Grouped:
         if not isinstance(data, Grouped):
             raise InputError("a comparison needs groups: pass wb.Grouped(table, by) or --groups")
@@ -166,9 +170,14 @@ class NetworkComparison(Estimator[ComparisonFit]):
                 f"a comparison takes two groups, and there are {len(data.labels)}: "
                 f"{listed(data.labels)}; keep the rows of two of them"
             )
+        if data.subject is not None and not self.paired:
+            raise InputError(
+                f"{data.subject!r} pairs the rows, and a test that ignored that would be wrong: "
+                "pass paired=True or --paired, or leave out the subject"
+            )
         if data.p < 2:
             raise InputError("a comparison of networks needs at least 2 variables")
-        if data.pooled.adjustment and not self._rescales:
+        if data.pooled.adjustment and not rescales(self.estimator):
             raise InputError("with within or covariates, a comparison needs standardize=True")
         needed = 12 * data.p**2 + self.permutations * (data.n + 20 * data.p)
         require_memory(needed, f"{self.permutations:,} permutations of {data.p:,} variables")

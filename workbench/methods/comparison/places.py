@@ -13,8 +13,12 @@ from workbench.core.estimator import Estimator, Fit
 from workbench.core.null_laws import tail_inflation
 from workbench.data.grouped import Grouped
 from workbench.data.observations import Observations
-from workbench.methods.comparison.pooling import is_read_by_ranks
+from workbench.methods.comparison.pooling import is_read_by_ranks, rescales
 from workbench.methods.uncertainty.refits import Resampled
+
+_STANDARD_ERRORS, _TYLER_STEPS = 2, 4
+# A row can lie at the medians.
+_LEAST_SQUARE = 1e-3
 
 
 class Places(NamedTuple):
@@ -26,7 +30,8 @@ class Places(NamedTuple):
     pooled: Observations
     members: tuple[Indices, Indices]
     gaps: Mask
-    lengths: Vector
+    centred: Matrix
+    lengths: Vector | None
 
     @property
     def p(self) -> int:
@@ -36,16 +41,30 @@ class Places(NamedTuple):
         places = np.resize(self.members[int(rows[0] >= self.pooled.n)], len(rows))
         rows = rows % self.pooled.n
         table = self.pooled.given[rows]
-        if np.ptp(self.lengths):
+        if self.lengths is not None:
             ratios = self.lengths[places] / self.lengths[rows]
-            table = self.pooled.mean + (table - self.pooled.mean) * ratios[:, None]
+            table = self.pooled.mean + self.centred[rows] * ratios[:, None]
         return self.pooled.take(rows, np.where(self.gaps[places], np.nan, table))
 
 
 def keeps_lengths(data: Grouped, estimator: Estimator[Fit]) -> bool:
-    """Whether a group has heavy tails, in rows that can be stretched."""
-    by_values = not (estimator.reads_levels or is_read_by_ranks(data.pooled))
-    return by_values and any(tail_inflation(sample) > 1 for sample in data.samples.values())
+    """Whether a group has heavy tails that the other lacks, in rows that can be stretched.
+
+    With equal tails the plain permutation is exact, and stretching the rows could only spoil that.
+    """
+    if estimator.reads_levels or is_read_by_ranks(data.pooled) or data.pooled.is_latent:
+        return False
+    if not any(tail_inflation(sample) > 1 for sample in data.samples.values()):
+        return False
+    # Brown and Forsythe's test, on how widely the logarithms of the rows' lengths spread.
+    means, variance = [], 0.0
+    for sample in data.samples.values():
+        scores = _robustly_centred(sample.raw, sample.known_mean, rescale=True)
+        logarithms = np.log(np.nanmean(scores**2, axis=1) + _LEAST_SQUARE)
+        spreads = np.abs(logarithms - np.median(logarithms))
+        means.append(spreads.mean())
+        variance += spreads.var() / len(spreads)
+    return bool(np.ptp(means) > _STANDARD_ERRORS * np.sqrt(variance))
 
 
 def permuted(
@@ -56,13 +75,28 @@ def permuted(
     if not (heavy or data.pooled.has_gaps):
         return rows, splits
     members = np.flatnonzero(data.codes == 0), np.flatnonzero(data.codes == 1)
-    lengths = _lengths(rows) if heavy else np.ones(data.n)
+    gaps, centred = np.isnan(data.pooled.raw), np.empty_like(pooled)
+    for own in members:
+        centred[own] = _robustly_centred(pooled[own], rows.known_mean, rescale=rescales(estimator))
     numbered = [split + data.n * (place % 2) for place, split in enumerate(splits)]
-    return Places(rows, members, np.isnan(data.pooled.raw), lengths), numbered
+    return Places(rows, members, gaps, centred, _lengths(centred) if heavy else None), numbered
 
 
-def _lengths(rows: Observations) -> Vector:
-    """Mahalanobis distances. Under an elliptical law they are independent of the directions."""
-    scores = (rows.given - rows.mean) / rows.scale
-    precision = np.linalg.inv(rows.correlation + np.eye(rows.p) * rows.p / rows.n)
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", scores @ precision, scores)) + 1e-12)
+def _robustly_centred(rows: Matrix, mean: Vector | None, *, rescale: bool) -> Matrix:
+    """A mean and a standard deviation would bend every row towards the few long ones."""
+    centred = rows - (np.nanmedian(rows, axis=0) if mean is None else mean)
+    return np.asarray(centred / np.nanmean(np.abs(centred), axis=0) if rescale else centred)
+
+
+def _lengths(centred: Matrix) -> Vector:
+    """Mahalanobis distances. Under an elliptical law they are independent of the directions.
+
+    Their matrix is Tyler's, to which every row gives its direction alone.
+    """
+    (n, p), scores = centred.shape, centred / np.abs(centred).mean(axis=0)
+    lengths = np.ones(n)
+    for _ in range(_TYLER_STEPS):
+        scatter = (directions := scores / lengths[:, None]).T @ directions
+        precision = np.linalg.inv(scatter * p / np.trace(scatter) + np.eye(p) * p / n)
+        lengths = np.sqrt(np.einsum("ij,ij->i", scores @ precision, scores) + _LEAST_SQUARE)
+    return lengths

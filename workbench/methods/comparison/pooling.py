@@ -6,19 +6,40 @@ are. Permuting them as they stand would give the null law of another network.
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri
 
-from workbench.arrays import Matrix
+from workbench.arrays import Matrix, Vector
 from workbench.data.grouped import Grouped
 from workbench.data.observations import Observations
 from workbench.runtime.r_random import RRandom
 
-_SWEEPS = 10
+_SWEEPS, _NEWTON_STEPS, _RIDGE = 10, 25, 0.1
 _FARTHEST_TAIL = 1e-10
 
 
 def is_read_by_ranks(data: Observations) -> bool:
     return data.transform is not None or data.correlation_kind in ("kendall", "spearman")
+
+
+def rescales(estimator: object) -> bool:
+    """Unless the estimator heeds the units, a difference in spread is no difference either."""
+    return bool(getattr(estimator, "standardize", True))
+
+
+def log_odds_of_second(data: Grouped) -> Vector:
+    """For each row, from a logistic regression of the group on the columns.
+
+    Levels cannot be given the same margins. But where two groups differ only in their thresholds,
+    this regression is exact, and permuting by its odds keeps each group's margins (Berrett et al.
+    2020). A slight ridge keeps the slopes finite.
+    """
+    design = np.column_stack([np.ones(data.n), np.nan_to_num(data.pooled.standardized())])
+    slopes, ridge = np.zeros(data.p + 1), _RIDGE * np.eye(data.p + 1)
+    for _ in range(_NEWTON_STEPS):
+        chances = expit(design @ slopes)
+        curvature = design.T * (chances * (1 - chances)) @ design + ridge
+        slopes += np.linalg.solve(curvature, design.T @ (data.codes - chances) - ridge @ slopes)
+    return np.asarray(design @ slopes)
 
 
 def pooled_rows(data: Grouped, stream: RRandom, *, rescale: bool) -> Matrix:

@@ -7,7 +7,13 @@ from workbench.methods.comparison.model import NetworkComparison
 from workbench.methods.comparison.places import keeps_lengths
 from workbench.methods.comparison.result import ComparisonFit
 from workbench.methods.prose.description import Description, describes
-from workbench.methods.prose.phrases import ADJUSTMENTS, joined, p_value, sentences
+from workbench.methods.prose.phrases import ADJUSTMENTS, joined, p_value, sentences, whole_persons
+
+_ALIGNED = "after their margins had been aligned"
+_BY_ODDS = (
+    "drawn with the odds of a logistic regression of the group on the variables, so that each "
+    "group kept its margins (Berrett et al. 2020)"
+)
 
 
 @describes(NetworkComparison)
@@ -17,11 +23,12 @@ def _comparison(model: NetworkComparison, fit: ComparisonFit) -> Description:
     method = sentences(
         f"The {'paired groups' if model.paired else 'groups'} were compared by a test with "
         f"{done:,} permutations (van Borkulo et al. 2023; seed {fit.provenance.seed})"
-        f"{'' if model.estimator.reads_levels else ', after their margins had been aligned'}.",
+        f", {_BY_ODDS if model.estimator.reads_levels else _ALIGNED}.",
+        whole_persons(fit.data),
         "Each permuted group kept its group's pattern of missing values."
         if fit.data.pooled.has_gaps  # type: ignore[attr-defined]
         else None,
-        "The rows had heavy tails, so each permuted group kept its group's Mahalanobis distances."
+        "The groups' tails differed, so each permuted group kept its group's Mahalanobis distances."
         if keeps_lengths(fit.data, model.estimator)  # type: ignore[arg-type]
         else None,
         f"Further permutations that could not be fitted ({failed:,}) were left out."

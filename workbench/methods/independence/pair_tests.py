@@ -186,6 +186,8 @@ class IndependenceTest(PairTest):
         rows = rows_for("cor.test", data, "backend 'ggm' does not")
         if rows.mean_known:
             raise UnsupportedError("cor.test estimates the mean; backend 'ggm' need not")
+        if rows.effective_n != rows.n:
+            raise UnsupportedError("cor.test takes n to be the number of rows; 'ggm' need not")
         tested, _, _ = self._correlations(data)
         answer = r.ask("independence", "pairs_stats", rows=rows.values, adjust=self.adjust)
         return self._from_r(data, tested, answer)

@@ -124,6 +124,11 @@ class Discriminant(CovarianceAnalysis[DiscriminantFit]):
         rows = require_rows(data, "discriminant analysis", "use wb.PCA(), which needs no rows")
         if rows.mean_known:
             raise InputError("discriminant analysis estimates each class's mean; give no known one")
+        if rows.adjustment:
+            raise InputError(
+                "discriminant analysis needs the classes' means, which within and covariates "
+                "would remove in part or in whole; leave those out"
+            )
         return rows
 
     def _from_r(

@@ -66,7 +66,12 @@ class Automatic(EBIC):
             tuning = super().choose(search)
             lowered = self.grid is None and tuning.penalty < model.largest_penalty(data)
             at_top = tuning.chosen == 0 and search.setting == model.tuned_fields[0]
-            return tuning.replaced(notes=(_AT_CHANCE,)) if lowered and at_top else tuning
+            notes = [_AT_CHANCE] if lowered and at_top else []
+            if (factor := self.price_factor(model, data)) > 1:
+                notes.append(
+                    f"For the rows' heavy tails, each edge costs {factor:.2g} times EBIC's price."
+                )
+            return tuning.replaced(notes=tuple(notes)) if notes else tuning
         if not model.finds_graph:
             grid = {name: vars(self)[name] for name in ("grid", "grid_size", "grid_ratio")}
             used = BIC(**grid) if n >= _ROWS_FOR_BIC * data.p else EBIC(self.gamma, **grid)
@@ -85,13 +90,14 @@ class Automatic(EBIC):
         return ChanceLevel().choose(search).replaced(notes=(note,))
 
     def price(self, search: Search) -> float:
+        return super().price(search) * self.price_factor(search.model, search.data)
+
+    @staticmethod
+    def price_factor(model: Tunable[Any], data: Data) -> float:
         """Two penalties have no one chance level, so heavy tails raise an edge's price instead."""
-        if len(search.model.tuned_fields) == 1:
-            return super().price(search)
-        samples = (
-            search.data.samples.values() if isinstance(search.data, Grouped) else [search.data]
-        )
-        return super().price(search) * max(map(tail_factor, samples))
+        if len(model.tuned_fields) == 1:
+            return 1.0
+        return max(map(tail_factor, data.samples.values() if isinstance(data, Grouped) else [data]))
 
     @staticmethod
     def reason_to_give_way(

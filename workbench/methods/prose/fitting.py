@@ -13,9 +13,9 @@ from workbench.core.tuning.held_out import CrossValidation, RandomSplits
 from workbench.core.tuning.information import EBIC
 from workbench.core.tuning.stability import StARS
 from workbench.core.tuning.tunable import Tunable
-from workbench.methods.penalized.rules import RIC, ChanceLevel, EdgeCount
+from workbench.methods.penalized.rules import RIC, Automatic, ChanceLevel, EdgeCount
 from workbench.methods.prose.description import Description
-from workbench.methods.prose.phrases import counted, sentences
+from workbench.methods.prose.phrases import counted, sentences, whole_persons
 
 
 def account_of(fit: Fit, own: Description) -> str:
@@ -32,7 +32,7 @@ def at_chance(false_edges: float = 1.0) -> str:
     )
 
 
-def _settings(fit: Fit, own: Description) -> Iterator[str]:
+def _settings(fit: Fit, own: Description) -> Iterator[str | None]:
     def called(setting: str) -> str:
         return own.names.get(setting, setting.replace("_", " "))
 
@@ -47,6 +47,11 @@ def _settings(fit: Fit, own: Description) -> Iterator[str]:
         return
     name = called(tuning.setting)
     yield f"The {name} of {tuning.penalty:.3g} was {_choice(tuning, model, name)}."
+    rule = getattr(model, tuning.setting)
+    if isinstance(rule, Automatic) and (factor := rule.price_factor(model, fit.data)) > 1:
+        yield f"For the rows' heavy tails, EBIC's price of an edge was multiplied by {factor:.2g}."
+    if isinstance(rule, StARS | CrossValidation | RandomSplits):
+        yield whole_persons(fit.data)
     for setting, value in tuning.fixed.items():
         if setting in model.searched:
             yield f"The {called(setting)} of {value:.3g} was chosen with it."

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 
 from workbench.core.summary import shown
+from workbench.data.base import Data
+from workbench.data.grouped import Grouped
+from workbench.data.observations import Observations
 from workbench.kernels.penalties import Shape
 from workbench.methods.penalized.shaped import concavity_in_use
 
@@ -66,3 +69,11 @@ def scale_of_prior(scale: object, default: str) -> str:
 
 def held_at_zero(zeros: object) -> str:
     return "" if zeros is None else "Entries that had been named in advance were held at zero."
+
+
+def whole_persons(data: Data) -> str | None:
+    """What the resamples were made of, where that is not single rows."""
+    rows = data.pooled if isinstance(data, Grouped) else data
+    if not isinstance(rows, Observations) or rows.persons is None or not rows.adjustment:
+        return None
+    return f"The rows of each level of {rows.adjustment.within!r} were resampled together."

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.arrays import Matrix, outer
+from workbench.arrays import Mask, Matrix, outer
 from workbench.core.estimator import Estimator, backend
 from workbench.core.result import NATIVE, OWN_SCRIPT
 from workbench.data.base import Data
@@ -13,7 +13,7 @@ from workbench.data.observations import Observations
 from workbench.data.square import matrix_over
 from workbench.errors import InputError, UnsupportedError
 from workbench.methods.shrinkage import linear_solver as native
-from workbench.methods.shrinkage.base import ShrinkageEstimator, unlike_units
+from workbench.methods.shrinkage.base import ShrinkageEstimator, spiked_columns, unlike_units
 from workbench.methods.shrinkage.result import ShrinkageFit
 from workbench.r.calls import RScript
 from workbench.r.packages.corpcor.adapter import corpcor, one_weight, two_weights
@@ -28,7 +28,8 @@ class LedoitWolf(ShrinkageEstimator):
 
     The estimate is (1 - w) S + w m I, where S divides by n, m is its mean variance, and ``w =
     min(1, sum_k |x_k x_k' - S|^2 / (n^2 |S - m I|^2))`` over the centred rows. It equals
-    scikit-learn's `ledoit_wolf`. That target suits variables in one unit.
+    scikit-learn's `ledoit_wolf`. That target suits variables in one unit. By default a column whose
+    variance comes from a few extreme cells has no say in w.
 
     Returns
     -------
@@ -46,12 +47,21 @@ class LedoitWolf(ShrinkageEstimator):
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> ShrinkageFit:
         rows, cov = self._rows(data), self.scaling(data).working_matrix(data)
-        shrinkage = native.ledoit_wolf_shrinkage(cov, rows)
+        if (odd := self.left_out(data)).any():
+            shrinkage = native.ledoit_wolf_shrinkage(cov[np.ix_(~odd, ~odd)], rows[:, ~odd])
+        else:
+            shrinkage = native.ledoit_wolf_shrinkage(cov, rows)
         return self.as_fit(data, native.toward_identity(cov, shrinkage), shrinkage)
 
     @backend(OWN_SCRIPT)
     def _script(self, data: Data, seed: int) -> ShrinkageFit:
-        return self.as_fit(data, *one_weight(_SCRIPT.call("ledoit_wolf", x=self._rows(data))))
+        asked: dict[str, object] = {"x": self._rows(data)}
+        asked |= {"used": ~odd} if (odd := self.left_out(data)).any() else {}
+        return self.as_fit(data, *one_weight(_SCRIPT.call("ledoit_wolf", **asked)))
+
+    def left_out(self, data: Data) -> Mask:
+        """The columns that have no say in the weight: one spike would count as all of its noise."""
+        return spiked_columns(data) if self.standardize is None else np.zeros(data.p, bool)
 
     def _rows(self, data: Data) -> Matrix:
         return self.scaling(data).working_rows(
@@ -116,7 +126,7 @@ class SchaferStrimmer(Estimator[ShrinkageFit]):
         standardized = rows.standardized()
         weight = native.correlation_shrinkage(data.correlation, standardized)
         pooling = native.variance_shrinkage(data.scale, standardized) if self._pools(data) else 0.0
-        variances = data.scale**2 * rows.n / data.degrees_of_freedom("Schäfer-Strimmer shrinkage")
+        variances = data.scale**2 * rows.n / self._divisor(rows)
         scale = np.sqrt((1 - pooling) * variances + pooling * np.median(variances))
         covariance = native.toward_identity(data.correlation, weight) * outer(scale)
         return self._as_fit(data, covariance, weight, pooling)
@@ -126,6 +136,8 @@ class SchaferStrimmer(Estimator[ShrinkageFit]):
         rows = self._observations(data)
         if data.mean_known:
             raise UnsupportedError("corpcor always estimates the mean; backend 'script' need not")
+        if rows.effective_n != rows.n:
+            raise UnsupportedError("corpcor takes n to be the number of rows; 'script' need not")
         if data.scale.min() ** 2 < np.finfo(float).eps or data.scale.max() > 1e75:
             raise UnsupportedError(
                 "corpcor takes a variance below 2.2e-16 for zero, and overflows above 1e150; "
@@ -136,9 +148,14 @@ class SchaferStrimmer(Estimator[ShrinkageFit]):
     @backend(OWN_SCRIPT)
     def _script(self, data: Data, seed: int) -> ShrinkageFit:
         rows = self._observations(data)
-        dof = data.degrees_of_freedom("Schäfer-Strimmer shrinkage")
+        dof = self._divisor(rows)
         asked = {"x": rows.centred(), "dof": dof, "shrink_variances": self._pools(data)}
         return self._as_fit(data, *two_weights(_SCRIPT.call("schafer_strimmer", **asked)))
+
+    @staticmethod
+    def _divisor(rows: Observations) -> float:
+        """What a sum of squares over all the rows is divided by, to leave no bias."""
+        return rows.n * rows.degrees_of_freedom("Schäfer-Strimmer shrinkage") / rows.effective_n
 
     def _observations(self, data: Data) -> Observations:
         rows = require_rows(data, "Schäfer-Strimmer shrinkage", _WITHOUT_ROWS)

@@ -1,7 +1,7 @@
 """The case-dropping bootstrap in a methods paragraph."""
 
 from workbench.methods.prose.description import Description, describes
-from workbench.methods.prose.phrases import joined, sentences
+from workbench.methods.prose.phrases import joined, sentences, whole_persons
 from workbench.methods.stability.model import Stability
 from workbench.methods.stability.result import StabilityFit
 
@@ -14,11 +14,15 @@ def _stability(model: Stability, fit: StabilityFit) -> Description:
     )
     failed = int((~fit.fitted).sum())
     return Description(
-        f"Stability was assessed on {len(fit.dropped):,} subsamples that dropped "
-        f"{fit.dropped.min():.0%} to {fit.dropped.max():.0%} of the cases (seed "
-        f"{fit.provenance.seed}). A stability coefficient is the largest share dropped up to which "
-        f"over {100 * model.level:g}% of the correlations with the full sample exceeded "
-        f"{model.threshold:g} (Epskamp, Borsboom and Fried 2018).",
+        sentences(
+            f"Stability was assessed on {len(fit.dropped):,} subsamples that dropped "
+            f"{fit.dropped.min():.0%} to {fit.dropped.max():.0%} of the cases (seed "
+            f"{fit.provenance.seed}). A stability coefficient is the largest share dropped "
+            "up to which "
+            f"over {100 * model.level:g}% of the correlations with the full sample exceeded "
+            f"{model.threshold:g} (Epskamp, Borsboom and Fried 2018).",
+            whole_persons(fit.data),
+        ),
         sentences(
             f"The stability coefficients were {coefficients}.",
             f"Subsamples that could not be fitted ({failed:,}) counted as unstable."

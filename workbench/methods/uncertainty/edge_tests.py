@@ -184,6 +184,6 @@ def debiased(correlation: Matrix, precision: Matrix, n: int) -> tuple[Matrix, Ma
 
 def _rows_for_huge(data: Data) -> Matrix:
     """huge takes rows, but uses only their number and their correlations."""
-    if isinstance(data, Observations) and not data.mean_known:
+    if isinstance(data, Observations) and not data.mean_known and data.effective_n == data.n:
         return data.values
     return standardized_rows(data, data.require_n(_PURPOSE))

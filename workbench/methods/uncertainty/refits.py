@@ -9,13 +9,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import scipy
 
-from workbench.arrays import Indices, Mask, Sparse
+from workbench.arrays import Indices, Mask, Sparse, Vector
 from workbench.core.estimator import Estimator, Fit
 from workbench.core.graph import Graph, graph_of
 from workbench.core.graph_fit import NetworkFit
 from workbench.core.tuning.tunable import Tunable
 from workbench.data.base import Data
 from workbench.errors import ConvergenceError, InputError, UnsupportedError
+from workbench.methods.graphical_lasso.bare import bare_network
 from workbench.methods.penalized.rules import Automatic
 from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.runtime.progress import track
@@ -74,8 +75,11 @@ def require_repeatable_in_r(estimator: Estimator[Fit]) -> None:
 def as_row(graph: Graph) -> Sparse:
     """The strength of the edge i < j at i * p + j."""
     order = np.argsort(graph.positions)
-    parts = graph.strengths[order], graph.positions[order], [0, graph.edge_count]
-    return scipy.sparse.csr_array(parts, (1, len(graph.names) ** 2))
+    return _row_of(graph.strengths[order], graph.positions[order], len(graph.names))
+
+
+def _row_of(strengths: Vector, positions: Indices, p: int) -> Sparse:
+    return scipy.sparse.csr_array((strengths, positions, [0, len(positions)]), (1, p * p))
 
 
 def seeded(resamples: Sequence[Indices], seed: int) -> list[tuple[Indices, int]]:
@@ -91,9 +95,8 @@ def refitted(
     *,
     in_r: bool,
 ) -> Refits:
-    work = functools.partial(
-        refit_row, estimator, data, by=functools.partial(network_by, in_r=in_r)
-    )
+    by = functools.partial(network_by, in_r=True) if in_r else natively
+    work = functools.partial(refit_row, estimator, data, by=by)
     # Calls to R take turns anyway.
     running = track(map(work, tasks), label, len(tasks)) if in_r else None
     outcomes = list(running or run_replicates(work, tasks, label))
@@ -124,7 +127,11 @@ def refit_row(
     """The graph of some of the rows, or why there is none."""
     rows, seed = task
     try:
-        return as_row(graph_of(by(estimator, data.take(rows), seed)))
+        sample = data.take(rows)
+        if by is natively and (network := bare_network(estimator, sample)) is not None:
+            edges = np.flatnonzero(network)
+            return _row_of(network.ravel()[edges], edges, sample.p)
+        return as_row(graph_of(by(estimator, sample, seed)))
     except UnsupportedError:
         raise
     except (InputError, ConvergenceError) as error:

@@ -1,7 +1,7 @@
 """The bootstrap and the tests of edges in a methods paragraph."""
 
 from workbench.methods.prose.description import Description, describes
-from workbench.methods.prose.phrases import ADJUSTMENTS, counted, sentences
+from workbench.methods.prose.phrases import ADJUSTMENTS, counted, sentences, whole_persons
 from workbench.methods.uncertainty.bootstrap import Bootstrap
 from workbench.methods.uncertainty.edge_tests import EdgeTests
 from workbench.methods.uncertainty.result import BootstrapFit, EdgeTestFit
@@ -13,9 +13,13 @@ def _bootstrap(model: Bootstrap, fit: BootstrapFit) -> Description:
     if getattr(fit.estimate, "tuning", None) is not None:
         tuning = f", with the tuning {'repeated in each' if model.retune else 'held fixed'}"
     return Description(
-        f"The edges' {100 * fit.level:g}% percentile intervals came from {fit.draws.shape[0]:,} "
-        f"nonparametric bootstrap resamples{' within the groups' if model.joins_groups else ''}"
-        f"{tuning} (seed {fit.provenance.seed}).",
+        sentences(
+            f"The edges' {100 * fit.level:g}% percentile intervals came from "
+            f"{fit.draws.shape[0]:,} nonparametric bootstrap resamples"
+            f"{' within the groups' if model.joins_groups else ''}"
+            f"{tuning} (seed {fit.provenance.seed}).",
+            whole_persons(fit.data),
+        ),
         f"Further resamples that could not be fitted ({fit.left_out:,}) were left out."
         if fit.left_out
         else "",

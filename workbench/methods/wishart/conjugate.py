@@ -60,7 +60,7 @@ class Jeffreys(Estimator[ConjugateFit]):
 
     def _location(self, data: Data) -> dict[str, Any]:
         if isinstance(data, Observations) and not data.mean_known:
-            return {"mean": data.mean, "count": float(data.n)}
+            return {"mean": data.mean, "count": float(data.effective_n)}
         return {}
 
 
