@@ -104,3 +104,57 @@ def test_bad_input_is_named(options, message):
     table = table.assign(gap=table.mood.shift()) if "covariates" in options else table
     with pytest.raises(wb.InputError, match=message):
         wb.Observations(table, **options)
+
+
+PAIRS = [(0, 1), (1, 2)]
+
+
+@pytest.mark.needs_r("ggm", "glasso", "huge", "corpcor")
+@pytest.mark.parametrize(
+    "model",
+    [
+        wb.SchaferStrimmer(),
+        wb.LedoitWolf(),
+        wb.IndependenceTest(),
+        wb.GraphFitTest(PAIRS),
+        wb.EdgeTests(),
+        wb.Jeffreys(),
+        wb.PCA(2),
+        wb.CCA([0, 1]),
+        wb.PenalizedRegression("x0"),
+    ],
+    ids=repr,
+)
+def test_methods_that_count_rows_or_score_them_agree_with_r(model):
+    table = diary(persons=12, days=6, chain=0.4).drop(index=[1, 2, 3, 4, 5, 7, 8])
+    table[["x0", "x1", "x2", "x3"]] *= np.exp(np.random.default_rng(2).normal(size=(65, 1)) / 2)
+
+    assert_agrees(model, adjusted(table))
+
+
+def test_unbiased_variances_are_those_of_the_regression():
+    table = diary(days=2)
+    left = table.filter(like="x") - table.groupby("person").transform(
+        "mean", numeric_only=True
+    ).filter(like="x")
+    data = wb.Observations(table.drop(columns=["mood", "weather"]), within="person")
+
+    fit = wb.SchaferStrimmer(shrink_variances=False).fit(data)
+
+    assert np.diag(fit.covariance) == pytest.approx((left**2).sum() / 30)
+
+
+def test_persons_with_few_rows_do_not_pass_for_heavy_tails():
+    rng = np.random.default_rng(3)
+    persons = np.repeat(np.arange(300), rng.choice([1, 1, 2, 6], 300))
+    table = pd.DataFrame(rng.normal(size=(len(persons), 8))).add_prefix("x").assign(person=persons)
+
+    fit = wb.GraphicalLasso().fit(wb.Observations(table, within="person"))
+
+    assert fit.tuning.criterion == wb.EBIC.criterion
+
+
+@pytest.mark.parametrize("model", [wb.Ising(), wb.LinearDiscriminant(["a", "b"] * 60)])
+def test_methods_that_need_levels_or_means_name_within(model):
+    with pytest.raises(wb.InputError, match="within"):
+        model.fit(adjusted(diary()))

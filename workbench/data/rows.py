@@ -23,7 +23,8 @@ def standardized_rows(data: Data, n: int | None = None) -> Matrix:
     """
     if isinstance(data, Observations) and data.has_plain_rows and not data.mean_known:
         rows = data.standardized()
-        if np.allclose(rows.T @ rows / data.n, data.correlation, rtol=0, atol=1e-12):
+        products = rows.T @ rows / data.n
+        if n in (None, data.n) and np.allclose(products, data.correlation, rtol=0, atol=1e-12):
             return rows
     root = correlation_root(data.correlation)
     if n is None:

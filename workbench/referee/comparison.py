@@ -170,7 +170,10 @@ def _in_places(audit: Audit, rows: Indices, places: Indices) -> Matrix:
             ridged = scatter / np.diag(scatter).mean() + np.eye(sample.p) * sample.p / len(table)
             squares = np.sum(scores * np.linalg.solve(ridged, scores.T).T, axis=1) + 1e-3
         mean = table.mean(axis=0) if sample.known_mean is None else sample.known_mean
-        table[rows] = mean + centred[rows] * np.sqrt(squares[places] / squares[rows])[:, None]
+        for row, place in zip(rows, places, strict=True):
+            seen = scores[place, at := ~np.isnan(sample.raw[place])]
+            due = (seen @ np.linalg.solve(ridged[np.ix_(at, at)], seen) + 1e-3) / at.mean()
+            table[row] = mean + centred[row] * np.sqrt(due / squares[row])
     table[rows] = np.where(np.isnan(sample.raw[places]), np.nan, table[rows])
     return np.asarray(table)
 

@@ -10,6 +10,7 @@ from samples import ar_rows, with_gaps
 import workbench as wb
 from workbench.checking.coverage import coverage_of
 from workbench.methods.comparison import model as comparison
+from workbench.runtime.r_random import RRandom
 
 LASSO = wb.GraphicalLasso(0.1)
 
@@ -176,3 +177,32 @@ def test_r_and_the_referee_permute_alike(kind, assert_agrees):
         data = wb.Grouped(rows, groups, missing="pairwise", correlation="spearman")
 
     assert_agrees(wb.NetworkComparison(estimator, permutations=3), data, seed=1)
+
+
+@pytest.mark.needs_r("qgraph", "glasso")
+def test_r_and_the_referee_agree_where_one_group_has_heavy_tails_and_gaps():
+    rng = np.random.default_rng(4)
+    heavy = with_gaps(rng, ROWS[:60] / np.sqrt(rng.chisquare(2, (60, 1))), 0.1)
+    data = wb.Grouped(np.vstack([heavy, ROWS[60:]]), LABELS, missing="pairwise")
+
+    fit = wb.NetworkComparison(LASSO, permutations=5).fit(data, seed=1)
+
+    assert "tails differed" in wb.methods_paragraph(fit)
+    assert wb.crosscheck(fit).verdict == "agree"
+
+
+def test_permuted_groups_of_binary_items_keep_their_groups_margins():
+    rows = np.random.default_rng(5).random((600, 4)) < np.repeat([[0.15], [0.5]], 300, axis=0)
+    data = wb.Grouped(rows.astype(int), np.repeat(["a", "b"], 300))
+
+    splits = wb.NetworkComparison(wb.Ising(), permutations=50).splits(data, RRandom(1))
+
+    shares = np.mean([rows[first].mean(axis=0) for first in splits[::2]], axis=0)
+    assert shares == pytest.approx(rows[:300].mean(axis=0), abs=0.01)
+    assert 0.2 < np.mean(splits[0] >= 300) < 0.4
+
+
+def test_a_subject_is_not_ignored():
+    table = pd.DataFrame(ROWS).add_prefix("x").assign(who=[*range(60)] * 2)
+    with pytest.raises(wb.InputError, match="paired=True"):
+        wb.NetworkComparison(LASSO).fit(wb.Grouped(table, LABELS, subject="who"))

@@ -59,3 +59,15 @@ def test_a_nearly_singular_sample_covariance_says_so():
     rows[:, 2] = rows[:, 1] + 1e-5 * R(1).normal(size=200)
 
     assert "'V2', 'V3'" in wb.SampleCovariance().fit(rows).notes[0]
+
+
+@pytest.mark.needs_r
+def test_one_bad_cell_leaves_ledoit_and_wolfs_weight_to_the_other_columns():
+    rows = wb.BandDesign(8).sample(200, seed=1).data
+    rows.iloc[5, 0] = 1e4
+
+    fit = wb.LedoitWolf().fit(rows)
+
+    others = wb.LedoitWolf(standardize=True).fit(rows.iloc[:, 1:])
+    assert fit.shrinkage == pytest.approx(others.shrinkage)
+    assert wb.crosscheck(fit).verdict == "agree"

@@ -141,6 +141,14 @@ CASES = {
             for k in (2, 2.02)
         ),
     ),
+    "the head of a table, and its size": (
+        "d <- data.frame(x, y, z = x * y); head(d); dim(d)",
+        *(
+            PORTED + f"import pandas as pd\nd = pd.DataFrame({{'x': x, 'y': y, 'z': x {op} y}})\n"
+            "print(d.head()); print(d.shape)"
+            for op in "*+"
+        ),
+    ),
     "draws from a generator of any name": (
         "set.seed(1); w <- rweibull(50, 2); print(sd(w))",
         "g = np.random.default_rng(1); w = g.weibull(2, 50); print(w.std(ddof=1))",

@@ -30,8 +30,8 @@ class Places(NamedTuple):
     pooled: Observations
     members: tuple[Indices, Indices]
     gaps: Mask
-    centred: Matrix
-    lengths: Vector | None
+    directions: Matrix | None
+    lengths: Vector
 
     @property
     def p(self) -> int:
@@ -41,9 +41,8 @@ class Places(NamedTuple):
         places = np.resize(self.members[int(rows[0] >= self.pooled.n)], len(rows))
         rows = rows % self.pooled.n
         table = self.pooled.given[rows]
-        if self.lengths is not None:
-            ratios = self.lengths[places] / self.lengths[rows]
-            table = self.pooled.mean + self.centred[rows] * ratios[:, None]
+        if self.directions is not None:
+            table = self.pooled.mean + self.directions[rows] * self.lengths[places, None]
         return self.pooled.take(rows, np.where(self.gaps[places], np.nan, table))
 
 
@@ -75,11 +74,14 @@ def permuted(
     if not (heavy or data.pooled.has_gaps):
         return rows, splits
     members = np.flatnonzero(data.codes == 0), np.flatnonzero(data.codes == 1)
+    numbered = [split + data.n * (place % 2) for place, split in enumerate(splits)]
     gaps, centred = np.isnan(data.pooled.raw), np.empty_like(pooled)
+    if not heavy:
+        return Places(rows, members, gaps, None, np.ones(data.n)), numbered
     for own in members:
         centred[own] = _robustly_centred(pooled[own], rows.known_mean, rescale=rescales(estimator))
-    numbered = [split + data.n * (place % 2) for place, split in enumerate(splits)]
-    return Places(rows, members, gaps, centred, _lengths(centred) if heavy else None), numbered
+    whole, observed = _lengths(centred, gaps)
+    return Places(rows, members, gaps, centred / whole[:, None], observed), numbered
 
 
 def _robustly_centred(rows: Matrix, mean: Vector | None, *, rescale: bool) -> Matrix:
@@ -88,10 +90,11 @@ def _robustly_centred(rows: Matrix, mean: Vector | None, *, rescale: bool) -> Ma
     return np.asarray(centred / np.nanmean(np.abs(centred), axis=0) if rescale else centred)
 
 
-def _lengths(centred: Matrix) -> Vector:
+def _lengths(centred: Matrix, gaps: Mask) -> tuple[Vector, Vector]:
     """Mahalanobis distances. Under an elliptical law they are independent of the directions.
 
-    Their matrix is Tyler's, to which every row gives its direction alone.
+    Their matrix is Tyler's, to which every row gives its direction alone. The second set of
+    distances is judged from the observed cells, since gaps were filled as if the rows were normal.
     """
     (n, p), scores = centred.shape, centred / np.abs(centred).mean(axis=0)
     lengths = np.ones(n)
@@ -99,4 +102,8 @@ def _lengths(centred: Matrix) -> Vector:
         scatter = (directions := scores / lengths[:, None]).T @ directions
         precision = np.linalg.inv(scatter * p / np.trace(scatter) + np.eye(p) * p / n)
         lengths = np.sqrt(np.einsum("ij,ij->i", scores @ precision, scores) + _LEAST_SQUARE)
-    return lengths
+    squares, pulls = lengths**2, scores @ precision
+    for row in np.flatnonzero(gaps.any(axis=1)):
+        pull = pulls[row, at := gaps[row]]
+        squares[row] -= pull @ np.linalg.solve(precision[np.ix_(at, at)], pull)
+    return lengths, np.sqrt(squares * p / (~gaps).sum(axis=1))

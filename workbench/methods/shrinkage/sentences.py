@@ -1,8 +1,11 @@
 """The shrinkage estimators in a methods paragraph."""
 
+import itertools
+
 from workbench.methods.prose.description import Description, basis, describes
 from workbench.methods.prose.phrases import (
     sentences,
+    variables,
 )
 from workbench.methods.shrinkage.base import ShrinkageEstimator
 from workbench.methods.shrinkage.eigenvalues import NonlinearShrinkage, Stein
@@ -12,13 +15,13 @@ from workbench.methods.shrinkage.result import ShrinkageFit
 _ORACLE = "oracle approximating shrinkage (Chen et al. 2010)"
 
 
-def _shrunk(model: ShrinkageEstimator, fit: ShrinkageFit, how: str) -> Description:
+def _shrunk(model: ShrinkageEstimator, fit: ShrinkageFit, how: str, more: str = "") -> Description:
     """`how` has a place for the name of the matrix."""
     standardize = model.scaling(fit.data).standardize
     matrix = "correlation matrix" if standardize else "covariance matrix"
     kept = "The variances were not shrunk." if standardize and fit.shrinkage is not None else ""
     return Description(
-        sentences(f"We shrank {how.format(matrix)}.", kept),
+        sentences(f"We shrank {how.format(matrix)}.", kept, more),
         "" if fit.shrinkage is None else f"The shrinkage intensity was {fit.shrinkage:.3g}.",
         basis=basis(standardize),
     )
@@ -26,9 +29,10 @@ def _shrunk(model: ShrinkageEstimator, fit: ShrinkageFit, how: str) -> Descripti
 
 @describes(LedoitWolf)
 def _ledoit_wolf(model: LedoitWolf, fit: ShrinkageFit) -> Description:
-    return _shrunk(
-        model, fit, "the {} linearly towards a multiple of the identity (Ledoit and Wolf 2004)"
-    )
+    how, more = "the {} linearly towards a multiple of the identity (Ledoit and Wolf 2004)", ""
+    if odd := list(itertools.compress(fit.names, model.left_out(fit.data))):
+        more = f"The intensity was estimated without {variables(odd)}, for a few extreme values."
+    return _shrunk(model, fit, how, more)
 
 
 @describes(OAS)
