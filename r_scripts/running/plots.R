@@ -119,7 +119,13 @@ mark_readers <- list(
   C_dendwindow = function(a, emit) emit("panel", NULL),
   C_axis = function(a, emit) emit("axis", NULL),
   C_plotXY = function(a, emit) {
-    if (!identical(a[[2]], "n")) emit(if (a[[2]] %in% c("l", "s")) "line" else "points", a[[1]][c("x", "y")])
+    at <- a[[1]][c("x", "y")]
+    if (a[[2]] %in% c("s", "S")) {
+      twice <- rep(seq_along(at$x), each = 2)
+      early <- list(twice[-1], twice[-length(twice)])
+      at <- Map(`[`, at, if (a[[2]] == "s") early else rev(early))
+    }
+    if (!identical(a[[2]], "n")) emit(if (a[[2]] %in% c("l", "s", "S")) "line" else "points", at)
   },
   C_text = function(a, emit) emit(if (length(a[[1]]$x) > 2) "labels" else "shapes", a[[1]][c("x", "y")]),
   C_abline = function(a, emit) {

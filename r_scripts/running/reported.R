@@ -24,8 +24,10 @@ tested <- function(table, main, others = list()) {
   ))
 }
 
+essential <- c("coefficients", "std_error", "p_value")
+
 summarised_model <- function(x) {
-  tested(x$coefficients, c("coefficients", "std_error", "p_value"), list(
+  tested(x$coefficients, essential, list(
     r_squared = x[["r.squared"]], adj_r_squared = x[["adj.r.squared"]], sigma = x[["sigma"]],
     f_statistic = unname(x[["fstatistic"]][1]), deviance = x[["deviance"]]
   ))
@@ -40,7 +42,7 @@ adapters <- list(
   anova = function(x) tested(x, c("statistic", "p_value")),
   summary.aov = function(x) if (length(x) == 1) tested(x[[1]], c("statistic", "p_value")),
   summary.manova = function(x) tested(x$stats, c("statistic", "p_value")),
-  coeftest = function(x) tested(x, c("coefficients", "std_error", "p_value")),
+  coeftest = function(x) tested(x, essential),
   summary.prcomp = function(x) fit_of(list(sdev = x$sdev), list(share = x$sdev^2 / sum(x$sdev^2))),
   prcomp = function(x) fit_of(x[c("sdev", "rotation")], list(scores = x$x)),
   princomp = function(x) fit_of(x["sdev"], list(rotation = unclass(x$loadings), scores = x$scores)),
@@ -74,6 +76,8 @@ adapted <- function(x) {
   if (all(c("par", "convergence") %in% names(x))) return(fit_of(x["par"], list(value = x[["value"]])))
   if (!is.object(x)) return(NULL)
   if (is.matrix(x[["coefficients"]]) && !is.null(found <- summarised_model(x))) return(found)
+  tables <- if (any(startsWith(class(x), "summary"))) Filter(is.matrix, unclass(x))
+  for (table in tables) if ("p_value" %in% names((found <- tested(table, essential))$main)) return(found)
   if (!is.numeric(estimates <- stats::coef(x))) return(NULL)
   fit_of(
     list(coefficients = if (is.matrix(estimates)) estimates else estimates[!is.na(estimates)]),

@@ -476,6 +476,11 @@ class Observations(Data):
             f"These correlations are as precise as Pearson's from {self.effective_n:,} complete "
             f"rows, so criteria, tests and posteriors use that sample size in place of {self.n:,}."
         )
+        if self.adjustment and self.adjustment.within:
+            note += (
+                " That assumes that one row does not predict the next within a level; where it "
+                "does, use the intervals of wb.Bootstrap()."
+            )
         if self.has_plain_rows:
             return note
         own = np.diag(information := self._pair_information())

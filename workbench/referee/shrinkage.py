@@ -15,16 +15,16 @@ from workbench.referee.sample import Sample
 _WIDEST_SPECTRUM = 1e8
 
 
-def _spiked(sample: Sample) -> Mask:
+def _odd(sample: Sample) -> Mask:
     if sample.raw is None or sample.kind != "pearson":
         return np.zeros(sample.p, bool)
     centred = pd.DataFrame(sample.rows - np.nanmean(sample.rows, axis=0)) / sample.scale
-    cells, variances = ((centred**2).sum() ** 2 / (centred**4).sum()), sample.scale**2
-    return np.asarray((4 * cells < cells.median()) & (variances > 10 * np.median(variances)))
+    cells = (centred**2).sum() ** 2 / (centred**4).sum()
+    return np.asarray(4 * cells < cells.median())
 
 
 def _unlike_units(sample: Sample) -> bool:
-    if _spiked(sample).any():
+    if (_odd(sample) & (sample.scale**2 > 10 * np.median(sample.scale**2))).any():
         return True
     low = scipy.stats.chi2.ppf(1e-3 / sample.p, sample.freedom) / sample.freedom
     return bool(np.mean(sample.scale**2) * low > 10 * sample.scale.min() ** 2)
@@ -60,7 +60,7 @@ def _linear(audit: Audit) -> None:
     cov, p = sample.covariance / np.outer(units, units), sample.p
     distance, squares = np.sum((cov - np.eye(p)) ** 2), np.sum(cov**2)
     if "LedoitWolf" in kinds_of(audit.model):
-        used = ~_spiked(sample) | (audit.model.standardize is not None)
+        used = ~(_odd(sample) & (audit.model.standardize is None and _unlike_units(sample)))
         lengths = np.sum((sample.standardized * sample.scale / units)[:, used] ** 2, axis=1)
         part = cov[np.ix_(used, used)]
         distance = np.sum((part - np.eye(len(part))) ** 2)

@@ -62,9 +62,11 @@ def test_a_nearly_singular_sample_covariance_says_so():
 
 
 @pytest.mark.needs_r
-def test_one_bad_cell_leaves_ledoit_and_wolfs_weight_to_the_other_columns():
+@pytest.mark.parametrize("unit", [1, 1e-4])
+def test_one_bad_cell_leaves_ledoit_and_wolfs_weight_to_the_other_columns(unit):
     rows = wb.BandDesign(8).sample(200, seed=1).data
     rows.iloc[5, 0] = 1e4
+    rows.iloc[:, 0] *= unit
 
     fit = wb.LedoitWolf().fit(rows)
 

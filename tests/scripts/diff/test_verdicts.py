@@ -149,6 +149,28 @@ CASES = {
             for op in "*+"
         ),
     ),
+    "a plot in steps": (
+        "plot(1:40, y, type = 's')",
+        *(PYPLOT + f"plt.step(np.arange(1, 41), y, where={at!r})" for at in ("post", "pre")),
+    ),
+    "a fitted line, on a grid of the port's own": (
+        "plot(x, y); lines(x, fitted(lm(y ~ x)))",
+        *(
+            PYPLOT + "b, a = np.polyfit(x, y, 1); h = a + b * x; g = np.linspace(-1, 1, 99)\n"
+            f"plt.scatter(x, y); plt.plot(g, {line})"
+            for line in ("a + b * g", "b + a * g")
+        ),
+    ),
+    "the other interval of a prediction": (
+        "predict(lm(y ~ x), data.frame(x = 1:5), interval = 'prediction')",
+        *(
+            PORTED + "import statsmodels.api as sm\n"
+            "fit = sm.OLS(y, sm.add_constant(x)).fit()\n"
+            "new = fit.get_prediction(sm.add_constant(np.arange(1, 6)))\n"
+            f"print(new.summary_frame()[['mean', '{kind}_ci_lower', '{kind}_ci_upper']])"
+            for kind in ("obs", "mean")
+        ),
+    ),
     "draws from a generator of any name": (
         "set.seed(1); w <- rweibull(50, 2); print(sd(w))",
         "g = np.random.default_rng(1); w = g.weibull(2, 50); print(w.std(ddof=1))",

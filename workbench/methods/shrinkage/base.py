@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from workbench.arrays import Mask, Matrix
+from workbench.arrays import Matrix
 from workbench.core.estimator import Estimator
 from workbench.core.scaling import Scaled
 from workbench.data.base import Data
@@ -18,17 +18,12 @@ from workbench.methods.shrinkage.result import ShrinkageFit
 _UNLIKE = 10
 
 
-def spiked_columns(data: Data) -> Mask:
-    """Those to which a few extreme cells give far more variance than the others have."""
-    return np.asarray(odd_columns(data) & (data.scale**2 > _UNLIKE * np.median(data.scale**2)))
-
-
 def unlike_units(data: Data) -> str | None:
     """A sentence on the variances, if they differ more than sampling or a common unit explains."""
 
     variances, freedom = data.scale**2, data.degrees_of_freedom("shrinkage")
     by_chance = freedom / scipy.special.chdtri(freedom, 1 - 1e-3 / data.p)
-    if (spiked := spiked_columns(data)).any():
+    if (spiked := odd_columns(data) & (variances > _UNLIKE * np.median(variances))).any():
         return (
             f"A few extreme cells give {listed(np.array(data.names)[spiked])} over {_UNLIKE} times "
             "the median variance, which would decide the shrinkage of all the others."

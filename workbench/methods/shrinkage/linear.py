@@ -10,10 +10,11 @@ from workbench.core.result import NATIVE, OWN_SCRIPT
 from workbench.data.base import Data
 from workbench.data.inputs import require_rows
 from workbench.data.observations import Observations
+from workbench.data.odd_columns import odd_columns
 from workbench.data.square import matrix_over
 from workbench.errors import InputError, UnsupportedError
 from workbench.methods.shrinkage import linear_solver as native
-from workbench.methods.shrinkage.base import ShrinkageEstimator, spiked_columns, unlike_units
+from workbench.methods.shrinkage.base import ShrinkageEstimator, unlike_units
 from workbench.methods.shrinkage.result import ShrinkageFit
 from workbench.r.calls import RScript
 from workbench.r.packages.corpcor.adapter import corpcor, one_weight, two_weights
@@ -28,8 +29,8 @@ class LedoitWolf(ShrinkageEstimator):
 
     The estimate is (1 - w) S + w m I, where S divides by n, m is its mean variance, and ``w =
     min(1, sum_k |x_k x_k' - S|^2 / (n^2 |S - m I|^2))`` over the centred rows. It equals
-    scikit-learn's `ledoit_wolf`. That target suits variables in one unit. By default a column whose
-    variance comes from a few extreme cells has no say in w.
+    scikit-learn's `ledoit_wolf`. That target suits variables in one unit. Where the default turns
+    to correlations, a column whose variance comes from a few extreme cells has no say in w.
 
     Returns
     -------
@@ -61,7 +62,8 @@ class LedoitWolf(ShrinkageEstimator):
 
     def left_out(self, data: Data) -> Mask:
         """The columns that have no say in the weight: one spike would count as all of its noise."""
-        return spiked_columns(data) if self.standardize is None else np.zeros(data.p, bool)
+        adapted = self.standardize is None and self.scaling(data).standardize
+        return odd_columns(data) if adapted else np.zeros(data.p, bool)
 
     def _rows(self, data: Data) -> Matrix:
         return self.scaling(data).working_rows(

@@ -215,7 +215,7 @@ def _fitted(ours: Series, theirs: Series) -> Iterator[tuple[float, Series, Serie
                 (step, route, form - shift)
                 for (step, route, _), form in zip(others, formed, strict=True)
             ]
-            yield float(cost), own, given
+            yield float(np.nan_to_num(cost, nan=4.5)), own, given
 
 
 def _formed(ours: Array, theirs: Array) -> Array | None:

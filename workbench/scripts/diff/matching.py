@@ -85,7 +85,9 @@ class Matching(Lookup):
         if found.convinces and (need == "working" or piece.optional):
             return True
         plainly = found.whole and found.convinces and found.owner in self.port_results
-        shared = self.rivals.is_wanted_twice(piece)
+        shared = self.rivals.is_wanted_twice(piece) or self.rivals.shown_in_place_of(
+            piece, found.owner
+        )
         return plainly and not shared and not self.rivals.is_misplaced(found.owner, piece)
 
     def _concluded(self, piece: Piece, match: Match | None, rival: Piece | None) -> Finding:

@@ -128,9 +128,9 @@ def _departure(
     for search in ((editable, ours, theirs, True), (behind, rival, whole, False)):
         if edit := _mending_edit(trials, trial, *search):
             edited = trials.run(edit.applied(trial.document), trial.patches)
-            # An edit that only adds R's value somewhere, and changes no result, is no mend.
-            now = edited.matching.findings[result]
-            if now.status != "differs" or not rival.has_numbers_of(now.other):
+            # An edit that only adds R's value somewhere, and brings no result nearer, is no mend.
+            sure = matching.rivals.score(*search[1:3]) >= SURE
+            if _is_nearer(edited.matching, rival, result, sure=sure):
                 break
     else:
         edit = None
@@ -189,18 +189,21 @@ def _mending_edit(
 
     def gap_after(edit: Edit) -> float:
         run = trials.python.run(edit.applied(port), patience, patches=trial.patches, until=until)
-        edited = trials.of(port, {}, run).matching
+        return gap_in(trials.of(port, {}, run).matching, edit.rank)
+
+    def gap_in(edited: Matching, rank: int) -> float:
         own = [p for p in edited.port.everything if p.step.statement.id == ours.step.statement.id]
         # Another column of the same table may have held R's value all along.
         own = [piece for piece in own if ours.in_table and piece.route == ours.route] or own
         found = edited.among(theirs, own)
         # A few short numbers could come out by chance, but not from the edit for R's very call.
-        telling = found and (found.convinces or (found.whole and edit.rank == 0))
+        telling = found and (found.convinces or (found.whole and rank == 0))
         if found and telling and _is_in_place(found.owner, theirs, matching):
             return 0.0
         return min((distance(p.entries, laid_out(p, theirs)) + 1e-300 for p in own), default=np.inf)
 
-    for edit in sorted(edits, key=lambda edit: edit.rank):
+    # Where the statement holds R's value as it is, any edit would seem to bring that about.
+    for edit in sorted(edits if gap_in(matching, 1) else (), key=lambda edit: edit.rank):
         if not trials.has_time:
             break
         if (gap := gap_after(edit)) == 0:

@@ -105,9 +105,7 @@ class Plots:
         pairs = [(a, b) for a in own for b in marks[:_MOST_COMPARED] if _is_of_kind(a, b)]
         if not pairs:
             return 0.0
-        alike = max(
-            (len(a.entries) == len(b.entries) > 4) + (_overlap(a, b) > 0.5) for a, b in pairs
-        )
+        alike = max(_like_in_size(a, b) + (_overlap(a, b) > 0.5) for a, b in pairs)
         moved = abs(list(self._r).index(theirs) - list(self._port).index(ours))
         in_place = not moved and len(self._r) == len(self._port)
         nearness = 0.4 / (1 + min(_apart(a, b) for a, b in pairs)) + 0.1 / (1 + moved)
@@ -151,9 +149,19 @@ def _may_rival(ours: Piece, theirs: Piece, need: Need, match: Match | None, shar
         return False
     if need == "needed" and not match:
         return True
-    in_groups = shared and ours.step.name == theirs.step.name == "points"
-    as_many = 0.8 < len(ours.entries) / len(theirs.entries) < 1.25 and ours.size > 4
-    return in_groups or (as_many and theirs.step.name not in ("levels", "boxes"))
+    kinds = ("points", "line") if need == "needed" else ("points",)
+    in_groups = shared and ours.step.name == theirs.step.name in kinds
+    as_many = _has_about_as_many(ours, theirs) and theirs.step.name not in ("levels", "boxes")
+    return in_groups or as_many
+
+
+def _has_about_as_many(ours: Piece, theirs: Piece) -> bool:
+    return 0.8 < len(ours.entries) / len(theirs.entries) < 1.25 and ours.size > 4
+
+
+def _like_in_size(ours: Piece, theirs: Piece) -> float:
+    same = len(ours.entries) == len(theirs.entries) > 4
+    return 1.0 if same else 0.4 * _has_about_as_many(ours, theirs)
 
 
 def _apart(ours: Piece, theirs: Piece) -> float:

@@ -155,6 +155,13 @@ class Rivals:
 
         return count(self._needed) > max(count(p for p in self._results if not p.optional), 1)
 
+    def shown_in_place_of(self, theirs: Piece, holder: Piece) -> list[Piece]:
+        """Where the port only holds a column of R's, the spare ones in its print of that table."""
+        if not (theirs.in_table and theirs.step.is_shown) or holder.step.is_shown:
+            return []
+        columns = (p for p in self.spare if p.in_table and p.step.is_shown)
+        return [p for p in columns if p.size == theirs.size > 1 and self._is_beside(p, theirs)]
+
     def share_a_source(self, ours: Piece, theirs: Piece) -> bool:
         return bool(self._made_from(ours.step, self._port) & self._made_from(theirs.step, self._r))
 
@@ -313,6 +320,8 @@ class Rivals:
     def _outweighs(self, ours: Piece, theirs: Piece, match: Match) -> bool:
         """Whether the port gives `ours` as its answer, although it holds R's numbers somewhere."""
         holder = match.owner
+        if ours in self.shown_in_place_of(theirs, holder):
+            return True
         is_answer = match.whole and holder in self._results
         is_part = ours.cut_from and not (theirs.cut_from and theirs.size > 1)
         if ours.size != theirs.size or (
@@ -327,12 +336,8 @@ class Rivals:
             return False
         if ours.names & theirs.names and ours.role == theirs.role:
             return True
-        if (
-            ours.in_table
-            and theirs.in_fit
-            and ours.role == theirs.role
-            and self._is_beside(ours, theirs)
-        ):
+        same_part = ours.in_table and theirs.in_fit and ours.role == theirs.role
+        if same_part and self._is_beside(ours, theirs):
             return True
         if not match.convinces:
             return not is_answer or self.is_wanted_twice(theirs)

@@ -338,7 +338,9 @@ def _is_folded(entries: Array, known: Array) -> bool:
 def _rounding_of(piece: Piece) -> Array | float:
     """Half of the last digit, if the numbers have few decimals or few significant digits."""
     entries = np.nan_to_num(piece.entries, posinf=0, neginf=0)
-    stated = [int(n) for n in piece.step.statement.numbers if n in range(13)]
+    rounding = (step for step in piece.step.parents if step.statement.words & _ROUNDS)
+    typed = (n for step in (piece.step, *rounding) for n in step.statement.numbers)
+    stated = [int(n) for n in typed if n in range(13)]
     for decimals in range(9):
         if np.array_equal(entries, entries.round(decimals)):
             # Zeros at the end do not show, and a count that is printed beside them is exact.

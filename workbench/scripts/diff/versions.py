@@ -96,7 +96,7 @@ def _partings(matching: _TwinMatching) -> Iterator[Departure]:
         if finding.status != "differs" or finding.other is None:
             continue
         behind = (p for s in reach([result.step], "parents") for p in matching.r.pieces[s])
-        twins = (p for p in behind if p in matching.twins and not p.optional)
+        twins = sorted((p for p in behind if p in matching.twins), key=lambda p: p.optional)
         first = next((p for p in twins if matching.of_twin(p).status == "differs"), result)
         other = matching.twins.get(first, finding.other)
         free = first.step in matching.r.signed
@@ -120,7 +120,13 @@ def _listed(versions: dict[str, str]) -> str:
 
 
 def _behind(step: Step, second: Run, first: Run) -> str:
-    packages = sorted({second.homes[w] for w in step.statement.words if w in second.homes}) or ["R"]
+    def called_in(steps: list[Step]) -> list[str]:
+        words = (word for own in steps for word in own.statement.words)
+        return sorted({second.homes[word] for word in words if word in second.homes})
+
+    # A statement that calls no package may pass on a change in a part that was not observed.
+    own = called_in([step])
+    packages = own or ["R", *called_in(reach([step], "parents"))]
     pairs = [(name, first.versions.get(name), second.versions.get(name)) for name in packages]
     said = (
         f"{name}, which is {old} on both sides"
@@ -128,7 +134,8 @@ def _behind(step: Step, second: Run, first: Run) -> str:
         else f"{name}, which went from {old} to {new}"
         for name, old, new in pairs
     )
-    return f"Here the two first part. The value comes from {'; and '.join(said)}."
+    source = "comes from" if own else "rests on"
+    return f"Here the two first part. The value {source} {'; and '.join(said)}."
 
 
 def _ruling(name: str, referee: ReplayReferee, step: Step) -> str:

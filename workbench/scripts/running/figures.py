@@ -76,7 +76,9 @@ def _marks(artists: list[Any]) -> Iterator[Mark]:
             yield _mark("line", np.column_stack(artist.get_data_3d()))
         elif hasattr(artist, "get_xydata"):
             dots = artist.get_linestyle() == "None"
-            yield _mark("points" if dots else "line", artist.get_xydata())
+            # The path of a line that is drawn in steps has their corners too.
+            drawn = artist.get_xydata() if dots else artist.get_path().vertices
+            yield _mark("points" if dots else "line", drawn)
         elif hasattr(artist, "_offsets3d"):
             yield _mark("points", np.column_stack(artist._offsets3d))
         elif hasattr(artist, "levels"):

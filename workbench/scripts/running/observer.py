@@ -66,6 +66,8 @@ class Observer:
         self.on = [True] * len(port.statements)
         self.figures, self.choices = Figures(), dict[tuple[int, ...], Any]()
         self.generators: list[Any] = [np.random.mtrand._rand, random]
+        self._passing: list[tuple[Any, Any]] = []  # the latest new generators, as they began
+        self._used_in_passing = 0
         self.opened: list[str] = []  # the files that the running statement has begun to write
         self.read: set[str] = set()
         self._port, self._emit, self._patches, self._awaited = port, emit, patches, set(until)
@@ -153,7 +155,8 @@ class Observer:
                 self._step(number, "printed" if text else "held", f"{words} [[{place}]]", value)
             if text and all(value.size <= 4 for value in values):
                 known = [leaf.array for value in values for _, leaf in value.leaves()]
-                found = numbers_in_text(text, self._literals, known)
+                axes = (axis for value in values for axis in value.labels if axis)
+                found = numbers_in_text(text, self._literals.union(*axes), known)
                 if found and not (
                     known and np.isin(found.array, np.concatenate(known, None)).all()
                 ):
@@ -189,17 +192,16 @@ class Observer:
         drew, self._unnoted = self._unnoted or before != self._states, False
         self._traits = self._fixed[number].union([DREW] if drew else [])
 
-    def _random_states(self) -> list[Any]:
-        def state(generator: Any) -> Any:
-            if hasattr(generator, "getstate"):
-                return generator.getstate()
-            found = (getattr(generator, "bit_generator", None) or generator._bit_generator).state
-            inner = [
-                x.tobytes() if isinstance(x, np.ndarray) else x for x in found["state"].values()
-            ]
-            return inner, found.get("has_uint32")
+    def made(self, generator: Any) -> Any:
+        """Watch a generator that a library may use and drop within one call."""
+        self._passing = [*self._passing[-8:], (generator, _state(generator))]
+        return generator
 
-        return [state(generator) for generator in self.generators[:2] + self.generators[2:][-8:]]
+    def _random_states(self) -> list[Any]:
+        passing, self._passing = self._passing, []
+        self._used_in_passing += sum(_state(generator) != first for generator, first in passing)
+        watched = self.generators[:2] + self.generators[2:][-8:]
+        return [self._used_in_passing, *map(_state, watched)]
 
     def _read_traits(self, number: int, names: Mapping[str, Any]) -> frozenset[str]:
         """What the signatures of the functions that a statement calls say about its value."""
@@ -289,3 +291,11 @@ class Observer:
             self._awaited.remove(key)
             if not self._awaited:
                 raise Enough
+
+
+def _state(generator: Any) -> Any:
+    if hasattr(generator, "getstate"):
+        return generator.getstate()
+    found = (getattr(generator, "bit_generator", None) or generator._bit_generator).state
+    inner = [x.tobytes() if isinstance(x, np.ndarray) else x for x in found["state"].values()]
+    return inner, found.get("has_uint32")

@@ -7,6 +7,7 @@ port, as soon as its connection closes.
 import ast
 import builtins
 import contextlib
+import functools
 import gc
 import importlib
 import io
@@ -25,6 +26,8 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, NoReturn
+
+import numpy as np
 
 from workbench.scripts.running.folder import clear_up
 from workbench.scripts.running.instrument import OBSERVER, instrumented
@@ -228,7 +231,11 @@ def _watch(job: Job, observer: Observer, originals: dict[int, types.CodeType]) -
         copied = f"{mirror}{path}"
         change(copied if str(path).startswith("/") and Path(copied).is_dir() else path)
 
-    os.chdir = into_copy
+    @functools.wraps(default_rng := np.random.default_rng)
+    def watched_rng(seed: Any = None) -> Any:
+        return observer.made(default_rng(seed))
+
+    os.chdir, np.random.default_rng = into_copy, watched_rng
     signal.signal(signal.SIGTERM, out_of_time)
     os.register_at_fork(
         after_in_child=lambda: observer.on.__setitem__(slice(None), [False] * len(observer.on))

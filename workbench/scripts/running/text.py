@@ -37,13 +37,15 @@ def numbers_in_text(
     entries: list[float] = []
     slack: list[float] = []
     text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text[:_LONGEST])
-    for token in _NUMBER.findall(_LAYOUT.sub(" ", text)):
+    for token, percent in re.findall(f"({_NUMBER.pattern})(%?)", _LAYOUT.sub(" ", text)):
         mantissa, _, exponent = token.lower().partition("e")
         decimals = len(mantissa.partition(".")[2])
         if not (whole or decimals or exponent) or len(exponent) > 4:
             continue
         number, half = float(token), 0.5 * 10.0 ** min(int(exponent or 0) - decimals, 300)
         gaps = np.abs(known - number) if len(entries) < 1000 else known[:0]
+        if percent and not (gaps <= half).any():
+            gaps = np.abs(100 * known - number)
         if (gaps <= half * (1 + 1e-9)).any():
             entries.append(float(known[np.nanargmin(gaps)]))
             slack.append(0.0)
