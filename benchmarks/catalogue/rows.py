@@ -105,7 +105,7 @@ def listed_rows(colon: Path | None) -> Iterator[Row]:
         )
     retuned = _fit("Bootstrap", "wb.GraphicalLasso()", "retune=True", "replicates=50")
     yield Row("Bootstrap(retune=True), 50 resamples", "bfi", retuned)
-    for table in ("stocks", "factor 500x1000"):
+    for table in ("scored stocks", "factor 500x1000"):
         yield Row("GraphicalLasso()", table, lasso)
     yield Row("CrossValidation()", factors, _fit("GraphicalLasso", "wb.CrossValidation()"))
     plain = {"the lasso": _fit("GraphicalLasso", "0.2")}

@@ -13,7 +13,7 @@ SIZES = {
     "small": ("marks", "scale-free 100x10"),
     "collinear": ("MASS::crabs", "MASS::UScrime"),
     "middling": ("bfi", "scale-free 400x100"),
-    "large": ("stocks", "scale-free 2000x1000"),
+    "large": ("scored stocks", "scale-free 2000x1000"),
 }
 
 
@@ -42,11 +42,16 @@ _GENERATORS = {
 
 @functools.lru_cache(maxsize=8)
 def table_named(name: str) -> pd.DataFrame:
-    """An example, a file, "PACKAGE::TABLE" or "GENERATOR ROWSxCOLUMNS", perhaps after "binary"."""
+    """An example, a file, "PACKAGE::TABLE" or "GENERATOR ROWSxCOLUMNS".
+
+    "binary" before it cuts each column at its median, and "scored" takes its normal scores.
+    """
     kind, _, rest = name.partition(" ")
     if kind == "binary":
         table = table_named(rest)
         return (table.rank(pct=True) > 0.5).astype(int)
+    if kind == "scored":
+        return wb.Observations(table_named(rest), transform="shrinkage").to_frame()
     if kind in _GENERATORS:
         table = pd.DataFrame(_GENERATORS[kind](*map(int, rest.split("x"))))
     elif "::" in name:

@@ -124,7 +124,7 @@ def mean_over_pairs(matrix: Matrix) -> float:
 
 
 class Calibration(NamedTuple):
-    """Turns log(det V / det S) for the concentration graph `graph` into a chi-squared statistic."""
+    """Turns log(det V / det S) for the conditional graph `graph` into a chi-squared statistic."""
 
     graph: Mask
     scatter_df: int

@@ -64,7 +64,7 @@ def adjusted_list(values: Vector, method: str) -> Vector:
 def calibrated(
     graph: Mask, sample: Sample, log_ratio: float, *, heavy: bool, moments: bool
 ) -> float:
-    """The chi-squared statistic of a concentration graph, with the corrections that are allowed."""
+    """The chi-squared statistic of a conditional graph, with the corrections that are allowed."""
     m, p, joined = sample.freedom, len(graph), graph * 1.0
     missing, triangles = np.triu(~graph, 1).sum(), np.trace(joined @ joined @ joined) / 6
     factor = m - 1.5 - (math.comb(p, 3) - triangles) / missing

@@ -150,8 +150,8 @@ CASES = {
         ),
     ),
     "a plot in steps": (
-        "plot(1:40, y, type = 's')",
-        *(PYPLOT + f"plt.step(np.arange(1, 41), y, where={at!r})" for at in ("post", "pre")),
+        "plot(sort(x), y, type = 's')",
+        *(PYPLOT + f"plt.step(np.sort(x), y, where={at!r})" for at in ("post", "pre")),
     ),
     "a fitted line, on a grid of the port's own": (
         "plot(x, y); lines(x, fitted(lm(y ~ x)))",

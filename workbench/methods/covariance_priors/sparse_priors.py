@@ -118,7 +118,7 @@ class SpikeSlab(EntrywisePrior[P]):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class SpikeSlabPrecision(SpikeSlab[PrecisionPosterior]):
-    """Concentration graph by a spike-and-slab prior on the precision matrix.
+    """Conditional graph by a spike-and-slab prior on the precision matrix.
 
     Each off-diagonal entry is N(0, slab²) or N(0, spike²), and diagonal entries are exponential.
     The joint distribution is truncated to positive definite matrices (Wang 2015).

@@ -1,4 +1,4 @@
-"""Bayesian structure learning: posteriors over concentration graphs."""
+"""Bayesian structure learning: posteriors over conditional graphs."""
 
 import functools
 from abc import ABC, abstractmethod

@@ -48,7 +48,7 @@ class RatioTest(GaussianTest[ChiSquaredFit]):
 
     @abstractmethod
     def adjacency(self, data: Data) -> Mask:
-        """The hypothesis as a concentration graph over `columns`."""
+        """The hypothesis as a conditional graph over `columns`."""
 
     def calibration(self, data: Data) -> Calibration:
         # Heavy tails that the columns share are themselves a dependence between them.
@@ -171,7 +171,7 @@ class BlockIndependenceTest(RatioTest):
 
 @dataclass(frozen=True, repr=False)
 class GraphFitTest(RatioTest):
-    """Test whether a concentration graph fits, against the complete graph.
+    """Test whether a conditional graph fits, against the complete graph.
 
     With V the graph's maximum likelihood estimate, the deviance is n log(det V / det S), as in ggm.
     That rejects too often, so the statistic replaces n by n - 5/2 - (missing triangles) / (missing
