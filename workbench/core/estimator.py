@@ -236,17 +236,7 @@ def _require_estimator(name: str, estimator: object) -> object:
     return estimator
 
 
-def _require_one_sample(name: str, estimator: object) -> object:
-    if cast(Estimator[Fit], _require_estimator(name, estimator)).joins_groups:
-        raise InputError(
-            f"{name} must fit one sample at a time, and {type(estimator).__name__} here fits all "
-            "the groups together; of the methods that build on a fit, only wb.Bootstrap takes that"
-        )
-    return estimator
-
-
-AnyEstimator = Annotated[Estimator[Fit], _require_estimator]
-InnerEstimator = Annotated[Estimator[Fit], _require_one_sample]
+InnerEstimator = Annotated[Estimator[Fit], _require_estimator]
 
 
 @functools.cache

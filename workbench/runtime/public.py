@@ -18,7 +18,7 @@ def published(cls: C) -> C:
     Its attribute `home` is the module that defines it.
     """
     type.__setattr__(cls, "home", cls.__module__)
-    if workbench.home_of(cls.__name__) == cls.__module__:
+    if workbench.home_of(cls.__name__) == cls.__module__ and "__reduce__" not in vars(cls):
         copyreg.pickle(cls, _reduced)
     return cls
 

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from workbench.arrays import Indices, Matrix, Sparse, Vector, from_pairs
-from workbench.core.estimator import AnyEstimator, Estimator, Fit, backend
+from workbench.core.estimator import Estimator, Fit, InnerEstimator, backend
 from workbench.core.graph_fit import GraphFit
 from workbench.core.result import NATIVE, OWN_SCRIPT
 from workbench.core.tuned_fit import PenalizedFit
@@ -80,7 +80,7 @@ class Bootstrap(Estimator[BootstrapFit]):
     1.0
     """
 
-    estimator: AnyEstimator = GraphicalLasso()
+    estimator: InnerEstimator = GraphicalLasso()
     _: KW_ONLY
     replicates: CountFromTwo = 200
     level: Share = 0.95

@@ -15,6 +15,7 @@ from workbench.core.graph import Graph, graph_of
 from workbench.core.graph_fit import NetworkFit
 from workbench.core.tuning.tunable import Tunable
 from workbench.data.base import Data
+from workbench.data.grouped import Grouped
 from workbench.errors import ConvergenceError, InputError, UnsupportedError
 from workbench.methods.graphical_lasso.bare import bare_network
 from workbench.methods.penalized.rules import Automatic
@@ -42,6 +43,11 @@ class Refits(NamedTuple):
 
 def network_by(estimator: Estimator[Fit], data: Data, seed: int, *, in_r: bool) -> NetworkFit:
     """In R, by qgraph if it can, since that searches a whole grid in one call."""
+    if estimator.joins_groups and not isinstance(data, Grouped):
+        raise InputError(
+            "an estimator that fits all the groups together got one sample. Only wb.Bootstrap "
+            "passes wb.Grouped on to it; wb.Centrality.of(fit) measures its finished fit"
+        )
     fit = None if in_r else estimator.fit(data, seed=seed)
     if fit is None and "qgraph" in estimator.backends():
         with contextlib.suppress(UnsupportedError):

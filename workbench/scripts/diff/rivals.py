@@ -13,6 +13,7 @@ import numpy as np
 from workbench.checking.values.labels import plain
 from workbench.scripts.diff.likeness import (
     RIVALS,
+    SURE,
     distance,
     is_other_margin,
     is_rearranged,
@@ -67,13 +68,15 @@ class Rivals:
         unmatched = Counter(piece.size for piece in wanting if not doubtful[piece][1])
         spare = Counter(piece.size for piece in self.spare if piece not in self._taken)
         scored, in_step = [], self._in_step([p for p in wanting if not doubtful[p][1]])
+        # A port that stopped may not have reached its own version of a result.
+        least = SURE if self._port.run.stop else RIVALS
         for piece, (need, match) in doubtful.items():
             for other in self._candidates(piece) if piece not in found else ():
                 score, form = self.score(other, piece), piece.size
                 if score and piece in wanting and other in self.spare and other.size == form:
                     alone = spare[form] == unmatched[form] + bool(match)
                     score += _ONLY_ONE_LEFT * alone + _IN_STEP * (in_step.get(piece) is other)
-                if score >= RIVALS and self._may_rival(other, piece, need, match, score):
+                if score >= least and self._may_rival(other, piece, need, match, score):
                     scored.append((match is None, score, piece, other))
         self._taken.update(found.values())
         for _, _, piece, other in sorted(scored, key=lambda item: item[:2], reverse=True):
@@ -239,6 +242,9 @@ class Rivals:
 
     def _is_answer(self, ours: Piece, theirs: Piece) -> bool:
         """Whether it already answers to one of R's results. A small count may only seem so."""
+        places = {(piece.step.how, piece.step.name, piece.route) for piece in (ours, theirs)}
+        if len(places) == 1 and ours.step.how == "written":
+            return False
         found = None if ours in self._repeats else self._lookup.in_r(ours, shown=True)
         same_part = ours.in_fit and ours.role == theirs.role
         same_table = ours.entries.ndim == 2 and ours.size == theirs.size

@@ -135,7 +135,8 @@ def _behind(step: Step, second: Run, first: Run) -> str:
         for name, old, new in pairs
     )
     source = "comes from" if own else "rests on"
-    return f"Here the two first part. The value {source} {'; and '.join(said)}."
+    place = "Of the observed values behind the result, this is the first to differ."
+    return f"{place} It {source} {'; and '.join(said)}."
 
 
 def _ruling(name: str, referee: ReplayReferee, step: Step) -> str:
