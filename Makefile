@@ -2,14 +2,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reproduce test docs pictures differences mutants test-install test-lowest test-newest benchmark lint setup latest-r
+.PHONY: reproduce test test-slow docs pictures differences mutants test-install test-lowest test-newest benchmark lint setup latest-r
 
 reproduce: setup
 	$(BIN)/rworkbench reproduce
 
 # One BLAS thread for each of the two test processes.
+PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal --require-r
+
 test: lint latest-r
-	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal --require-r
+	$(PYTEST) -m "not slow"
+
+# These would take `make test` past ten minutes. CI runs both.
+test-slow: setup latest-r
+	$(PYTEST) -m slow
 
 # A warning, such as a link that leads nowhere, fails the build.
 docs: setup

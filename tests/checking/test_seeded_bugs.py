@@ -11,6 +11,7 @@ from workbench.r.installation import MAIN_PACKAGES, REFERENCE_PACKAGES
 
 
 @pytest.mark.needs_r(*MAIN_PACKAGES, *REFERENCE_PACKAGES)
+@pytest.mark.slow
 def test_seeded_bugs_in_the_shared_layers_are_caught():
     tests = Path(__file__).parents[1]
     command = [sys.executable, "-m", "mutants", "--quick", "--each=6"]

@@ -127,6 +127,7 @@ def test_fit_keeps_names_as_text(method, arguments, written, cli, tmp_path):
 
 @pytest.mark.needs_r(*MAIN_PACKAGES, *REFERENCE_PACKAGES)
 @pytest.mark.parametrize("method", estimators())
+@pytest.mark.slow
 def test_check_keeps_names_as_text(method, arguments, written, cli, tmp_path):
     out = tmp_path / "out"
     status, printed, errors = cli("check", *arguments, "--out", out)

@@ -137,6 +137,7 @@ HARD = {
     ],
     indirect=["each_r"],
 )
+@pytest.mark.slow
 def test_hard_problems_of_the_long_sweep_are_explained(name, backend, each_r, expected):
     """Their tables are stored, so that a change in the generator cannot make them easy."""
     data = np.loadtxt(Path(__file__).parent / "hard" / f"{name}.csv", delimiter=",", skiprows=1)

@@ -206,6 +206,7 @@ def test_a_file_in_the_output_folder_is_never_replaced(cli, tmp_path, name):
     assert "exists already" in error
 
 
+@pytest.mark.slow
 def test_labs_run_side_by_side_after_one_has_run_alone(write_lab, monkeypatch):
     monkeypatch.setenv("WORKBENCH_THREADS", "2")
     runs = [*wb.reproduce(write_lab()).labs, *wb.reproduce(["mine", write_lab("other")]).labs]

@@ -27,6 +27,7 @@ def replayed_pages(folder, *packages, **options):
 # The older huge collects garbage for a second in every call.
 @pytest.mark.needs_r("glasso", "huge")
 @pytest.mark.parametrize("each_r", ["latest R"], indirect=True)
+@pytest.mark.slow
 def test_every_example_of_glasso_and_huge_agrees_or_is_explained(each_r, tmp_path):
     replay = replayed_pages(tmp_path, "glasso", "huge")
 
@@ -39,6 +40,7 @@ def test_every_example_of_glasso_and_huge_agrees_or_is_explained(each_r, tmp_pat
 
 
 @pytest.mark.needs_r("BDgraph", "corpcor", "ggm", "MASS", "Matrix", "MCMCpack", "psych")
+@pytest.mark.slow
 def test_no_example_of_another_watched_function_is_misjudged(tmp_path):
     """The examples also try errors and rare options, which must be listed and never disagree."""
     packages = "base", "stats", "MASS", "Matrix", "ggm", "corpcor", "psych", "BDgraph", "MCMCpack"
