@@ -10,7 +10,7 @@ import scipy
 
 from workbench.arrays import Mask, Matrix, to_correlation
 from workbench.core.estimator import F
-from workbench.data.base import Data
+from workbench.data.base import Data, once_for_each
 from workbench.data.observations import Observations
 from workbench.errors import InputError
 
@@ -64,6 +64,7 @@ def _too_skewed(data: Observations) -> bool:
     return skew >= 18 / data.n and skew / math.sqrt(data.n) * z**3 / 6 >= 1
 
 
+@once_for_each
 def tail_inflation(data: Data) -> float:
     """How many times more than normal theory says the correlations vary, as the rows show."""
     if not isinstance(data, Observations) or data.is_latent or data.p < 2:
@@ -120,7 +121,8 @@ def _common_inflation(rows: Matrix) -> float:
 
 
 def mean_over_pairs(matrix: Matrix) -> float:
-    return float(matrix[np.triu_indices(len(matrix), 1)].mean())
+    """The mean of a symmetric matrix's entries off the diagonal."""
+    return float((matrix.sum() - matrix.trace()) / (matrix.size - len(matrix)))
 
 
 class Calibration(NamedTuple):

@@ -1,7 +1,9 @@
 """What every estimator may ask of its input, rows or not."""
 
+import weakref
 from abc import ABC, abstractmethod
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
 from typing import Any
 
 import numpy as np
@@ -118,3 +120,16 @@ class Data(ABC, Public):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(n={self.n}, p={self.p})"
+
+
+def once_for_each(measure: Callable[[Data], float]) -> Callable[[Data], float]:
+    """Keep a measure of the data for as long as they live, since they cannot change."""
+    known = weakref.WeakKeyDictionary[Data, float]()
+
+    @wraps(measure)
+    def kept(data: Data) -> float:
+        if data not in known:
+            known[data] = measure(data)
+        return known[data]
+
+    return kept

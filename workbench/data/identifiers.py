@@ -1,5 +1,6 @@
 """Columns of numbers that are no measurements: row numbers, identifiers and dates."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from workbench.arrays import Vector
+from workbench.arrays import Matrix, Vector
 
 # The key in `DataFrame.attrs` of the columns that the user has declared to be variables.
 KEPT = "kept"
@@ -27,6 +28,7 @@ _PERSON = re.compile(
 )
 _DATE = re.compile(r"(?i:(.*[\W_])?(date|datetime|timestamp)|date[\W_].*|날짜|.*일자)|.*[a-z]Date")
 _YEAR = re.compile(r"(?i)(.*[\W_])?(year|yr)|연도|년도")
+_FIRST_DAY, _LAST_DAY = 1900_00_00, 2100_00_00
 _ROWS_TO_TELL = 6
 _ROWS_TO_TELL_AN_ORDER = 12
 
@@ -51,25 +53,37 @@ def is_edge_list(names: Sequence[str]) -> bool:
     return list(names[:2]) == ["source", "target"]
 
 
-def suspects(table: pd.DataFrame) -> Iterator[Suspect]:
-    """Certain where the name and the values both say so. A symmetric matrix has none."""
-    numeric = [index for index, kind in enumerate(table.dtypes) if kind.kind in "iuf"]
-    if table.empty or not numeric:
+def suspects(
+    table: pd.DataFrame, kinds: Sequence[Any] = (), cells: Matrix | None = None
+) -> Iterator[Suspect]:
+    """Certain where the name and the values both say so. A symmetric matrix has none.
+
+    A caller that has the columns' types, or all the cells as floats, can pass them in.
+    """
+    numeric = [index for index, kind in enumerate(kinds or table.dtypes) if kind.kind in "iuf"]
+    if not numeric or not len(table):
         return
-    numbers = table if len(numeric) == table.shape[1] else table.iloc[:, numeric]
-    values = numbers.to_numpy(np.float64, na_value=np.nan)
+    values = cells
+    if values is None or len(numeric) < values.shape[1]:
+        values = table.iloc[:, numeric].to_numpy(np.float64, na_value=np.nan)
     if len(values) == len(numeric) and np.allclose(values[0], values[:, 0]):
         return
-    # The first rows clear most columns at once.
-    head = np.nan_to_num(values[:20])
-    whole = (head == np.rint(head)).all(axis=0)
-    names = list(map(str, table.columns))
+    # The first rows clear most columns at once: only its name can tell against one with repeats.
+    head = np.sort(values[:20], axis=0)
+    whole = ((head == np.rint(head)) | np.isnan(head)).all(axis=0)
+    repeats = (head[1:] == head[:-1]).any(axis=0) & (head[0] < _FIRST_DAY)
+    names = table.columns.tolist()
     for column, position in enumerate(numeric):
-        name = names[position].strip()
-        if whole[column] or _DATE.fullmatch(name):
+        name = str(names[position]).strip()
+        if _is_telling(name) or (whole[column] and not repeats[column]):
             seen = values[:, column][np.isfinite(values[:, column])]
             if seen.size and (found := _judge(name, seen, first=position == 0)):
                 yield Suspect(position, *found)
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_telling(name: str) -> bool:
+    return any(pattern.fullmatch(name) for pattern in (_IDENTIFIER, _PERSON, _DATE, _YEAR))
 
 
 def _judge(name: str, values: Vector, *, first: bool) -> tuple[str, bool] | None:
@@ -102,7 +116,7 @@ def _judge(name: str, values: Vector, *, first: bool) -> tuple[str, bool] | None
 
 def _are_calendar_days(values: Vector) -> bool:
     """Such as 20240131."""
-    if not 1900_00_00 < values.min() <= values.max() < 2100_00_00:
+    if not _FIRST_DAY < values.min() <= values.max() < _LAST_DAY:
         return False
     days = pd.to_datetime(values.astype(np.int64).astype(str), format="%Y%m%d", errors="coerce")
     return bool(days.notna().all())

@@ -46,7 +46,7 @@ class NewRows:
             raise InputError(f"in the new rows, {parsed.cell(gaps)} is missing")
         values = parsed.values
         if isinstance(fitted, Observations):
-            values = fitted.as_fitted(values, columns)
+            values = _on_the_scale_of(fitted, values, columns)
         return cls(values, None if frame.index.equals(pd.RangeIndex(len(frame))) else frame.index)
 
     def labelled(self, answers: Array, columns: Iterable[Any] = ()) -> Any:
@@ -56,3 +56,30 @@ class NewRows:
         if answers.ndim == 1:
             return pd.Series(answers, self.labels)
         return pd.DataFrame(answers, self.labels, list(columns))
+
+
+def _on_the_scale_of(fitted: Observations, rows: Matrix, columns: Sequence[int]) -> Matrix:
+    """New raw rows of these `columns`, on the scale of `fitted.values`.
+
+    A normal score is interpolated between those of the nearest fitted values, and a value beyond
+    them all gets the most extreme score.
+    """
+    if fitted.adjustment and not np.array_equal(rows, fitted.raw[:, list(columns)]):
+        raise InputError(
+            f"the fit describes what is left once {fitted.adjustment.removed} are removed, so it "
+            "cannot be applied to new rows as they stand"
+        )
+    if fitted.is_latent:
+        raise InputError(
+            f"{fitted.correlation_kind} correlations describe latent variables, so the fit "
+            'cannot be applied to rows; fit with transform="shrinkage", which can'
+        )
+    if fitted.transform is None:
+        return rows
+    mapped = np.empty_like(rows)
+    for place, column in enumerate(columns):
+        levels, first = np.unique(fitted.raw[:, column], return_index=True)
+        seen = ~np.isnan(levels)
+        scores = fitted.values[first[seen], column]
+        mapped[:, place] = np.interp(rows[:, place], levels[seen], scores)
+    return mapped

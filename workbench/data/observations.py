@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import itertools
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -20,6 +21,7 @@ from workbench.data.information import common_information, pair_information
 from workbench.data.pairwise import pairwise_correlation
 from workbench.data.polychoric import ordinal_columns, polychoric_correlation
 from workbench.data.ranks import ScoreKind, latent_correlation, normal_scores, rank_correlation
+from workbench.data.row_notes import notes_on
 from workbench.data.row_options import (
     CorrelationKind,
     Missing,
@@ -30,7 +32,7 @@ from workbench.data.row_options import (
     usable_rows,
 )
 from workbench.data.screening import refuse_missing_codes, refuse_summary_rows
-from workbench.data.tables import as_frame, as_table, kept_as_typed, listed
+from workbench.data.tables import Table, as_frame, as_table, kept_as_typed, listed
 from workbench.errors import InputError, UnsupportedError
 from workbench.runtime.hashing import fingerprint
 from workbench.runtime.memory import require_memory
@@ -39,16 +41,10 @@ from workbench.runtime.settings import require_choice, require_count
 # Variances and precisions must both stay within the range of doubles.
 _SCALE_LIMIT = 1e100
 
+_COUNTED = pd.RangeIndex(0)
 _WAY_OF_READING = (
     "names", "known_mean", "missing", "transform", "correlation_kind", "_mixed", "eigenvalue_floor",
 )  # fmt: skip
-
-_LATENT_NOTES = {
-    "kendall": "sin(pi tau / 2), from Kendall's tau",
-    "spearman": "2 sin(pi rho / 6), from Spearman's rho",
-    "polychoric": "polychoric",
-    "auto": "polychoric, polyserial or Pearson's, for two, one or no ordinal columns",
-}
 
 
 class Observations(Data):
@@ -103,6 +99,7 @@ class Observations(Data):
     """
 
     n: int
+    index: "pd.Index[Any] | None"
     # Which columns are ordinal, where some are and some are not.
     _mixed: Mask | None = None
     # The user's table, which the referee reads for itself. Resamples and pickled copies have none.
@@ -158,32 +155,38 @@ class Observations(Data):
                 refuse_summary_rows(parsed)
         self.names = parsed.names
         self.known_mean = None if mean is None else checked_mean(mean, self.names)
-        usable = usable_rows(parsed, missing)
         if adjustment:
-            usable &= adjustable_rows(adjustment, missing, correlation, mean)
             self._typed_options |= {
                 "within": adjustment.within,
                 "covariates": adjustment.covariates,
             }
-        self.raw: Matrix = locked(parsed.values if usable.all() else parsed.values[usable])
-        # Where each row stood in the table. The copies of a row in a resample share that place.
-        self.source_rows: Indices = locked(np.flatnonzero(usable))
-        self.index: pd.Index[Any] | None = None
+        self._hold(parsed, adjustment)
         if isinstance(table, pd.DataFrame):
-            self.index = table.index if usable.all() else table.index[usable]
+            self.index = table.index[self.source_rows] if self.dropped_rows else table.index
         self._typed = kept_as_typed(whole, self.raw)
-        self.n = len(self.raw)
-        self.dropped_rows = len(parsed.values) - self.n
         if correlation == "auto":
             ordinal = ordinal_columns(self.raw)
             if ordinal.all() or not ordinal.any():
                 self.correlation_kind = "polychoric" if ordinal.all() else "pearson"
             else:
                 self._mixed = locked(ordinal)
-        if adjustment and self.n > 1:
-            kept = dataclasses.replace(adjustment, given=parsed.values).of_rows(self.source_rows)
-            self.adjustment, self.raw = kept, locked(kept.residuals)
         self._require_variation()
+
+    def _hold(self, table: Table, adjustment: Adjustment | None) -> None:
+        """Keep the rows of `table` that can be used, less what `adjustment` removes."""
+        usable = usable_rows(table, self.missing)
+        if adjustment:
+            reading = self.missing, self.correlation_kind, self.known_mean
+            usable &= adjustable_rows(adjustment, *reading)
+        # Where each row stood in the table. The copies of a row in a resample share that place.
+        self.source_rows: Indices = locked(usable.nonzero()[0])
+        self.n = len(self.source_rows)
+        self.dropped_rows = len(usable) - self.n
+        self.raw: Matrix = locked(table.values[usable] if self.dropped_rows else table.values)
+        self.index = None
+        if adjustment and self.n > 1:
+            kept = dataclasses.replace(adjustment, given=table.values).of_rows(self.source_rows)
+            self.adjustment, self.raw = kept, locked(kept.residuals)
 
     @property
     def given(self) -> Matrix:
@@ -298,23 +301,7 @@ class Observations(Data):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = []
-        if self.dropped_rows:
-            notes.append(f"Rows left out for missing values: {self.dropped_rows}.")
-        if self.adjustment:
-            notes.append(f"From each column were removed {self.adjustment.removed}.")
-        if self.transform is not None:
-            notes.append(f"Each column was replaced by its normal scores ({self.transform}).")
-        if self.is_latent:
-            how = _LATENT_NOTES[self.correlation_kind]
-            notes.append(f"The correlations are those of latent standard normal variables: {how}.")
-        if self._mixed is not None:
-            notes.append(f"The ordinal columns are {listed(np.array(self.names)[self._mixed])}.")
-        if self.uses_em:
-            notes.append(f"Missing cells allowed for by Gaussian EM: {np.isnan(self.raw).sum():,}.")
-        if self.effective_n != self.n:
-            notes.append(self._sample_size_note())
-        return (*notes, *super().notes)
+        return (*notes_on(self), *super().notes)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -358,80 +345,40 @@ class Observations(Data):
         `table` holds other numbers for those rows.
         """
         values = self.given[rows] if table is None else table
-        if self.adjustment:
-            taken = self._read(values, None, self.adjustment.of_rows(np.arange(self.n)[rows]))
-        else:
-            taken = self._holding(values)
+        adjustment = self.adjustment and self.adjustment.of_rows(np.arange(self.n)[rows])
+        taken = self._holding(values, adjustment)
         taken.source_rows = locked(self.source_rows[rows])
         taken.index = None if self.index is None else self.index[rows]
         return taken
 
-    def _holding(self, values: Matrix) -> "Observations":
-        """These rows were parsed and screened once, so only their variation is checked again."""
-        other = object.__new__(Observations)
-        vars(other).update({name: getattr(self, name) for name in _WAY_OF_READING})
-        other.sample_size = "rows" if self.sample_size == "rows" else None
-        other.raw = locked(np.array(values, np.float64, order="C"))
-        other.n, other.dropped_rows = len(values), 0
-        other._require_variation()
-        return other
-
     def without(self, columns: Mask) -> "Observations":
         """The other columns, read in the same way."""
-        rest = copy.copy(self)
-        rest.names = tuple(np.array(self.names, object)[~columns])
-        rest.known_mean = None if self.known_mean is None else self.known_mean[~columns]
-        rest._mixed = None if self._mixed is None else self._mixed[~columns]
-        return rest.like(self.given[:, ~columns])
-
-    def as_fitted(self, rows: Matrix, columns: Iterable[int]) -> Matrix:
-        """New raw rows of these `columns`, on the scale of `values`.
-
-        A normal score is interpolated between those of the nearest fitted values, and a value
-        beyond them all gets the most extreme score.
-        """
-        if self.adjustment and not np.array_equal(rows, self.raw[:, list(columns)]):
-            raise InputError(
-                f"the fit describes what is left once {self.adjustment.removed} are removed, so it "
-                "cannot be applied to new rows as they stand"
-            )
-        if self.is_latent:
-            raise InputError(
-                f"{self.correlation_kind} correlations describe latent variables, so the fit "
-                'cannot be applied to rows; fit with transform="shrinkage", which can'
-            )
-        if self.transform is None:
-            return rows
-        mapped = np.empty_like(rows)
-        for place, column in enumerate(columns):
-            levels, first = np.unique(self.raw[:, column], return_index=True)
-            seen = ~np.isnan(levels)
-            mapped[:, place] = np.interp(
-                rows[:, place], levels[seen], self.values[first[seen], column]
-            )
-        return mapped
-
-    def like(self, table: object, transform: ScoreKind | None = None) -> "Observations":
-        """Other numbers for the same variables, read in the same way but for any `transform`."""
-        return self._read(table, transform, self.adjustment)
-
-    def _read(
-        self, table: object, transform: ScoreKind | None, adjustment: Adjustment | None
-    ) -> "Observations":
-        other = Observations(
-            table,
-            names=self.names,
-            mean=self.known_mean,
-            missing=self.missing,
-            transform=transform or self.transform,
-            correlation=self.correlation_kind,
-            sample_size="rows" if self.sample_size == "rows" else None,
-            eigenvalue_floor=self.eigenvalue_floor,
-            within=adjustment,
+        return self._holding(
+            self.given[:, ~columns],
+            self.adjustment,
+            names=tuple(itertools.compress(self.names, ~columns)),
+            known_mean=None if self.known_mean is None else self.known_mean[~columns],
+            _mixed=None if self._mixed is None else self._mixed[~columns],
         )
-        # A column does not become ordinal because a resample lacks some of its values.
-        other.correlation_kind, other._mixed = self.correlation_kind, self._mixed
-        other._typed, other.before_transform = None, self if transform else None
+
+    def like(self, table: Matrix, transform: ScoreKind | None = None) -> "Observations":
+        """Other numbers for the same variables, read in the same way but for any `transform`."""
+        changes = {"transform": transform, "before_transform": self} if transform else {}
+        return self._holding(table, self.adjustment, **changes)
+
+    def _holding(
+        self, values: Matrix, adjustment: Adjustment | None, **changes: object
+    ) -> "Observations":
+        """The table was parsed and screened once, so only its gaps and variation are checked again.
+
+        A column does not become ordinal because a resample lacks some of its values.
+        """
+        other = object.__new__(Observations)
+        vars(other).update({name: getattr(self, name) for name in _WAY_OF_READING}, **changes)
+        other.sample_size = "rows" if self.sample_size == "rows" else None
+        cells = np.array(values, np.float64, order="C")
+        other._hold(Table(cells, other.names, _COUNTED, labelled=True), adjustment)
+        other._require_variation()
         return other
 
     def to_frame(self) -> pd.DataFrame:
@@ -458,39 +405,15 @@ class Observations(Data):
         if self.has_plain_rows:
             return round(self.n * share)
         require_memory(4 * self.p**2, f"the sample sizes of {self.p:,} variables")
-        information = self._pair_information()
+        information = self.pair_information()
         # A pair that shares no row is refused with its names when its correlation is needed.
         common = share * common_information(np.maximum(information, 1e-3))
         return max(round(common), min(self.n, 3))
 
-    def _pair_information(self) -> Matrix:
+    def pair_information(self) -> Matrix:
+        """How many complete normal rows each correlation is worth."""
         others = "pearson" if self.correlation_kind == "auto" else self.correlation_kind
         return pair_information(self.raw, np.where(self.ordinal, "polychoric", others))
-
-    def _sample_size_note(self) -> str:
-        if self.sample_size is not None:
-            return (
-                f"Criteria, tests and posteriors take the sample size to be {self.effective_n:,}."
-            )
-        note = (
-            f"These correlations are as precise as Pearson's from {self.effective_n:,} complete "
-            f"rows, so criteria, tests and posteriors use that sample size in place of {self.n:,}."
-        )
-        if self.adjustment and self.adjustment.within:
-            note += (
-                " That assumes that one row does not predict the next within a level; where it "
-                "does, use the intervals of wb.Bootstrap()."
-            )
-        if self.has_plain_rows:
-            return note
-        own = np.diag(information := self._pair_information())
-        if own.min() < np.median(own) / 3:
-            rest = np.delete(np.delete(information, own.argmin(), 0), own.argmin(), 1)
-            note += (
-                f" Column {self.names[own.argmin()]!r} lowers it the most, which hides edges among "
-                f"the others: drop it, and they are worth {common_information(rest):,.0f} rows."
-            )
-        return note
 
     @cached_property
     def _margins(self) -> tuple[Vector, Vector]:

@@ -1,5 +1,7 @@
 """Columns that rest on a few of their cells, as one with a spike or a rarely endorsed item does."""
 
+import statistics
+
 import numpy as np
 
 from workbench.arrays import Mask
@@ -17,7 +19,9 @@ def odd_columns(data: Data) -> Mask:
     if not isinstance(data, Observations):
         return np.zeros(data.p, bool)
     rows = data.raw if data.is_latent else data.values
-    squares = np.square(np.nan_to_num(rows - np.nanmean(rows, axis=0)))
+    if data.has_gaps:
+        rows = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
+    squares = np.square(rows - rows.mean(axis=0))
     squares /= squares.sum(axis=0)
     cells = 1 / np.einsum("ij,ij->j", squares, squares)
-    return np.asarray(cells < np.median(cells) / _FEWER)
+    return np.asarray(cells < statistics.median(cells.tolist()) / _FEWER)

@@ -1,12 +1,13 @@
 """Cells and rows that are no observations: codes for missing values, and summaries."""
 
+import itertools
 import math
 import shlex
 from collections.abc import Collection
 
 import numpy as np
 
-from workbench.arrays import Matrix, Vector
+from workbench.arrays import Mask, Matrix, Vector
 from workbench.data.tables import Table, listed
 from workbench.errors import InputError
 
@@ -20,13 +21,13 @@ _SUMMARY_LABELS = frozenset([
 _SHORT_LABELS = frozenset(["m", "sd", "se", "n", "min", "max", "count", "var"])
 _NINES = [10**digits - k for digits in range(2, 8) for k in (1, 2, 3)]
 _EITHER_SIGN = [77, 88, 777, 888, 99.9, 99.99, 999.9, 999.99, 9999.9, *_NINES]
-_CODES = np.array([-9, -8, -7, -1, *_EITHER_SIGN, *(-code for code in _EITHER_SIGN)])
+_CODES = frozenset([-9, -8, -7, -1, *_EITHER_SIGN, *(-code for code in _EITHER_SIGN)])
+_SORTED_CODES = np.array(sorted(_CODES))
 _FEWEST_OTHERS = 5
 _LEAST_ODDS, _FEWEST_AT_A_FLOOR = 200, 8
 # Where outliers are common, as in counts, a few of them fall on a code by chance.
 _LEAST_SHARE_OF_OUTLIERS = 0.2
 _LAST_ROWS, _COLUMNS_COMPARED = 4, 30
-_ROWS_GLANCED_AT = 50
 _COINCIDENCE = 1e-5
 _DECLARE = "wb.Observations(table, names=table.columns)"
 
@@ -34,19 +35,22 @@ _DECLARE = "wb.Observations(table, names=table.columns)"
 def refuse_missing_codes(table: Table, kept: Collection[str]) -> None:
     """Raise on a customary code, such as -999, that stands apart from the rest of its column."""
     values = table.values
-    ends = np.fmin.reduce(values), np.fmax.reduce(values)
-    columns = np.flatnonzero(np.isin(ends, _CODES).any(axis=0))
-    if not columns.size:
+    ends = zip(np.fmin.reduce(values).tolist(), np.fmax.reduce(values).tolist(), strict=True)
+    if not (columns := [k for k, pair in enumerate(ends) if not _CODES.isdisjoint(pair)]):
         return
-    signed = not np.isin(values[values < 0], _CODES).all()
+    signed = not _are_codes(values[values < 0]).all()
     found = {
-        int(column): code
+        column: code
         for column in columns
         if table.names[column] not in kept
         and (code := _stray_code(values[:, column], signed=signed))
     }
     if found and len(found) >= _LEAST_SHARE_OF_OUTLIERS * _columns_with_an_outlier(values):
         raise InputError(_advice_on_code(table, found))
+
+
+def _are_codes(cells: Vector) -> Mask:
+    return np.asarray(_SORTED_CODES.take(_SORTED_CODES.searchsorted(cells), mode="clip") == cells)
 
 
 def _advice_on_code(table: Table, found: dict[int, float]) -> str:
@@ -74,7 +78,7 @@ def _stray_code(column: Vector, *, signed: bool) -> float | None:
     column = column[~np.isnan(column)]
     for code in map(float, {column.min(), column.max()}.intersection(_CODES)):
         # Surveys often use several neighbouring codes, such as 998 and 999.
-        others = column[~(np.isin(column, _CODES) & (column / code > 0.7))]
+        others = column[~(_are_codes(column) & (column / code > 0.7))]
         if len(others) < _FEWEST_OTHERS or not np.ptp(others):
             continue
         gap = max(others.min() - code, code - others.max())
@@ -112,8 +116,10 @@ def refuse_summary_rows(table: Table) -> None:
     if n <= _FEWEST_OTHERS + _LAST_ROWS:
         return
     for row in (*range(n - _LAST_ROWS, n), 0):
-        others = values[:row] if row else values[1:]
-        if _may_summarize(others[:, 0], values[row, 0]) and (
+        others, cells = values[:row] if row else values[1:], values[row].tolist()
+        # Whole numbers can only be a total.
+        whole = not any(cell % 1 for cell in cells)
+        if all(map(_may_summarize, others.T, cells, itertools.repeat(whole))) and (
             summary := _summary_of(others, values[row])
         ):
             raise InputError(
@@ -130,22 +136,21 @@ def _plain_label(label: object) -> str:
     return str(label).partition("(")[0].strip(" :").lower()
 
 
-def _may_summarize(column: Vector, cell: float) -> bool:
-    """One column clears most rows at little cost."""
-    column = column[~np.isnan(column)]
-    if np.isnan(cell) or len(column) < 2:
+def _may_summarize(column: Vector, cell: float, only_total: bool) -> bool:
+    """A column or two clear most rows at little cost."""
+    if math.isnan(total := float(column.sum())):
+        total = float((column := column[~np.isnan(column)]).sum())
+    if math.isnan(cell) or len(column) < 2:
         return True
-    due = np.array([column.sum(), column.mean(), column.std(ddof=1), column.min(), column.max()])
+    due = [total]
+    if not only_total:
+        centred = column - (mean := total / len(column))
+        due += mean, math.sqrt(centred @ centred / (len(column) - 1)), column.min(), column.max()
     decimals = next((d for d in range(9) if round(cell, d) == cell), 9)
-    return bool((np.abs(due - cell) <= 0.51 * 10.0**-decimals + 1e-12 * abs(cell)).any())
+    return min(abs(value - cell) for value in due) <= 0.51 * 10.0**-decimals + 1e-12 * abs(cell)
 
 
 def _summary_of(others: Matrix, row: Vector) -> str | None:
-    # Whole numbers can only be a total, and that of a column without negatives is not among them.
-    first = others[:_ROWS_GLANCED_AT]
-    within = (first.min(axis=0) < row) & (row < first.max(axis=0)) & (others.min(axis=0) >= 0)
-    if within.any() and not (row % 1).any():
-        return None
     used = ~np.isnan(row) & ((~np.isnan(others)).sum(axis=0) > 1)
     others, row = others[:, used], row[used]
     decimals = next((d for d in range(9) if np.array_equal(row.round(d), row)), 9)

@@ -48,14 +48,22 @@ def as_table(source: object, names: Iterable[object] | None = None) -> Table:
     Giving `names` declares every column a variable, whatever it looks like.
     """
     frame = as_frame(source)
-    if frame.empty:
+    if not frame.size:
         raise InputError(f"the table is empty: {len(frame)} rows by {frame.shape[1]} columns")
+    kinds = frame.dtypes.tolist()
+    # Most tables hold only numbers, and are converted once for the screening and the result.
+    plain = all(kind.kind in "biuf" for kind in set(kinds))
+    values = _floats(frame) if plain else None
     if names is None and not isinstance(frame.columns, pd.RangeIndex):
-        names = frame.columns
-        _refuse_identifiers(frame)
-        _refuse_non_answers(frame)
-    labels = _labels(names, frame.shape[1])
-    table = Table(_numbers(frame, labels), labels, frame.index, labelled=names is not None)
+        names = frame.columns.tolist()
+        _refuse_identifiers(frame, kinds, values)
+        if not plain:
+            _refuse_non_answers(frame)
+    labels = _labels(names, len(kinds))
+    if values is None:
+        columns = (column for _, column in frame.items())
+        values = np.column_stack(list(map(_numeric_column, columns, labels)))
+    table = Table(values, labels, frame.index, labelled=names is not None)
     if (infinite := np.isinf(table.values)).any():
         raise InputError(f"{table.cell(infinite)} is infinite")
     return table
@@ -81,8 +89,8 @@ def as_frame(source: object) -> pd.DataFrame:
 
 def kept_as_typed(frame: pd.DataFrame, values: Matrix) -> pd.DataFrame:
     """A copy for the referee. It shares the memory of `values` if they are the very same cells."""
-    floats = frame.shape == values.shape and set(frame.dtypes) == {values.dtype}
-    if floats and np.array_equal(frame.to_numpy().view(np.int64), values.view(np.int64)):
+    cells = frame.to_numpy() if frame.shape == values.shape else np.empty(0, object)
+    if cells.dtype == values.dtype and (cells.view(np.int64) == values.view(np.int64)).all():
         return pd.DataFrame(values, frame.index, frame.columns, copy=False)
     return frame.copy()
 
@@ -108,11 +116,11 @@ def require_distinct(names: Sequence[str]) -> None:
         raise InputError(f"more than one column is named {listed(repeated)}; rename them")
 
 
-def _refuse_identifiers(frame: pd.DataFrame) -> None:
-    for position, reason, certain in suspects(frame):
+def _refuse_identifiers(frame: pd.DataFrame, kinds: list[Any], values: Matrix | None) -> None:
+    for position, reason, certain in suspects(frame, kinds, values):
         name = str(frame.columns[position])
         # Evenly spaced floats are more often a design than a numbering.
-        telling = certain or frame.dtypes.iloc[position].kind != "f"
+        telling = certain or kinds[position].kind != "f"
         if telling and name not in frame.attrs.get(KEPT, ()):
             raise InputError(
                 f"column {name!r} {reason}; drop it or make it the index, or declare it a "
@@ -134,10 +142,7 @@ def _refuse_non_answers(frame: pd.DataFrame) -> None:
             )
 
 
-def _numbers(frame: pd.DataFrame, names: tuple[str, ...]) -> Matrix:
-    if any(dtype.kind not in "biuf" for dtype in set(frame.dtypes)):
-        columns = (column for _, column in frame.items())
-        frame = pd.DataFrame(dict(zip(names, map(_numeric_column, columns, names), strict=True)))
+def _floats(frame: pd.DataFrame) -> Matrix:
     return np.array(frame.to_numpy(np.float64, na_value=np.nan), order="C")
 
 

@@ -33,19 +33,14 @@ def dependence(data: Data, *, copies: bool = True) -> str | None:
         return None
     covariance, spare = found
     correlation = to_correlation(covariance)
-    values, vectors = np.linalg.eigh(correlation)
-    close = spare >= _SPARE_ROWS and values[0] * 10 < np.median(values) * _ROUNDED**0.5
-    limit = _ROUNDED * spare / (spare + data.p) if close else _EXACT
-    weights = np.linalg.norm(vectors[:, values < limit], axis=1)
-    involved = np.flatnonzero(weights > _INVOLVED * weights.max())
-    twins = np.abs(correlation[np.ix_(involved, involved)]) > 1 - limit
-    heaviest_first = involved[np.argsort(-weights[involved].round(6), kind="stable")].tolist()
-    if not involved.size and spare >= _SPARE_ROWS and _EXACT < values[0] < _WHOLE_MEAN:
+    least = np.linalg.eigvalsh(correlation)[0]
+    columns = _exact_total(correlation, spare, copies=copies) if least < _ROUNDED else None
+    if columns is None and spare >= _SPARE_ROWS and _EXACT < least < _WHOLE_MEAN:
         rows = data.raw if isinstance(data, Observations) else np.full((1, data.p), 0.5)
-        heaviest_first = _inexact_total(covariance, rows)
-    if not heaviest_first or (involved.size and not copies and (twins.sum(axis=0) > 1).all()):
+        columns = _inexact_total(covariance, correlation, rows)
+    if not columns:
         return None
-    names = listed(data.names[column] for column in heaviest_first)
+    names = listed(data.names[column] for column in columns)
     return (
         f"columns {names} are linearly dependent, as happens when one is a total, a mean or a "
         "copy of others, or when shares add up to one"
@@ -61,15 +56,32 @@ def refuse_totals(data: Data, *, copies: bool = False, otherwise: str = "") -> N
         )
 
 
-def _inexact_total(covariance: Matrix, rows: Matrix) -> list[int]:
+def _exact_total(correlation: Matrix, spare: int, *, copies: bool) -> list[int] | None:
+    """The dependent columns that count, the heaviest first. None if no columns are dependent."""
+    values, vectors = np.linalg.eigh(correlation)
+    close = spare >= _SPARE_ROWS and values[0] * 10 < np.median(values) * _ROUNDED**0.5
+    limit = _ROUNDED * spare / (spare + len(values)) if close else _EXACT
+    weights = np.linalg.norm(vectors[:, values < limit], axis=1)
+    if not (involved := np.flatnonzero(weights > _INVOLVED * weights.max())).size:
+        return None
+    twins = np.abs(correlation[np.ix_(involved, involved)]) > 1 - limit
+    if not copies and (twins.sum(axis=0) > 1).all():
+        return []
+    return list(involved[np.argsort(-weights[involved].round(6), kind="stable")].tolist())
+
+
+def _inexact_total(covariance: Matrix, correlation: Matrix, rows: Matrix) -> list[int]:
     """A column that is nearly the sum or the mean of three or more others, and then those."""
-    correlation, scale = to_correlation(covariance), np.sqrt(np.diag(covariance))
-    precision = np.linalg.inv(correlation)
-    for total in np.argsort(-np.diag(precision))[:_CANDIDATES].tolist():
-        slopes = np.where(np.arange(len(scale)) == total, 0.0, precision[total])
-        weights = -slopes / precision[total, total] * scale[total] / scale
+    precision, scale = np.linalg.inv(correlation), np.sqrt(covariance.diagonal())
+    for total in np.argsort(-precision.diagonal())[:_CANDIDATES].tolist():
+        if precision[total, total] < 1 / _WHOLE_MEAN:
+            # No sum of the other columns explains more than their regression does.
+            break
+        slopes = precision[total].copy()
+        slopes[total] = 0.0
+        weights = slopes / scale * (-scale[total] / precision[total, total])
         weight = weights[np.abs(slopes).argmax()]
-        items = np.flatnonzero(np.abs(weights - weight) < abs(weight) / 2)
+        items = (np.abs(weights - weight) < abs(weight) / 2).nonzero()[0]
         if len(items) < 3 or correlation[np.ix_(items, items)].mean() > _ALIKE:
             continue
         # A correlation matrix has lost the units in which the weights were 1 or 1 / k.

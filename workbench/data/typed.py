@@ -42,8 +42,10 @@ def completed(source: object) -> tuple[object, tuple[str, ...]]:
 
 def _without_descriptives(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Papers print each variable's mean and standard deviation beside its correlations."""
-    beside = [name for name in frame.columns if str(name).lower() in _DESCRIPTIVE]
-    if beside and frame.shape[1] > len(frame) >= frame.shape[1] - len(beside):
+    rows, columns = frame.shape
+    names = frame.columns if columns > rows else ()
+    beside = [name for name in names if str(name).lower() in _DESCRIPTIVE]
+    if beside and rows >= columns - len(beside):
         return frame.drop(columns=beside), beside
     return frame, []
 

@@ -1,5 +1,6 @@
 """How large a correlation can be by chance."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -44,17 +45,19 @@ class Chance(NamedTuple):
         rows, shifts = None, np.empty(0, np.int64)
         if isinstance(data, Observations) and not data.is_latent and false_edges <= 1:
             # These go up to half way round, since the other half repeats the same products.
-            turns = np.arange(1, _ROTATIONS + 1) * data.n / (2 * _ROTATIONS + 1)
-            rows = np.nan_to_num(data.standardized(), copy=False) * scale
-            shifts = np.unique(np.ceil(turns).astype(np.int64))
-        return cls(max(freedom, 1), tail, float(np.prod(np.sort(scale)[-2:])), rows, shifts)
+            turns = (k * data.n / (2 * _ROTATIONS + 1) for k in range(1, _ROTATIONS + 1))
+            shifts = np.array(sorted(set(map(math.ceil, turns))))
+            rows = data.standardized() * scale
+            rows = np.nan_to_num(rows, copy=False) if data.has_gaps else rows
+        return cls(max(freedom, 1), tail, math.prod(np.sort(scale)[-2:].tolist()), rows, shifts)
+
+    def under_normality(self) -> float:
+        """The level for normal columns, which is the least that it can be."""
+        share = scipy.special.betainccinv(0.5, self.freedom / 2, self.tail)
+        return math.sqrt(share) * self.largest_unit
 
     def level(self) -> float:
-
-        level = (
-            math.sqrt(scipy.special.betainccinv(0.5, self.freedom / 2, self.tail))
-            * self.largest_unit
-        )
+        level = self.under_normality()
         if self.rows is None:
             return level
         rotated, rows = math.inf, _shuffled(self.rows)
@@ -66,6 +69,11 @@ class Chance(NamedTuple):
 
 def _shuffled(rows: Matrix) -> Matrix:
     """The rows in one haphazard order, whichever they came in, so that no season is left."""
-    lengths = np.square(rows) @ (1 / np.mean(np.square(rows), axis=0)) / rows.shape[1]
-    haphazard = np.argsort(np.sin(np.arange(1.0, len(rows) + 1) ** 2))
-    return np.asarray(rows[np.argsort(lengths.round(9), kind="stable")[haphazard]])
+    squares = np.square(rows)
+    lengths = squares @ (1 / squares.mean(axis=0)) / rows.shape[1]
+    return rows.take(np.argsort(lengths.round(9), kind="stable")[_haphazard(len(rows))], axis=0)
+
+
+@functools.lru_cache(maxsize=8)
+def _haphazard(count: int) -> Indices:
+    return np.argsort(np.sin(np.arange(1.0, count + 1) ** 2))

@@ -122,7 +122,8 @@ class Automatic(EBIC):
                 f"The rows have heavy tails, which make correlations vary {inflation:.2g} times as "
                 "much as EBIC assumes"
             )
-        if (penalty := by_ebic()) <= (level := Chance.of(data, model.penalty_scale(data)).level()):
+        penalty, chance = by_ebic(), Chance.of(data, model.penalty_scale(data))
+        if penalty <= chance.under_normality() or penalty <= (level := chance.level()):
             return ""
         kept, clear = edges_at(penalty), edges_at(level)
         if clear < _CLEARLY_MORE_THAN_CHANCE or 2 * kept >= clear:
