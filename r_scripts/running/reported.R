@@ -68,6 +68,12 @@ adapters <- list(
   ftable = as.matrix
 )
 
+# Only where the fit holds what they need, since other models' come from a bootstrap or a refit.
+standard_errors <- function(x) {
+  if (!any(c("qr", "vcov", "cov.unscaled") %in% names(x))) return(x[["std.error"]])
+  tryCatch(c(stats::na.omit(sqrt(diag(stats::vcov(x))))), error = function(condition) NULL)
+}
+
 # A list that some function made, or NULL if it is of no known kind.
 adapted <- function(x) {
   for (class in intersect(class(x), names(adapters))) return(adapters[[class]](x))
@@ -81,7 +87,7 @@ adapted <- function(x) {
   if (!is.numeric(estimates <- stats::coef(x))) return(NULL)
   fit_of(
     list(coefficients = if (is.matrix(estimates)) estimates else estimates[!is.na(estimates)]),
-    list(std_error = x[["std.error"]], residuals = unname(x[["residuals"]]))
+    list(std_error = standard_errors(x), residuals = unname(x[["residuals"]]))
   )
 }
 

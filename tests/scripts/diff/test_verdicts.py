@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import workbench as wb
@@ -171,6 +172,30 @@ CASES = {
             for kind in ("obs", "mean")
         ),
     ),
+    "the dependence between two columns of draws": (
+        "Z <- MASS::mvrnorm(4000, c(0, 0), matrix(c(1, .8, .8, 1), 2)); print(colMeans(exp(Z)))",
+        *(
+            f"Z = np.random.multivariate_normal([0, 0], [[1, {r}], [{r}, 1]], 4000)\n"
+            "print(np.exp(Z).mean(0))"
+            for r in (0.8, 0.5)
+        ),
+    ),
+    "a simulation with more draws than are kept": (
+        "m <- numeric(60)\nfor (i in 1:60) {\n u <- rnorm(50000)\n m[i] <- mean(u^2)\n}\nsd(m)",
+        *(
+            "m = np.empty(60)\nfor i in range(60):\n    u = np.random.normal(size=50000)\n"
+            f"    m[i] = np.mean(u**2){slip}\nprint(m.std(ddof=1))"
+            for slip in ("", " * 1.001")
+        ),
+    ),
+    "a series of the data against its dates": (
+        "y <- scan('y.txt'); plot(ts(y, start = 1990, frequency = 12))",
+        *(
+            "import pandas as pd, matplotlib.pyplot as plt\ny = np.loadtxt('y.txt')\n"
+            f"plt.plot(pd.date_range('1990', periods=30, freq='MS'), {drawn})"
+            for drawn in ("y", "y**2")
+        ),
+    ),
     "draws from a generator of any name": (
         "set.seed(1); w <- rweibull(50, 2); print(sd(w))",
         "g = np.random.default_rng(1); w = g.weibull(2, 50); print(w.std(ddof=1))",
@@ -182,6 +207,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_the_right_port_passes_and_the_wrong_one_disagrees(diff, case):
     r, *ports = CASES[case]
+    np.savetxt("y.txt", np.sin(np.arange(30) ** 2).round(3))
     right, wrong = diff(DATA + r, *ports)
 
     assert_agrees(right)
@@ -203,6 +229,49 @@ def test_a_result_that_the_port_lacks_is_unchecked_until_it_is_excused(diff, cli
     ]
     assert found.ignoring == "rworkbench diff lab.R lab.py --ignore 3"
     assert cli(*found.ignoring.split()[1:])[0] == 0
+
+
+OLS = PORTED + "import pandas as pd, statsmodels.api as sm\nD = sm.add_constant(x)\n"
+
+
+def test_what_the_port_leaves_out_is_not_set_against_an_unrelated_value(diff):
+    r = f"{DATA}fit <- lm(y ~ x); coef(fit)\nanova(lm(y ~ 1), fit)\nplot(fitted(fit), resid(fit))"
+    found = diff(r, OLS + "n = len(x); fit = sm.OLS(y, D).fit(cov_type='HC1'); print(fit.params)")
+
+    assert [result.verdict for result in found.results] == ["agree", "unchecked", "unchecked"]
+
+
+def test_a_value_of_rs_own_is_a_rival_only_if_the_port_works_it_out_again(diff):
+    first = PORTED + "first = np.cov(X.T)"
+    ports = diff(f"{DATA}S <- cov(X); K <- solve(S)", first, f"{first}; second = np.cov(X.T)")
+
+    assert [port.verdict for port in ports] == ["unchecked", "disagree"]
+
+
+def test_a_table_of_models_is_not_passed_by_errors_that_the_port_only_holds(diff):
+    r = f"""{DATA}one <- lm(y ~ x); two <- lm(X[, 3] ~ x)
+    invisible(lapply(list(one, two), function(m) printCoefmat(coef(summary(m))[, 1:2])))"""
+    port = OLS + "one = sm.OLS(y, D).fit(); two = sm.OLS(X[:, 2], D).fit()\n"
+    port += "print(pd.DataFrame({'b': one.params, 'se': one.bse}))\n"
+    right, wrong = diff(
+        r,
+        *(
+            port + f"print(pd.DataFrame({{'b': two.params, 'se': {m}.bse}}))"
+            for m in ("two", "one")
+        ),
+    )
+
+    assert_agrees(right)
+    assert not wrong.verdict.passed
+
+
+def test_a_variable_that_gives_the_value_by_another_route_is_no_cause(diff):
+    r = f"{DATA}m <- lm(y ~ x); f <- fitted(m); e <- resid(m)\nprint(1 - var(e) / var(y))"
+    python = f"{PORTED}f = np.polyval(np.polyfit(x, y, 1), x); e = y - f\nprint(e.var() / y.var())"
+    found = diff(r, python)
+
+    assert found.verdict == "disagree"
+    assert "other-variable" not in [cause for _, cause in findings(found)]
 
 
 def test_inputs_alone_never_pass(diff, tmp_path):

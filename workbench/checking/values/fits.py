@@ -51,7 +51,7 @@ def _model_or_test(fit: Any) -> tuple[Parts, Parts]:
         p_value="pvalues",
         r_squared="rsquared",
         adj_r_squared="rsquared_adj",
-        sigma=lambda fit: np.sqrt(fit.mse_resid),
+        sigma=lambda fit: np.sqrt(fit.mse_resid if hasattr(fit, "mse_resid") else fit.s2),
         f_statistic="fvalue",
         deviance="deviance",
         loglik="llf loglik",

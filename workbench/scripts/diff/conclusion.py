@@ -25,7 +25,7 @@ def concluded(
     limits = list(_limits(r, run, handovers, verdicts))
     lacked = tuple((result.name, result.r) for result in verdicts.results if result.python is None)
     answers = {found.other.step for found in matching.findings.values() if found.other}
-    spare = (p for p in matching.rivals.spare if p.step.is_shown)
+    spare = (p for p in matching.rivals.showings.spare if p.step.is_shown)
     extras = tuple((piece.title, piece.step.place) for piece in spare if piece.step not in answers)
     return ScriptDiff(
         _script(document, r, lacked),

@@ -8,14 +8,18 @@ import numpy as np
 
 from workbench.arrays import Array
 from workbench.checking.values.labels import plain
+from workbench.checking.values.tolerance import Tolerance
 from workbench.checking.values.tree import FITTED, OPTIONAL, Route, Value
 from workbench.scripts.diff.matching import Matching
+from workbench.scripts.diff.tolerance import TIGHT
 from workbench.scripts.running.observer import Patches
 from workbench.scripts.running.run import DIGEST, DREW, Step, reach
 
 FEWEST_DRAWS = 50
 _MOST_ROWS, _MOST_COLUMNS, _MOST_SITES = 20_000, 10, 40
 _FALSE_ALARMS = 1e-4
+# A port often draws a small table only to stand in for R's, with the columns independent.
+_STAND_IN = 500
 
 # An array that a statement assigns in each of its passes.
 Series = list[tuple[Step, Route, Array]]
@@ -48,7 +52,10 @@ class Handover:
 
     @property
     def is_unlike(self) -> bool:
-        return any(differ_in_distribution(*samples) for samples in self._samples())
+        return any(
+            differ_in_distribution(own, others, jointly=len(own) > _STAND_IN)
+            for own, others in self._samples()
+        )
 
     def _samples(self) -> Iterator[tuple[Array, Array]]:
         """Each side's own draws, with a row for each draw."""
@@ -74,7 +81,8 @@ def options(matching: Matching, used: frozenset[object], *, freely: bool) -> lis
     # Draws are likeliest to answer to each other in the order in which they are made.
     r_ranks = np.cumsum([_draws(site) for site in r_sites.values()]) - 1
     found = []
-    for rank, root in enumerate(site for site in sites.values() if _draws(site)):
+    roots = [site for site in sites.values() if _draws(site)]
+    for rank, root in enumerate(site for site in roots if freely or not _encloses(site, roots)):
         later = set(reach([root[0][0][0]], "children"))
         made = [site for site in sites.values() if site[0][0][0] in later and not _draws(site)]
         made = [site for site in made if freely or not _mixes_draws(site)]
@@ -92,7 +100,24 @@ def options(matching: Matching, used: frozenset[object], *, freely: bool) -> lis
     return found
 
 
-def differ_in_distribution(ours: Array, theirs: Array, *, jointly: bool = False) -> bool:
+def later_replicates(matching: Matching) -> Patches:
+    """R's replicates for the port's, where the two are equal in every pass that ran on R's draws.
+
+    Only so many of a long simulation's draws are kept, and the port makes the rest itself.
+    """
+    found: Patches = {}
+    kept = [p for p in matching.r.everything if p.step in matching.r.random and p.step.final]
+    for step, passes in matching.replicates.items():
+        for ours in matching.port.pieces[step]:
+            own = ours.entries
+            alike = (p.entries for p in kept if p.entries.shape == own.shape)
+            same = (a for a in alike if Tolerance(TIGHT).holds(own[:passes], a[:passes]))
+            if len(own) > passes and (theirs := next(same, None)) is not None:
+                found.setdefault(step.key, {})[ours.route] = theirs
+    return found
+
+
+def differ_in_distribution(ours: Array, theirs: Array, *, jointly: bool) -> bool:
     """Rank-sum tests of two samples' columns and their squares, and `jointly` of their products.
 
     A series in which each value follows the last is no sample, and is not tested.
@@ -141,6 +166,13 @@ def _is_a_fit(value: Value | None) -> bool:
 
 def _draws(site: list[Series]) -> bool:
     return DREW in site[0][0][0].traits
+
+
+def _encloses(site: list[Series], others: list[list[Series]]) -> bool:
+    """Whether it is a loop around other draws, whose passes went on after they were followed."""
+    loop, *inner = (own[0][0][0].statement for own in (site, *others))
+    lines = range(loop.place.line + 1, loop.last_line + 1)
+    return any(own.place.cell == loop.place.cell and own.place.line in lines for own in inner)
 
 
 def _unlike_names(ours: Series, theirs: Series) -> float:

@@ -170,7 +170,8 @@ def _of_call(
         kind = _IDS[typed] if _IDS.get(typed, 0) == _IDS.get(other) else "function"
         name = NAMES.get(kind) or f"{typed} for {other}"
         span = last, end - len(typed.encode()), last, end
-        yield Edit(2 if other in usual else 5, kind, name, statement, span, other)
+        rank = 1 if other in r_words else 2 if other in usual else 5
+        yield Edit(rank, kind, name, statement, span, other)
 
 
 def _with_options(

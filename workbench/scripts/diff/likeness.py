@@ -9,9 +9,8 @@ from workbench.checking.values.causes import Case, Mistake, find_mistake
 from workbench.checking.values.labels import by_name
 from workbench.checking.values.tolerance import Tolerance
 from workbench.scripts.diff.pieces import Piece
+from workbench.scripts.diff.signs import Signs
 
-# Two values are rivals from this score on. No one sign is enough, but a name and a size are.
-RIVALS, SURE = 4.0, 6.0
 _SHARP = Tolerance(1e-7)
 _HEAD = 6  # the rows that R previews of a table, where pandas previews five
 _LARGEST_CASE = 250_000
@@ -78,40 +77,50 @@ def pattern(ours: Piece, theirs: Piece, counts: frozenset[int], free_signs: bool
 
 def likeness(
     ours: Piece, theirs: Piece, free_signs: bool, has_cause: Callable[[], bool]
-) -> float | None:
-    """The evidence from the two values and their names, or None if they cannot be one thing."""
-    if ours.is_mark or theirs.is_mark:
-        return None
-    other_parts = ours.role != theirs.role and (
-        ours.in_fit or theirs.in_fit or (ours.role and theirs.role)
-    )
-    namesakes = bool(ours.names & theirs.names) and not other_parts
+) -> Signs | None:
+    """The signs in the two values and their names, or None if they cannot be one thing."""
     role = bool(ours.role) and ours.role == theirs.role
-    score = 3.0 * namesakes + 2.0 * role + 2.0 * _share_labels(ours, theirs)
-    score += 1.0 * (not namesakes and not role and bool(ours.words & theirs.words))
-    score += 1.0 * (not role and theirs.role in ours.words)
-    if ours.in_fit and theirs.in_fit and not role:
+    fits = ours.in_fit and theirs.in_fit
+    if ours.is_mark or theirs.is_mark or (fits and not role) or not _may_be_one(ours, theirs):
         return None
-    score += 2.0 * (ours.in_fit and theirs.in_fit and not theirs.optional)
+    # The name of a fit is not the name of each of its parts.
+    in_fit, parts = ours.in_fit or theirs.in_fit, bool(ours.role and theirs.role)
+    namesakes = bool(ours.names & theirs.names) and (role or not (in_fit or parts))
+    words = bool(ours.words & theirs.words) or theirs.role in ours.words
+    signs: Signs = {
+        "the same name": namesakes,
+        "a word in common": words and not namesakes and not role,
+        "the same part": role and not namesakes and not fits,
+        "the same part of two fits": fits,
+        "another part of a fit": in_fit and parts and not role,
+        "one number": theirs.size == 1,
+        "one entry of R's": theirs.size == 1 and theirs.cut_from is not None,
+        "whole against fractional": ours.is_whole != theirs.is_whole,
+        "tables of one shape": theirs.entries.ndim > 1
+        and ours.entries.shape == theirs.entries.shape,
+    }
     if ours.is_digest or theirs.is_digest:
-        near = distance(ours.digest[1:], theirs.digest[1:]) < 0.1
-        return score + 2 + near if ours.size == theirs.size else None
+        return signs | {"near": 3.0 * (distance(ours.digest[1:], theirs.digest[1:]) < 0.1)}
+    signs["numbers in common"] = _overlap(ours.entries, theirs.entries) > 0.5
+    signs["the other margin"] = is_other_margin(ours, theirs)
     if ours.size != theirs.size:
-        variables = all(p.step.how == "assigned" and not p.route for p in (ours, theirs))
-        # Two models can differ in their terms, but a test is not another version of a model.
-        models = ours.in_fit and theirs.in_fit and not ours.optional
-        if min(ours.size, theirs.size) == 1 and not variables and not models:
-            return None
-        short, long = sorted((ours.entries, theirs.entries), key=len)
-        if (len(short), len(long)) == (_HEAD - 1, _HEAD) and np.array_equal(
-            short, long[: len(short)]
-        ):
-            return None
-        shared = _overlap(ours.entries, theirs.entries) + is_other_margin(ours, theirs)
-        return score - 1.5 + 4.0 * (shared > 0.5) if score >= 2 or shared > 0.5 else None
-    others = laid_out(ours, theirs, free_signs=free_signs)
-    score += (ours.size >= 3) + (ours.size >= 10) + _nearness(ours.entries, others)
-    return score + 2.0 * has_cause()
+        called = namesakes or role or _share_labels(ours, theirs)
+        related = called or signs["numbers in common"] or signs["the other margin"]
+        return signs | {"another size": True} if related else None
+    near = _nearness(ours.entries, laid_out(ours, theirs, free_signs=free_signs))
+    return signs | {"near": near, "a usual mistake": has_cause()}
+
+
+def _may_be_one(ours: Piece, theirs: Piece) -> bool:
+    if ours.size == theirs.size or ours.is_digest or theirs.is_digest:
+        return ours.size == theirs.size
+    variables = all(p.step.how == "assigned" and not p.route for p in (ours, theirs))
+    # Two models can differ in their terms, but a test is not another version of a model.
+    models = ours.in_fit and theirs.in_fit and not ours.optional
+    if min(ours.size, theirs.size) == 1:
+        return variables or models
+    short, long = sorted((ours.entries, theirs.entries), key=len)
+    return (len(short), len(long)) != (_HEAD - 1, _HEAD) or not np.array_equal(short, long[:-1])
 
 
 def _nearness(ours: Array, theirs: Array) -> float:

@@ -6,19 +6,21 @@ from dataclasses import replace
 from functools import cached_property
 
 from workbench.checking.values.causes import Mistake
-from workbench.scripts.diff.likeness import is_rearranged, pattern
+from workbench.scripts.diff.likeness import is_rearranged, likeness, pattern
 from workbench.scripts.diff.marks import Marks
 from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.pool import Match, Pool
 from workbench.scripts.diff.precision import inputs_of, penalty_drift
 from workbench.scripts.diff.side import Need, Side
+from workbench.scripts.diff.signs import Signs
+from workbench.scripts.diff.sources import Sources
 from workbench.scripts.diff.tolerance import TIGHT, WIDE, Allowance, window_of
 from workbench.scripts.running.run import DREW, HANDED, SOLVED, Step
 
 # Results of R's that are not settled, each with how much it is needed and with any match.
 Open = Mapping[Piece, tuple[Need, Match | None]]
 
-_ROUNDING, _MANY, _FEWEST_ROWS = 1e-9, 100, 4
+_ROUNDING, _MANY, _FEWEST_ROWS, _FEWEST_PASSES = 1e-9, 100, 4, 20
 
 
 class Lookup:
@@ -35,6 +37,7 @@ class Lookup:
         self._r_needed = Pool(p for p, need in results.items() if need == "needed")
         self._marks, self._r_marks = Marks(self.port_results), Marks(r.everything)
         self._allowed = Allowance(r, self._held), Allowance(port, self._r_held)
+        self.sources = Sources(r, port)
         self._in_r: dict[tuple[Piece, bool], Match | None] = {}
 
     def answer_to(self, piece: Piece, need: Need) -> Match | None:
@@ -97,13 +100,41 @@ class Lookup:
     def cause(self, ours: Piece, theirs: Piece) -> Mistake | None:
         return pattern(ours, theirs, self.r.counts | self.port.counts, theirs.step in self.r.signed)
 
+    def likeness(self, ours: Piece, theirs: Piece) -> Signs | None:
+        free = theirs.step in self.r.signed
+        return likeness(ours, theirs, free, lambda: bool(self.cause(ours, theirs)))
+
+    @cached_property
+    def replicates(self) -> dict[Step, int]:
+        """What a long loop of the port's fills in, with how many passes it ran on R's draws."""
+        passes: dict[object, list[Step]] = {}
+        for step in (step for step in self.port.run.steps if HANDED in step.traits):
+            passes.setdefault((step.statement, step.name), []).append(step)
+        loop = min(
+            (own for own in passes.values() if len(own) >= _FEWEST_PASSES), key=len, default=None
+        )
+        if loop is None:
+            return {}
+        steps = self.port.run.steps
+        begun = {step.name for step in steps[: loop[0].index] if step.how == "assigned"}
+        return {
+            step: len(loop)
+            for step in steps[loop[-1].index :]
+            if step.name in begun and DREW in step.traits
+            if any(len(piece.entries) > len(loop) for piece in self.port.pieces[step])
+        }
+
     @cached_property
     def own_draws(self) -> set[Step]:
         """The port's steps that rest on random numbers which R does not have."""
         found: set[Step] = set()
         shared: dict[object, bool] = {}
+        handed_in_full = True
         for step in self.port.run.steps if self.port.random else ():
             if HANDED in step.traits:
+                handed_in_full &= not found
+                continue
+            if handed_in_full and step in self.replicates:
                 continue
             if DREW in step.traits and SOLVED not in step.traits and step.value:
                 # A port that draws from R's own stream does so in every pass.
@@ -124,6 +155,9 @@ class Lookup:
         if not each or not all(
             found and (found.convinces or not found.scattered) for found in each
         ):
+            return None
+        # A fit has residuals and fitted values whether or not the script makes use of them.
+        if side is self.r and any(found and found.owner.optional for found in each):
             return None
         return each[0] and replace(each[0], whole=False, scattered=True)
 

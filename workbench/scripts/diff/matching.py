@@ -1,7 +1,7 @@
 """The finding on each result of R's, from one run of each script.
 
-A result matches if the port holds its numbers, and differs if the port has a rival. With neither,
-it is missing.
+A result differs if the port has a rival, and else matches if the port holds its numbers. With
+neither, it is missing.
 """
 
 from collections.abc import Iterator, Mapping
@@ -13,13 +13,15 @@ import numpy as np
 
 from workbench.scripts.diff.lookup import Lookup
 from workbench.scripts.diff.pieces import Piece, as_matrix, entries_of
+from workbench.scripts.diff.placement import is_misplaced
 from workbench.scripts.diff.plots import Plots
 from workbench.scripts.diff.pool import Match
 from workbench.scripts.diff.rivals import Rivals
 from workbench.scripts.diff.side import Need, Side
 
-# A result is "random" if each side computed it from random numbers of its own.
-Status = Literal["matches", "differs", "missing", "random"]
+# A result is "random" if each side computed it from random numbers of its own. It is
+# "doubtful" if the port has its numbers, and also a result that may be meant in their place.
+Status = Literal["matches", "differs", "missing", "random", "doubtful"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,16 +87,17 @@ class Matching(Lookup):
         if found.convinces and (need == "working" or piece.optional):
             return True
         plainly = found.whole and found.convinces and found.owner in self.port_results
-        shared = self.rivals.is_wanted_twice(piece) or self.rivals.shown_in_place_of(
-            piece, found.owner
-        )
-        return plainly and not shared and not self.rivals.is_misplaced(found.owner, piece)
+        twice = self.rivals.showings.is_wanted_twice
+        given = found.owner.step.is_shown or not piece.step.is_shown
+        return plainly and given and not twice(piece) and not is_misplaced(found.owner, piece, self)
 
     def _concluded(self, piece: Piece, match: Match | None, rival: Piece | None) -> Finding:
         if rival:
             by_chance = rival.step in self.own_draws and piece.step in self.r.random
             sampled = rival.step in self.port.sampled and piece.step in self.r.sampled
             return Finding("random" if by_chance or sampled else "differs", rival)
+        if (other := self.rivals.doubts.get(piece)) and self.results.get(piece) == "needed":
+            return Finding("doubtful", other)
         if match and (match.convinces or self._is_meant(piece, match)):
             return Finding("matches", match.owner, match)
         return Finding("missing")
@@ -108,4 +111,4 @@ class Matching(Lookup):
         if holder in self.port_results or holder.is_called(piece) or piece.is_mark:
             return True
         own_variable = match.whole and holder not in self.port.literals
-        return (own_variable or holder.in_fit) and self.rivals.share_a_source(holder, piece)
+        return (own_variable or holder.in_fit) and self.sources.are_shared(holder, piece)

@@ -14,12 +14,14 @@ import numpy as np
 from workbench.checking.values.causes import Mistake
 from workbench.checking.values.differences import known_for
 from workbench.scripts.diff.edits import Edit, Hints, edits_of, known_edits
-from workbench.scripts.diff.likeness import SURE, distance, is_rearranged, laid_out
+from workbench.scripts.diff.likeness import distance, is_rearranged, laid_out
 from workbench.scripts.diff.matching import Matching
 from workbench.scripts.diff.pieces import Piece
+from workbench.scripts.diff.pool import Pool
 from workbench.scripts.diff.precision import diagnosed
 from workbench.scripts.diff.rewriting import Rewriter
-from workbench.scripts.diff.trail import Trail, likeliest
+from workbench.scripts.diff.tolerance import WIDE, window_of
+from workbench.scripts.diff.trail import SURE, Trail, likeliest, partnership
 from workbench.scripts.diff.trial import Trial, Trials
 from workbench.scripts.running.instrument import RETURNED, instrumented
 from workbench.scripts.running.observer import Patches
@@ -31,7 +33,7 @@ from workbench.scripts.source import Document, Place
 __all__ = ["Departure", "Mistake", "departures", "given"]
 
 _MOST_DEPARTURES = 8
-_NEARLY = 0.05
+_NEARLY, _EXACT = 0.05, 1e-9
 
 
 @dataclass(slots=True, eq=False)
@@ -61,6 +63,8 @@ def departures(trials: Trials, trial: Trial, differing: list[Piece]) -> list[Dep
         departure.changes = departure.changes or [first]
         known = next((d for d in found if d.place == departure.place), None)
         if known:
+            # The line is at fault again once its cause is undone, so that was not the cause.
+            known.mistake = None
             known.changes += [piece for piece in departure.changes if piece not in known.changes]
         else:
             found.append(departure)
@@ -112,7 +116,7 @@ def _departure(
             continue
         mended = trials.run(trial.document, trial.patches | patches)
         if not mended.run.stop and _is_nearer(
-            mended.matching, rival, result, sure=matching.rivals.score(own, other) >= SURE
+            mended.matching, rival, result, sure=partnership(matching, own, other) >= SURE
         ):
             ours, theirs, after = own, other, mended
             break
@@ -129,7 +133,7 @@ def _departure(
         if edit := _mending_edit(trials, trial, *search):
             edited = trials.run(edit.applied(trial.document), trial.patches)
             # An edit that only adds R's value somewhere, and brings no result nearer, is no mend.
-            sure = matching.rivals.score(*search[1:3]) >= SURE
+            sure = partnership(matching, *search[1:3]) >= SURE
             if _is_nearer(edited.matching, rival, result, sure=sure):
                 break
     else:
@@ -182,16 +186,19 @@ def _mending_edit(
     if generally:
         probed = frozenset(statement.id for statement in statements)
         trials.python.run(port, trials.timeout, patches=trial.patches, until=until, probed=probed)
-        hints = _hints(trials.python.choices, sources, _lookalikes(matching, ours.step))
+        hints = _hints(
+            trials.python.choices, sources, _lookalikes(matching, ours.step, sources[1:])
+        )
         edits += (edit for s, node in nodes.items() for edit in edits_of(s, node, hints))
     edits += _of_the_table(port, nodes, sources)
     patience = min(trials.timeout, 5 * trial.run.seconds + 1)
 
-    def gap_after(edit: Edit) -> float:
+    def after(edit: Edit) -> tuple[bool, float]:
         run = trials.python.run(edit.applied(port), patience, patches=trial.patches, until=until)
-        return gap_in(trials.of(port, {}, run).matching, edit.rank)
+        return outcome(trials.of(port, {}, run).matching, edit.rank)
 
-    def gap_in(edited: Matching, rank: int) -> float:
+    def outcome(edited: Matching, rank: int) -> tuple[bool, float]:
+        """Whether the statement gives R's value, and how far from it it is."""
         own = [p for p in edited.port.everything if p.step.statement.id == ours.step.statement.id]
         # Another column of the same table may have held R's value all along.
         own = [piece for piece in own if ours.in_table and piece.route == ours.route] or own
@@ -199,18 +206,21 @@ def _mending_edit(
         # A few short numbers could come out by chance, but not from the edit for R's very call.
         telling = found and (found.convinces or (found.whole and rank == 0))
         if found and telling and _is_in_place(found.owner, theirs, matching):
-            return 0.0
-        return min((distance(p.entries, laid_out(p, theirs)) + 1e-300 for p in own), default=np.inf)
+            return True, found.gap
+        return False, min((distance(p.entries, laid_out(p, theirs)) for p in own), default=np.inf)
 
+    # An edit can come within the tolerance by chance, so the nearest of its rank is taken.
+    mending: list[tuple[float, Edit]] = []
     # Where the statement holds R's value as it is, any edit would seem to bring that about.
-    for edit in sorted(edits if gap_in(matching, 1) else (), key=lambda edit: edit.rank):
-        if not trials.has_time:
+    for edit in sorted(() if outcome(matching, 1)[0] else edits, key=lambda edit: edit.rank):
+        if not trials.has_time or any(g < _EXACT or e.rank < edit.rank for g, e in mending):
             break
-        if (gap := gap_after(edit)) == 0:
-            return edit
-        if edit.tighter and gap < _NEARLY and gap_after(edit.tighter) == 0:
-            return edit.tighter
-    return None
+        gives, gap = after(edit)
+        if gives:
+            mending.append((gap, edit))
+        elif edit.tighter and gap < _NEARLY and after(edit.tighter)[0]:
+            mending.append((gap, edit.tighter))
+    return min(mending, key=lambda item: item[0])[1] if mending else None
 
 
 def _hints(
@@ -256,11 +266,19 @@ def _is_in_place(ours: Piece, theirs: Piece, matching: Matching) -> bool:
     return distance(ours.entries, others) < 0.01
 
 
-def _lookalikes(matching: Matching, before: Step) -> dict[str, list[str]]:
-    shapes: dict[str, object] = {}
-    for step in matching.port.run.steps[: before.index]:
-        if step.how == "assigned" and step.value and step.name != RETURNED:
-            shapes[step.name] = [(route, leaf.array.shape) for route, leaf in step.value.leaves()][
-                :1
-            ]
-    return {a: [b for b in shapes if b != a and shapes[b] == shape] for a, shape in shapes.items()}
+def _lookalikes(matching: Matching, before: Step, r_sources: list[Step]) -> dict[str, list[str]]:
+    """For each variable that R's value is not made from, those of its shape that it is made from.
+
+    Any other swap that gives R's value does so by another route, and would name a false cause.
+    """
+    steps = (step for step in matching.port.run.steps[: before.index] if step.how == "assigned")
+    latest = {s.name: matching.port.pieces[s][0] for s in steps if matching.port.pieces[s]}
+    latest.pop(RETURNED, None)
+    behind = Pool(piece for step in r_sources for piece in matching.r.pieces[step])
+    used = [
+        name
+        for name, piece in latest.items()
+        if behind.find(piece, window_of(piece, matching.port, WIDE), scatter=False)
+    ]
+    forms = {name: (piece.route, piece.entries.shape) for name, piece in latest.items()}
+    return {a: [b for b in used if forms[b] == forms[a]] for a in latest if a not in used}

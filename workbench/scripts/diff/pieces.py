@@ -64,7 +64,7 @@ class Piece:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        own = [self.step.name] if self.step.how == "assigned" else self.aliases
+        own = [self.step.name] if self.step.how in ("assigned", "written") else self.aliases
         column = [str(self.route[-1])] if self.in_table and self.role else []
         return frozenset(map(plain, column or own))
 
@@ -82,6 +82,12 @@ class Piece:
         finite = self.entries[np.isfinite(self.entries)]
         with np.errstate(over="ignore"):
             return np.array([self.entries.size, finite.sum(), finite @ finite])
+
+    @cached_property
+    def signature(self) -> tuple[float, str]:
+        """The same for pieces with the same numbers, and for hardly any others."""
+        count = self.size if self.is_digest else np.isfinite(self.entries).sum()
+        return count, f"{self.digest[2]:.5g}"
 
     @cached_property
     def is_whole(self) -> bool:

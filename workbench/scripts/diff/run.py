@@ -94,9 +94,10 @@ def diff_port(
             r = reference.side
             results = wanted(r, reference.document, alone, port, question)
             trials = Trials(r, results, question.pairs, python, question.timeout)
-            trials.end = time.monotonic() + min(
-                max(_PATIENCE * spent, _LEAST_SECONDS), question.timeout
-            )
+            # A port that ran out of time would do so again.
+            hung = alone.stop is not None and not (alone.stop.failed or alone.stop.lacking)
+            patience = 0 if hung else max(_PATIENCE * spent, _LEAST_SECONDS)
+            trials.end = time.monotonic() + min(patience, question.timeout)
             return trials, trials.of(port, {}, alone)
 
         trials, first = first_trial()

@@ -169,9 +169,11 @@ class Side:
             }
         if step.how == "echoed" and own and (not behind or any(piece.in_fit for piece in behind)):
             # A table of models shows more than their estimates, and gives it to three decimals.
-            stated = (piece for piece in own if (np.asarray(piece.slack) < _STATED).any())
-            shown = [*(p for p in behind if p.in_fit), *map(_precise, stated)]
-            return {piece: "needed" for piece in shown if piece.size}
+            stated = [_precise(p) for p in own if (np.asarray(p.slack) < _STATED).any()]
+            parts = [piece for piece in behind if piece.in_fit]
+            for part in parts:
+                part.optional &= not _is_stated(part, stated)
+            return {piece: "needed" for piece in (*parts, *stated) if piece.size}
         return {piece: "input" if self._is_shown_input(piece) else "needed" for piece in own}
 
     def _is_shown_input(self, piece: Piece) -> bool:
@@ -294,6 +296,13 @@ def _precise(piece: Piece) -> Piece:
     kept = (slack < _STATED) & (piece.entries % 1 != 0)
     piece.entries, piece.slack = piece.entries[kept], slack[kept]
     return piece
+
+
+def _is_stated(part: Piece, text: list[Piece]) -> bool:
+    if not 1 < part.size <= sum(piece.size for piece in text) or part.is_whole:
+        return False
+    near = [np.abs(part.entries.reshape(-1, 1) - piece.entries) <= piece.slack for piece in text]
+    return bool(np.hstack(near).any(1).all())
 
 
 def is_sorted(entries: Array) -> bool:

@@ -5,15 +5,31 @@ from collections.abc import Iterator
 import numpy as np
 
 from workbench.checking.values.tree import FITTED
-from workbench.scripts.diff.likeness import RIVALS, distance, is_rearranged, laid_out
+from workbench.scripts.diff.likeness import distance, is_rearranged, laid_out
 from workbench.scripts.diff.matching import Matching
 from workbench.scripts.diff.pieces import Piece, other_cuts
 from workbench.scripts.diff.pool import Match
 from workbench.scripts.diff.side import Side
+from workbench.scripts.diff.signs import weight_of
 from workbench.scripts.running.instrument import RETURNED
 from workbench.scripts.running.run import DREW, HANDED, LIMITS, Statement, Step, reach
 
 _MOST_STEPS, _MOST_SUSPECTS, _MOST_PARTNERS, _MOST_PAIRS = 60, 10, 40, 4
+# A run on R's value confirms a partner or rules it out, so long odds are enough to try one.
+_WORTH_A_TRIAL, SURE = -2.5, 1.0
+
+
+def partnership(matching: Matching, ours: Piece, theirs: Piece) -> float:
+    """The logarithm of the odds that two values behind a result that differs are partners.
+
+    There a common source and a common size tell more than they do among unrelated results, and a
+    whole table goes before any one of its columns.
+    """
+    if (signs := matching.likeness(ours, theirs)) is None:
+        return -np.inf
+    sized = ours.size == theirs.size >= 3
+    tables = ours.entries.ndim == theirs.entries.ndim == 2
+    return weight_of(signs) + matching.sources.are_shared(ours, theirs) + sized + tables
 
 
 class Trail:
@@ -39,21 +55,16 @@ class Trail:
             pieces = matching.port.pieces[step]
             own = [p for p in pieces if not p.optional and not self._is_confirmed(p)][:10]
             own += [cut for cut in other_cuts(pieces) if own and cut.entries.ndim == 2]
-            # A whole table goes before any one of its columns.
             scored = [
-                (
-                    matching.rivals.score(ours, theirs)
-                    + (ours.entries.ndim == theirs.entries.ndim == 2),
-                    ours,
-                    theirs,
-                )
+                (partnership(matching, ours, theirs), ours, theirs)
                 for ours in own
                 for theirs in self._partners
                 if ours.entries.shape == theirs.entries.shape or not is_rearranged(ours, theirs)
             ]
             score, ours, theirs = max(scored, key=lambda item: item[0], default=(0, rival, rival))
             if (
-                score >= (RIVALS + 1 if self.is_repeated(step) else RIVALS - 1)
+                score > (0 if self.is_repeated(step) else _WORTH_A_TRIAL)
+                and scored
                 and count < _MOST_PAIRS
             ):
                 count += 1

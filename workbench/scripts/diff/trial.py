@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.scripts.diff.draws import Handover, options
+from workbench.scripts.diff.draws import Handover, later_replicates, options
 from workbench.scripts.diff.matching import Matching
 from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.side import Need, Side
 from workbench.scripts.running.observer import Patches
 from workbench.scripts.running.python_run import PythonProcess
-from workbench.scripts.running.run import Run
+from workbench.scripts.running.run import HANDED, Run, StepKey
 from workbench.scripts.source import Document
 
 _MOST_HANDOVERS = 12
@@ -60,12 +60,16 @@ class Trials:
     timeout: float
     end: float = float("inf")
     handovers: list[Handover] = field(default_factory=list)
+    # The port has shown that it computes these itself, though it is given their later entries.
+    completed: set[StepKey] = field(default_factory=set)
 
     @property
     def has_time(self) -> bool:
         return time.monotonic() < self.end
 
     def of(self, document: Document, patches: Patches, run: Run) -> Trial:
+        for step in (step for step in run.steps if step.key in self.completed):
+            step.traits -= {HANDED}
         side = Side(run, self.r)
         return Trial(document, patches, Matching(self.r, side, self.results, self.pairs))
 
@@ -104,19 +108,29 @@ class Trials:
                 patches = dict(start.patches)
                 for handover in chosen:
                     patches |= handover.patches
-                trial, runs = self.run(start.document, patches, pictures=pictures), runs + 1
+                trial, runs = self._on_draws(start.document, patches, pictures), runs + 1
                 ran = trial.run.stop is None or start.run.stop is not None
                 if ran and (kept is None or trial.worth > best.worth):
                     best, choice, kept = trial, tried, chosen
             self.handovers += kept or []
         return self._without_extra_draws(best, pictures)
 
+    def _on_draws(self, document: Document, patches: Patches, pictures: int) -> Trial:
+        """A run on these draws, and on R's later replicates where its first ones are R's."""
+        draws = {key: patch for key, patch in patches.items() if key not in self.completed}
+        trial = self.run(document, draws, pictures=pictures)
+        if not (rest := later_replicates(trial.matching)):
+            return trial
+        self.completed |= rest.keys()
+        return self.run(document, draws | rest, pictures=pictures)
+
     def _without_extra_draws(self, best: Trial, pictures: int) -> Trial:
-        """A draw that no result needs is the port's own extra, and may have any distribution."""
+        """A draw that no result needs is not one of R's, and may have any distribution."""
         for handover in [handover for handover in self.handovers if handover.is_unlike]:
             own = handover.patches
             patches = {key: patch for key, patch in best.patches.items() if key not in own}
-            if (trial := self.run(best.document, patches, pictures=pictures)).is_settled():
+            trial = self._on_draws(best.document, patches, pictures)
+            if trial.worth[:2] >= best.worth[:2]:
                 best = trial
                 self.handovers.remove(handover)
         return best

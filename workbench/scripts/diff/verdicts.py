@@ -21,6 +21,7 @@ from workbench.scripts.diff.tolerance import TIGHT
 from workbench.scripts.running.run import HANDED
 
 _LACKING = "The port has nothing that answers to it."
+_DOUBTFUL = "The port has R's numbers elsewhere, but this may be its answer in their place."
 _RANDOM = (
     "Each script computed it from random numbers of its own, and R's could not be handed over."
 )
@@ -93,6 +94,9 @@ class Verdicts:
             reason = f"The port lacks its {parts}." if matched and parts else _LACKING
             reason = reason if lacking[0].size else "What R drew here could not be read."
             return result(lacking[0], Verdict.UNCHECKED, reason)
+        if doubtful := [piece for piece in main if findings[piece].status == "doubtful"]:
+            said = f"{_DOUBTFUL} {self._difference(doubtful[0])}"
+            return result(doubtful[0], Verdict.UNCHECKED, said)
         if by_chance := [p for p in main if findings[p].status == "random" and not drawn[p]]:
             return result(by_chance[0], Verdict.UNCHECKED, _RANDOM)
         if excused := [piece for piece in pieces if piece in self._excuses]:
@@ -121,7 +125,9 @@ class Verdicts:
         if matching.results[piece] != "input":
             return not piece.optional or bool(finding.match and finding.match.convinces)
         if piece.is_mark:
-            return len(piece.entries) > 2 and finding.other is not None and finding.other.is_mark
+            return len(piece.entries) > 2 and bool(
+                finding.other and finding.other.step.how == "plotted"
+            )
         # R may state an answer that the port works out.
         computed = finding.other is not None and not matching.port.is_input(finding.other)
         return piece in matching.r.literals and computed and finding.other in matching.port_results

@@ -12,6 +12,7 @@ from workbench.scripts.diff.matching import Finding, Matching
 from workbench.scripts.diff.mistakes import Departure
 from workbench.scripts.diff.outcome import ScriptDiff
 from workbench.scripts.diff.pieces import Piece
+from workbench.scripts.diff.placement import is_misplaced
 from workbench.scripts.diff.question import Question, wanted
 from workbench.scripts.diff.referee import ReplayReferee
 from workbench.scripts.diff.reference import Reference
@@ -45,7 +46,7 @@ class _TwinMatching(Matching):
             return Finding("missing")
         found = self.among(piece, [twin])
         same = found and found.whole and found.gap < _PRINTED_DIGITS
-        if same and (piece.is_mark or not self.rivals.is_misplaced(twin, piece)):
+        if same and (piece.is_mark or not is_misplaced(twin, piece, self)):
             return Finding("matches", twin, found)
         return Finding("differs", twin)
 

@@ -153,7 +153,7 @@ class Observer:
             words = " ".join(self._port.statements[number].texts)
             for place, value in enumerate(values):
                 self._step(number, "printed" if text else "held", f"{words} [[{place}]]", value)
-            if text and all(value.size <= 4 for value in values):
+            if text and all(value.size <= 4 and value.kind != "table" for value in values):
                 known = [leaf.array for value in values for _, leaf in value.leaves()]
                 axes = (axis for value in values for axis in value.labels if axis)
                 found = numbers_in_text(text, self._literals.union(*axes), known)
