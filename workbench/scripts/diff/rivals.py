@@ -22,8 +22,8 @@ from workbench.scripts.diff.signs import Signs, weight_of
 from workbench.scripts.running.run import reach
 
 _MOST_CANDIDATES, _FEW_NUMBERS = 80, 12
-# A false pass is worse than a false doubt, so odds of 2 to 7 on a rival are enough to withhold one.
-_DOUBTFUL = -1.25
+# A false pass is worse than a false doubt, so odds of 1 to 6 on a rival are enough to withhold one.
+_DOUBTFUL = -1.8
 # Of the parts of a fit that a port need not have, these mean the same in every library.
 _MEASURES_OF_FIT = ("rsquared", "adjrsquared", "sigma", "fstatistic")
 
@@ -138,7 +138,8 @@ class Rivals:
             return False
         if theirs.optional and not self._is_given_as(ours, theirs, is_result=is_result):
             return False
-        if ours.optional and match and match.convinces:
+        if match and match.convinces and (ours.optional or not (is_result or ours.in_fit)):
+            # Against R's own numbers, only what the port gives as an answer counts.
             return False
         return not (self._has_its_numbers(ours, theirs, need, match) or self._is_used(ours, theirs))
 

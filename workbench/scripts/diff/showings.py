@@ -42,7 +42,7 @@ class Showings:
         names: dict[object, set[object]] = {}
         found = set()
         for piece in (piece for piece in kept if not piece.is_mark):
-            key = piece.step.is_shown, piece.signature
+            key = piece.step.is_shown, self._signature_in_r(piece)
             earlier = names.setdefault(key, set())
             own = (piece.step.statement, piece.role) if piece.in_table else piece.names
             if own and own not in earlier and not piece.is_whole:
@@ -56,6 +56,12 @@ class Showings:
             if not piece.in_table
             or any(p not in found and not p.is_whole for p in others[piece.step])
         }
+
+    def _signature_in_r(self, piece: Piece) -> object:
+        """What is shown may have been rounded, so it goes by the result that it answers to."""
+        found = self._lookup.in_r(piece, shown=True) if piece.step.is_shown else None
+        whole = found and found.convinces and found.owner.size == piece.signature[0]
+        return (found.owner if found and whole else piece).signature
 
     def is_wanted_twice(self, piece: Piece) -> bool:
         """Whether R shows these numbers more often than the port, as by a formula and by a fit."""
