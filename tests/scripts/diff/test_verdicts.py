@@ -248,6 +248,14 @@ def test_a_value_of_rs_own_is_a_rival_only_if_the_port_works_it_out_again(diff):
     assert [port.verdict for port in ports] == ["unchecked", "disagree"]
 
 
+def test_a_stated_pair_is_compared_whatever_else_the_port_shows(diff):
+    ports = (f"{PORTED}sigma = np.cov(X.T, ddof={d})\nprint(np.cov(X.T))" for d in (1, 0))
+    right, wrong = diff(f"{DATA}S <- cov(X)", *ports, pairs={"S": "sigma"})
+
+    assert_agrees(right)
+    assert wrong.verdict == "disagree"
+
+
 def test_a_table_of_models_is_not_passed_by_errors_that_the_port_only_holds(diff):
     r = f"""{DATA}one <- lm(y ~ x); two <- lm(X[, 3] ~ x)
     invisible(lapply(list(one, two), function(m) printCoefmat(coef(summary(m))[, 1:2])))"""

@@ -48,9 +48,11 @@ class Rivals:
             if not ours.is_drawn and is_misplaced(ours, theirs, self._lookup)
         }
         for theirs in filter(self.is_named, computed):
-            found |= self._named_by_the_user(theirs, computed[theirs][1])
+            found |= self._named_by_the_user(theirs)
         self._taken.update(found.values())
-        rest = {piece: state for piece, state in computed.items() if piece not in found}
+        rest = {
+            p: state for p, state in computed.items() if p not in found and not self.is_named(p)
+        }
         weighed = [
             (rest[theirs][1] is None, weight, theirs, ours)
             for theirs, ours, signs in self._with_signs(rest)
@@ -70,10 +72,10 @@ class Rivals:
     def is_named(self, piece: Piece) -> bool:
         return piece.step.final and piece.step.name in self._pairs
 
-    def _named_by_the_user(self, theirs: Piece, match: Match | None) -> dict[Piece, Piece]:
+    def _named_by_the_user(self, theirs: Piece) -> dict[Piece, Piece]:
         name = self._pairs[theirs.step.name]
         own = [piece for piece in self._pieces if piece.step.final and piece.step.name == name]
-        if not own or (match and match.owner.step is own[0].step):
+        if not own or self._lookup.among(theirs, own):
             return {}
         return {theirs: max(own, key=lambda p: (p.size == theirs.size, p.is_called(theirs)))}
 

@@ -141,11 +141,12 @@ def _behind(step: Step, second: Run, first: Run) -> str:
 
 
 def _ruling(name: str, referee: ReplayReferee, step: Step) -> str:
-    calls = [call for call in referee.calls_at(step) if call.verdict.passed]
-    if not calls:
+    if not (calls := referee.calls_at(step)):
         return ""
     verdict = worst(call.verdict for call in calls)
     call = next(call for call in calls if call.verdict is verdict)
     if verdict is Verdict.AGREE:
         return f"Under {name}, {call.function} is right: the workbench's own fit agrees with it."
+    if verdict is Verdict.UNCHECKED:
+        return f"Under {name}, {call.function} could not be judged. {call.reason}"
     return f"Under {name}, {call.function} departs from the workbench's own fit. {call.reason}"
