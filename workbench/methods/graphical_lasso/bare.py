@@ -7,6 +7,7 @@ much as the solver, and hold the GIL meanwhile. The numbers here are those of th
 import functools
 import math
 from collections.abc import Callable
+from typing import TypeGuard, cast
 
 import numpy as np
 
@@ -21,12 +22,20 @@ from workbench.methods.graphical_lasso.tracking import EDGES, LOSS, MOST_FROM_CO
 from workbench.methods.penalized.rules import Automatic, ChanceLevel
 
 
+def may_be_bare(model: Estimator[Fit], p: int) -> TypeGuard[GraphicalLasso]:
+    """Whether `bare_network` knows this question, at this number of variables."""
+    if type(model) is not GraphicalLasso or model.cutoff or not 2 <= p <= MOST_FROM_COLD:
+        return False
+    known = type(model.penalty) in (float, Automatic, ChanceLevel, EBIC, BIC)
+    return known and not getattr(model.penalty, "threshold", False)
+
+
 def bare_network(model: Estimator[Fit], data: Data) -> Matrix | None:
     """The partial correlations of `model.fit(data)` above the diagonal, with zeros elsewhere.
 
     None means that this question needs the full fit.
     """
-    if type(model) is not GraphicalLasso or model.cutoff or not 2 <= data.p <= MOST_FROM_COLD:
+    if not may_be_bare(model, data.p):
         return None
     solved = functools.cache(functools.partial(_solved, model, data))
     if not (penalty := _penalty(model, data, solved)) or (precision := solved(penalty)) is None:
@@ -41,10 +50,8 @@ def _solved(model: GraphicalLasso, data: Data, penalty: float) -> Matrix | None:
     return None if found is None else found.precision
 
 
-def _penalty(
-    model: GraphicalLasso, data: Data, solved: Callable[[float], Matrix | None]
-) -> float | None:
-    """The number that the model's rule chooses, if it is one of the rules known here."""
+def _penalty(model: GraphicalLasso, data: Data, solved: Callable[[float], Matrix | None]) -> float:
+    """The number that the model's rule chooses."""
 
     def edges_at(penalty: float) -> int:
         if (precision := solved(penalty)) is None:
@@ -59,9 +66,7 @@ def _penalty(
         rule = ChanceLevel()
     if type(rule) is ChanceLevel:
         return Chance.of(data, model.penalty_scale(data), rule.false_edges).level()
-    if isinstance(rule, EBIC) and type(rule) in (EBIC, BIC) and not rule.threshold:
-        return _by_ebic(model, rule, data)
-    return rule if isinstance(rule, float) else None
+    return _by_ebic(model, rule, data) if isinstance(rule, EBIC) else cast(float, rule)
 
 
 def _by_ebic(model: GraphicalLasso, rule: EBIC, data: Data) -> float:

@@ -1,13 +1,11 @@
 """The nonparametric bootstrap of a graph estimate."""
 
-import functools
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
-import scipy
 
-from workbench.arrays import Indices, Matrix, Sparse, Vector, from_pairs
+from workbench.arrays import Indices, Matrix, Vector, from_pairs
 from workbench.core.estimator import Estimator, Fit, InnerEstimator, backend
 from workbench.core.graph_fit import GraphFit
 from workbench.core.result import NATIVE, OWN_SCRIPT
@@ -21,18 +19,19 @@ from workbench.errors import InputError
 from workbench.methods.graphical_lasso.model import GraphicalLasso
 from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.methods.uncertainty.refits import (
+    Edges,
+    each_refit,
     keeping_its_rule,
     natively,
-    refit_row,
     require_repeatable_in_r,
     seeded,
+    stacked,
 )
 from workbench.methods.uncertainty.result import BootstrapFit
 from workbench.r.calls import RScript
 from workbench.runtime.memory import require_memory
 from workbench.runtime.progress import track
 from workbench.runtime.r_random import RRandom
-from workbench.runtime.replicates import run_replicates
 from workbench.runtime.settings import (
     CountFromTwo,
     Share,
@@ -115,8 +114,8 @@ class Bootstrap(Estimator[BootstrapFit]):
     def _native(self, data: Data, seed: int) -> BootstrapFit:
         rows = self._rows(data)
         estimate = _require_graph(self.estimator.fit(rows, seed=seed))
-        work = functools.partial(refit_row, self.resampled_estimator(estimate), rows, by=natively)
-        draws = run_replicates(work, self.tasks(rows, seed), "bootstrap")
+        tasks = self.tasks(rows, seed)
+        draws = each_refit(self.resampled_estimator(estimate), rows, tasks, "bootstrap", natively)
         return self._summarized(estimate, draws, _percentiles)
 
     @backend(OWN_SCRIPT)
@@ -124,12 +123,11 @@ class Bootstrap(Estimator[BootstrapFit]):
         rows, inner = self._rows(data), self.estimator
         require_repeatable_in_r(inner)
         estimate = _require_graph(fit_in_r(inner, rows, seed))
-        work = functools.partial(refit_row, self.resampled_estimator(estimate), rows, by=fit_in_r)
         counts = _case_counts(rows)
         n = counts if isinstance(rows, Grouped) else counts[0]
         drawn = _SCRIPT.call("resamples", n=n, replicates=self.replicates, seed=seed)
         tasks = seeded([_rows_of(rows, cases - 1) for cases in drawn], seed)
-        draws = track(map(work, tasks), "bootstrap", len(tasks))
+        draws = each_refit(self.resampled_estimator(estimate), rows, tasks, "bootstrap", fit_in_r)
         return self._summarized(estimate, draws, _percentiles_in_r)
 
     def _rows(self, data: Data) -> Observations | Grouped:
@@ -143,7 +141,7 @@ class Bootstrap(Estimator[BootstrapFit]):
         return rows
 
     def _summarized(
-        self, estimate: GraphFit, outcomes: Iterable[Sparse | str], percentiles: Percentiles
+        self, estimate: GraphFit, outcomes: Iterable[Edges | str], percentiles: Percentiles
     ) -> BootstrapFit:
 
         fitted, failures = [], []
@@ -156,7 +154,7 @@ class Bootstrap(Estimator[BootstrapFit]):
             raise InputError(
                 f"only {len(fitted)} of {self.replicates} resamples could be fitted: {failures[0]}"
             )
-        draws, p = scipy.sparse.vstack(fitted, format="csr"), estimate.data.p
+        draws = stacked(fitted, p := estimate.data.p)
         positions = np.unique(draws.indices).astype(np.int64)
         summaries, step = np.zeros((3, len(positions))), _DRAWS_AT_ONCE // len(fitted) + 1
         for first in range(0, len(positions), step):

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
@@ -17,11 +17,18 @@ from workbench.core.tuning.tunable import Tunable
 from workbench.data.base import Data
 from workbench.data.grouped import Grouped
 from workbench.errors import ConvergenceError, InputError, UnsupportedError
-from workbench.methods.graphical_lasso.bare import bare_network
+from workbench.methods.graphical_lasso.bare import bare_network, may_be_bare
 from workbench.methods.penalized.rules import Automatic
 from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.runtime.progress import track
 from workbench.runtime.replicates import run_replicates
+
+# Some rows, and the seed of their fit.
+Task = tuple[Indices, int]
+Fitter = Callable[[Estimator[Fit], Data, int], Fit]
+
+# Handing a task to a thread costs nearly as much as a bare network of a few variables.
+_BARE_TOGETHER = 16
 
 
 class Resampled(Protocol):
@@ -31,6 +38,13 @@ class Resampled(Protocol):
     def p(self) -> int: ...
 
     def take(self, rows: Indices, /) -> Data: ...
+
+
+class Edges(NamedTuple):
+    """A graph's edges in order, with i < j at the position i * p + j."""
+
+    positions: Indices
+    strengths: Vector
 
 
 class Refits(NamedTuple):
@@ -80,15 +94,22 @@ def require_repeatable_in_r(estimator: Estimator[Fit]) -> None:
 
 def as_row(graph: Graph) -> Sparse:
     """The strength of the edge i < j at i * p + j."""
+    return stacked([_edges_of(graph)], len(graph.names))
+
+
+def _edges_of(graph: Graph) -> Edges:
     order = np.argsort(graph.positions)
-    return _row_of(graph.strengths[order], graph.positions[order], len(graph.names))
+    return Edges(graph.positions[order], graph.strengths[order])
 
 
-def _row_of(strengths: Vector, positions: Indices, p: int) -> Sparse:
-    return scipy.sparse.csr_array((strengths, positions, [0, len(positions)]), (1, p * p))
+def stacked(graphs: Sequence[Edges], p: int) -> Sparse:
+    """A row for each graph, as `as_row` gives it."""
+    positions, strengths = (np.concatenate(part) for part in zip(*graphs, strict=True))
+    starts = np.cumsum([0, *(len(graph.positions) for graph in graphs)])
+    return scipy.sparse.csr_array((strengths, positions, starts), (len(graphs), p * p))
 
 
-def seeded(resamples: Sequence[Indices], seed: int) -> list[tuple[Indices, int]]:
+def seeded(resamples: Sequence[Indices], seed: int) -> list[Task]:
     """Each resample with a seed of its own, for an estimator that needs one."""
     return [(rows, seed ^ step) for step, rows in enumerate(resamples, 1)]
 
@@ -96,48 +117,49 @@ def seeded(resamples: Sequence[Indices], seed: int) -> list[tuple[Indices, int]]
 def refitted(
     estimator: Estimator[Fit],
     data: Resampled,
-    tasks: Sequence[tuple[Indices, int]],
+    tasks: Sequence[Task],
     label: str,
     *,
     in_r: bool,
 ) -> Refits:
     by = functools.partial(network_by, in_r=True) if in_r else natively
-    work = functools.partial(refit_row, estimator, data, by=by)
-    # Calls to R take turns anyway.
-    running = track(map(work, tasks), label, len(tasks)) if in_r else None
-    outcomes = list(running or run_replicates(work, tasks, label))
+    outcomes = list(each_refit(estimator, data, tasks, label, by))
     failures = [outcome for outcome in outcomes if isinstance(outcome, str)]
     if len(failures) > len(tasks) / 2:
         raise InputError(
             f"only {len(tasks) - len(failures)} of {len(tasks)} {label} could be fitted: "
             f"{failures[0]}"
         )
-    fitted, empty = (
-        [not isinstance(x, str) for x in outcomes],
-        scipy.sparse.csr_array((1, data.p**2)),
-    )
-    rows = [outcome if ok else empty for outcome, ok in zip(outcomes, fitted, strict=True)]
-    return Refits(scipy.sparse.vstack(rows, format="csr"), np.array(fitted), [*failures, ""][0])
+    fitted = np.array([not isinstance(outcome, str) for outcome in outcomes])
+    empty = Edges(np.empty(0, np.int64), np.empty(0))
+    graphs = [empty if isinstance(outcome, str) else outcome for outcome in outcomes]
+    return Refits(stacked(graphs, data.p), fitted, [*failures, ""][0])
 
 
 def natively(estimator: Estimator[Fit], data: Data, seed: int) -> Fit:
     return estimator.fit(data, seed=seed)
 
 
-def refit_row(
-    estimator: Estimator[Fit],
-    data: Resampled,
-    task: tuple[Indices, int],
-    by: Callable[[Estimator[Fit], Data, int], Fit],
-) -> Sparse | str:
-    """The graph of some of the rows, or why there is none."""
+def each_refit(
+    estimator: Estimator[Fit], data: Resampled, tasks: Sequence[Task], label: str, by: Fitter
+) -> Iterator[Edges | str]:
+    """The graph of each set of rows, or why it has none."""
+    work = functools.partial(_refit, estimator, data, by)
+    if by is not natively:
+        # Calls to R take turns anyway.
+        return track(map(work, tasks), label, len(tasks))
+    together = _BARE_TOGETHER if may_be_bare(estimator, data.p) else 1
+    return run_replicates(work, tasks, label, together)
+
+
+def _refit(estimator: Estimator[Fit], data: Resampled, by: Fitter, task: Task) -> Edges | str:
     rows, seed = task
     try:
         sample = data.take(rows)
         if by is natively and (network := bare_network(estimator, sample)) is not None:
-            edges = np.flatnonzero(network)
-            return _row_of(network.ravel()[edges], edges, sample.p)
-        return as_row(graph_of(by(estimator, sample, seed)))
+            positions = np.flatnonzero(network)
+            return Edges(positions, network.ravel()[positions])
+        return _edges_of(graph_of(by(estimator, sample, seed)))
     except UnsupportedError:
         raise
     except (InputError, ConvergenceError) as error:
