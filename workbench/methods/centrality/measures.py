@@ -17,6 +17,7 @@ MEASURES = (
     "bridge_expected_influence", "bridge_closeness", "bridge_betweenness", "predictability",
 )  # fmt: skip
 USUAL, BRIDGES = MEASURES[:5], MEASURES[5:9]
+_EDGES_AT_ONCE = 2**20
 
 
 def as_measures(name: str, measures: object) -> tuple[str, ...]:
@@ -82,7 +83,13 @@ def measured(
 
 def measured_each(p: int, draws: Sparse, measures: tuple[str, ...], codes: Indices | None) -> Array:
     """`measured` for each row of `draws`, which holds the edge i < j at i * p + j."""
-    return np.array([measured(p, *edges, measures, codes) for edges in edge_lists(p, draws)])
+    if not set(measures) <= set(sums_of_edges(codes)) or draws.nnz > _EDGES_AT_ONCE:
+        return np.array([measured(p, *edges, measures, codes) for edges in edge_lists(p, draws)])
+    # Sums are the same if all the graphs stand side by side as one.
+    count, edges = draws.shape[0], draws.tocoo()
+    ends = np.column_stack(divmod(edges.col, p)) + p * edges.row[:, None].astype(np.int64)
+    codes = None if codes is None else np.tile(codes, count)
+    return measured(p * count, ends, edges.data, measures, codes).reshape(count, p, -1)
 
 
 def edge_lists(p: int, draws: Sparse) -> Iterator[tuple[Indices, Vector]]:
