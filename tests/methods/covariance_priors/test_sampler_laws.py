@@ -13,11 +13,9 @@ from workbench.core.sampling.run import Run
 from workbench.core.sampling.runner import Plan, Target, run_chains
 from workbench.kernels.columns import precision_sweep
 from workbench.kernels.variates import draw_axis, draw_gig
+from workbench.methods.covariance_priors.chains.beta_mixture import BetaMixtureChain, Prior
 from workbench.methods.covariance_priors.chains.eigenvalue_shrinkage import EigenChain
-from workbench.methods.covariance_priors.chains.sparse_covariance import (
-    BetaMixtureChain,
-    GInverseWishartChain,
-)
+from workbench.methods.covariance_priors.chains.sparse_covariance import GInverseWishartChain
 from workbench.methods.covariance_priors.chains.spike_slab import SpikeSlabChain, SpikeSlabPrior
 from workbench.referee import posterior_means as referee
 
@@ -65,9 +63,10 @@ def test_the_precision_sweep_obeys_the_g_wishart_trace_law(slip, passes):
 
 
 @pytest.mark.parametrize(("slip", "passes"), [(0, True), (0.2, False)])
-def test_the_g_inverse_wishart_obeys_its_trace_law_on_a_cycle(slip, passes):
+@pytest.mark.parametrize("scale", [SCALE, SCALE + 2 * np.outer(*[[1, 1, 1, 0]] * 2)])
+def test_the_g_inverse_wishart_obeys_its_trace_law_on_a_cycle(scale, slip, passes):
     power = 3 + 2 * 4
-    chain = GInverseWishartChain(np.random.default_rng(1), CYCLE, power + slip, SCALE)
+    chain = GInverseWishartChain(np.random.default_rng(1), CYCLE, power + slip, scale)
     trace = np.empty((60_000, 3))
     chain.advance({"covariance": np.zeros((4, 4)), "trace_statistic": np.zeros(1)}, trace)
     law = stats.chi2(4 * power - 2 * 4 - 2 * 4)
@@ -91,16 +90,20 @@ class JointChain:
 
     def __init__(self, rng, make, quantity, n):
         self.rng, self.quantity, self.n = rng, quantity, n
-        self.chain = make(rng, n * np.eye(3))
+        # The first two variables are so close that a chain for a covariance also stretches them.
+        self.chain = make(rng, n * np.array([[1, 0.8, 0], [0.8, 1, 0], [0, 0, 1]]))
         self.sums = {name: np.zeros((3, 3)) for name in (quantity, "edge_probability")}
 
     def advance(self, sums, trace):
-        chain, slot = self.chain, isinstance(self.chain, SpikeSlabChain)
+        chain = self.chain
         for row in trace:
             state = chain.current()
             rows = np.linalg.cholesky(state["covariance"]) @ self.rng.normal(size=(3, self.n))
             moments = rows if self.quantity == "covariance" else rows @ rows.T
-            chain._fixed = (*chain._fixed[:slot], moments, *chain._fixed[slot + 1 :])
+            if isinstance(chain, SpikeSlabChain):
+                chain._fixed = (chain._fixed[0], moments, *chain._fixed[2:])
+            else:
+                chain._blocks = [block._replace(root=moments) for block in chain._blocks]
             chain.advance(self.sums, np.empty((1, 3)))
             state = chain.current()
             sums["features"] += features(state[self.quantity], state.get("adjacency"))
@@ -137,7 +140,7 @@ def test_spike_and_slab_passes_gewekes_joint_test(quantity, spike, edge_prior, p
 @pytest.mark.parametrize(("a", "passes"), [(0.8, True), (1.3, False)])
 def test_the_beta_mixture_passes_gewekes_joint_test(a, passes):
     def make(rng, scatter):
-        return BetaMixtureChain(rng, scatter, 2, 1.0, (a, 1.5, 0.7))
+        return BetaMixtureChain(rng, scatter, 2, ~np.eye(3, dtype=bool), Prior(a, 1.5, 0.7, 1.0))
 
     assert passes_geweke(make, referee.beta_mixture_entries(0.8, 1.5, 0.7), "covariance") == passes
 
@@ -157,8 +160,15 @@ def test_the_sweep_for_narrow_spikes_passes_gewekes_joint_test(spike, edge_prior
 @pytest.mark.parametrize(("a", "passes"), [(0.8, True), (1.3, False)])
 def test_the_beta_mixture_passes_it_with_narrow_entries_drawn_singly(a, passes, monkeypatch):
     chains = "workbench.methods.covariance_priors.chains"
-    monkeypatch.setattr(f"{chains}.sparse_covariance._MOST_DRAWN_WHOLE", 0)
+    monkeypatch.setattr(f"{chains}.beta_mixture._MOST_DRAWN_WHOLE", 0)
     test_the_beta_mixture_passes_gewekes_joint_test(a, passes)
+
+
+@pytest.mark.parametrize("model", [wb.BetaMixture, wb.SpikeSlabCovariance])
+def test_chains_for_a_covariance_mix_on_near_copies(model):
+    rng = np.random.default_rng(1)
+    table = rng.normal(size=(200, 1)) + 0.1 * rng.normal(size=(200, 5))
+    assert model(max_iter=4096).fit(table, seed=1).mixed
 
 
 def test_truncation_lowers_the_prior_inclusion_probability():

@@ -12,17 +12,11 @@ from workbench.core.graph import Graph
 from workbench.core.graph_fit import NetworkFit
 from workbench.core.null_laws import tail_inflation
 from workbench.core.sampling.run import Run
-from workbench.core.sampling.runner import Target
 from workbench.core.tuning.chance import HEAVY, Chance
 from workbench.data.base import Data
 from workbench.errors import InputError
-from workbench.methods.covariance_priors.chains.screened_mixture import (
-    Prior,
-    ScreenedMixtureChain,
-    independent_sets,
-)
 from workbench.methods.covariance_priors.result import CovariancePosterior
-from workbench.methods.covariance_priors.scripted import MATRIX_TRACES, Script
+from workbench.methods.covariance_priors.scripted import Script
 from workbench.methods.covariance_priors.sparse_priors import BetaMixture
 from workbench.runtime.settings import require_choice, require_number
 
@@ -100,21 +94,12 @@ class ScreenedBetaMixture(BetaMixture):
         lowest = of_all if tail_inflation(data) > HEAVY else 0.0
         return max(min(papers, of_all), math.sqrt(of_one), lowest)
 
-    def target(self, data: Data) -> Target:
-        (scatter, n, units), kept = self.moments(data), _kept(data, self.cutoff(data))
-        prior = Prior(self.a, self.b, self.global_scale(data), self.rate)
-        sizes = np.array([len(nodes) for nodes in independent_sets(kept)], float)
-        return Target(
-            lambda rng: ScreenedMixtureChain(rng, scatter, n, kept, prior),
-            {"covariance": scatter.shape},
-            MATRIX_TRACES,
-            cost=float(np.sum(4 * sizes**3) + np.sum(kept.sum(axis=0) ** 3.0) + 1000 * kept.sum()),
-            units={"covariance": units},
-        )
+    def kept_pairs(self, data: Data) -> Mask:
+        return _kept(data, self.cutoff(data))
 
     def script(self, data: Data) -> Script:
         sampler, problem, _ = super().script(data)
-        kept = _kept(data, self.cutoff(data))
+        kept = self.kept_pairs(data)
         return Script(sampler, {**problem, "kept": kept}, 2 * data.p + kept.sum() / 4)
 
     def as_fit(self, data: Data, run: Run) -> ScreenedPosterior:

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from workbench.arrays import square_root
+from workbench.arrays import Mask, square_root
 from workbench.core.sampling.run import Run
 from workbench.core.sampling.runner import Target
 from workbench.core.sampling.sampler import P
@@ -14,7 +14,11 @@ from workbench.data.base import Data
 from workbench.data.tables import listed
 from workbench.data.totals import refuse_totals
 from workbench.errors import InputError
-from workbench.methods.covariance_priors.chains.sparse_covariance import BetaMixtureChain
+from workbench.methods.covariance_priors.chains.beta_mixture import (
+    BetaMixtureChain,
+    Prior,
+    sweep_cost,
+)
 from workbench.methods.covariance_priors.chains.spike_slab import SpikeSlabChain, SpikeSlabPrior
 from workbench.methods.covariance_priors.result import (
     CovarianceGraphPosterior,
@@ -169,14 +173,18 @@ class BetaMixture(EntrywisePrior[CovariancePosterior]):
         """The tau in use."""
         return self.tau or 100 / (math.sqrt(data.require_n("this posterior")) * data.p**2)
 
+    def kept_pairs(self, data: Data) -> Mask:
+        """The entries off the diagonal that are not held at zero."""
+        return ~np.eye(data.p, dtype=bool)
+
     def target(self, data: Data) -> Target:
-        (scatter, n, units), prior = self.moments(data), (self.a, self.b, self.global_scale(data))
+        (scatter, n, units), kept = self.moments(data), self.kept_pairs(data)
+        prior = Prior(self.a, self.b, self.global_scale(data), self.rate)
         return Target(
-            lambda rng: BetaMixtureChain(rng, scatter, n, self.rate, prior),
+            lambda rng: BetaMixtureChain(rng, scatter, n, kept, prior),
             {"covariance": scatter.shape},
             MATRIX_TRACES,
-            # The most that a sweep takes; entries that are shrunk to nothing cost far less.
-            cost=data.p**4 + 300 * data.p**2,
+            cost=sweep_cost(scatter, n, kept),
             units={"covariance": units},
         )
 

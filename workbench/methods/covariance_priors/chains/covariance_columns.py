@@ -4,8 +4,6 @@ U is given as `root` root', and `loadings` holds inverse @ root. Products of its
 conditional precision K U K, which so stays positive semidefinite however singular U is.
 """
 
-import math
-
 import numpy as np
 
 from workbench.arrays import Indices, Matrix, Vector
@@ -76,13 +74,15 @@ def open_column(
     column: Vector,
 ) -> float:
     """Detach column j, and return a new g. Fill Q's lower triangle and h, without prior factors."""
-    gap = _draw_gap(rng, covariance, inverse, root, loadings, power, rate, j, column)
-    _fill_form(inverse, root, loadings, rate, j, gap, free, size, form, shift)
+    gap = draw_gap(rng, covariance, inverse, root, loadings, power, rate, j, column)
+    _fill_form(inverse, loadings, rate, gap, free, size, form)
+    for s in range(size):
+        shift[s] = _dot(loadings, free[s], root, j) / gap
     return gap
 
 
 @kernel
-def _draw_gap(
+def draw_gap(
     rng: np.random.Generator,
     covariance: Matrix,
     inverse: Matrix,
@@ -93,6 +93,7 @@ def _draw_gap(
     j: int,
     column: Vector,
 ) -> float:
+    """Detach column j, put its residual in row j of `loadings`, and return a new g."""
     detach(inverse, j, column)
     _spread_row(loadings, j, column, 1 / column[j])
     return draw_gig(rng, 1 - power / 2, rate, _fill_residual(covariance, root, loadings, j))
@@ -101,21 +102,17 @@ def _draw_gap(
 @inner_kernel
 def _fill_form(
     inverse: Matrix,
-    root: Matrix,
     loadings: Matrix,
     rate: float,
-    j: int,
     gap: float,
     free: Indices,
     size: int,
     form: Matrix,
-    shift: Vector,
 ) -> None:
     for s in range(size):
         for t in range(s + 1):
             form[s, t] = _dot(loadings, free[s], loadings, free[t]) / gap
             form[s, t] += rate * inverse[free[s], free[t]]
-        shift[s] = _dot(loadings, free[s], root, j) / gap
 
 
 @kernel
@@ -129,39 +126,21 @@ def close_column(
         loadings[j, k] /= gap
 
 
-@kernel
-def _draw_narrow(
-    rng: np.random.Generator,
-    entries: Vector,
-    inverse: Matrix,
-    loadings: Matrix,
-    variance: Vector,
-    j: int,
-    gap: float,
-    rate: float,
-    narrow: float,
-    free: Indices,
-) -> int:
-    """Redraw singly the `entries` whose prior variance times Q_aa is below `narrow`.
+@inner_kernel
+def entry_factor(
+    entries: Vector, inverse: Matrix, loadings: Matrix, j: int, a: int, gap: float, rate: float
+) -> tuple[float, float]:
+    """Entry a's `curvature` and `pull` in exp(pull x - curvature x²/2), given the other entries."""
+    curvature = _dot(loadings, a, loadings, a) / gap + rate * inverse[a, a]
+    return curvature, _slope(entries, inverse, loadings, j, a, gap, rate) + curvature * entries[a]
 
-    The prior all but fixes these, so they hardly depend on the rest, and which they are does not
-    depend on the column. The others are moved to the front of `free`, and counted.
-    """
-    wide = 0
-    for s in range(len(free)):
-        a = free[s]
-        curvature = _dot(loadings, a, loadings, a) / gap + rate * inverse[a, a]
-        if curvature * variance[a] >= narrow:
-            free[s], free[wide] = free[wide], a
-            wide += 1
-            continue
-        pull = _slope(entries, inverse, loadings, j, a, gap, rate) + curvature * entries[a]
-        spread = 1 / (curvature + 1 / variance[a])
-        drawn = pull * spread + rng.standard_normal() * math.sqrt(spread)
-        step, entries[a] = drawn - entries[a], drawn
-        for k in range(loadings.shape[1]):
-            loadings[j, k] -= step * loadings[a, k]
-    return wide
+
+@inner_kernel
+def set_entry(entries: Vector, loadings: Matrix, j: int, a: int, value: float) -> None:
+    """Change one entry of the open column j, and keep its residual in step."""
+    step, entries[a] = value - entries[a], value
+    for k in range(loadings.shape[1]):
+        loadings[j, k] -= step * loadings[a, k]
 
 
 @inner_kernel
@@ -176,48 +155,56 @@ def _slope(
 
 
 @kernel
+def draw_together(
+    rng: np.random.Generator,
+    entries: Vector,
+    inverse: Matrix,
+    loadings: Matrix,
+    variance: Vector,
+    j: int,
+    gap: float,
+    rate: float,
+    free: Indices,
+    form: Matrix,
+    shift: Vector,
+) -> None:
+    """Redraw the `free` entries of the open column j given its others, under normal priors."""
+    for a in free:
+        set_entry(entries, loadings, j, a, 0.0)
+    _fill_form(inverse, loadings, rate, gap, free, len(free), form)
+    for s, a in enumerate(free):
+        form[s, s] += 1 / variance[a]
+        shift[s] = _slope(entries, inverse, loadings, j, a, gap, rate)
+    draw_normal(rng, form, shift, len(free))
+    for s, a in enumerate(free):
+        set_entry(entries, loadings, j, a, shift[s])
+
+
+@kernel
 def covariance_sweep(
     rng: np.random.Generator,
     covariance: Matrix,
     inverse: Matrix,
     root: Matrix,
     power: float,
-    rate: float,
     variance: Matrix,
-    narrow: float,
 ) -> float:
-    """Update every column, and return log det. The arguments are as in `precision_sweep`.
+    """Update every column at a rate of 0, and return log det. The rest is as in `precision_sweep`.
 
-    A column costs O(p^2) and the cube of the number of its entries that are not `narrow`.
+    A column costs O(p^2) and the cube of the number of its free entries.
     """
     p = len(covariance)
     form, shift, column = np.empty((p, p)), np.empty(p), np.empty(p)
     free, loadings = np.empty(p, np.int64), np.empty((p, root.shape[1]))
     fill_loadings(inverse, root, loadings)
     for j in range(p):
-        wide = size = free_positions(variance, j, free)
-        gap, entries = (
-            _draw_gap(rng, covariance, inverse, root, loadings, power, rate, j, column),
-            covariance[j],
+        size = free_positions(variance, j, free)
+        gap = open_column(
+            rng, covariance, inverse, root, loadings, power, 0.0, j, free, size, form, shift, column
         )
-        if narrow > 0:
-            wide = _draw_narrow(
-                rng, entries, inverse, loadings, variance[j], j, gap, rate, narrow, free[:size]
-            )
-        _fill_form(inverse, root, loadings, rate, j, gap, free, wide, form, shift)
-        if wide < size:
-            # The wide entries are drawn together, given the narrow ones.
-            for s in range(wide):
-                entries[free[s]] = 0.0
-            _fill_residual(covariance, root, loadings, j)
-            for s in range(size):
-                a = free[s]
-                shift[s] = (
-                    _slope(entries, inverse, loadings, j, a, gap, rate) if s < wide else entries[a]
-                )
-        for s in range(wide):
+        for s in range(size):
             form[s, s] += 1 / variance[j, free[s]]
-        draw_normal(rng, form, shift, wide)
+        draw_normal(rng, form, shift, size)
         attach(covariance, inverse, j, free, shift, size, gap, column)
         close_column(covariance, root, loadings, j, gap, column)
     return invert(covariance, inverse, form)

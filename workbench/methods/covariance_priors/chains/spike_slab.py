@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Array, Indices, Matrix, Vector, square_root
+from workbench.arrays import Array, Indices, Mask, Matrix, Vector, square_root
 from workbench.kernels.columns import attach, detach, draw_normal, invert
 from workbench.kernels.compiled import kernel
 from workbench.methods.covariance_priors.chains.covariance_columns import (
@@ -24,6 +24,7 @@ from workbench.methods.covariance_priors.chains.covariance_columns import (
 )
 from workbench.methods.covariance_priors.chains.narrow_spike import advance_narrow
 from workbench.methods.covariance_priors.chains.sparse_covariance import record, scattered_diagonal
+from workbench.methods.covariance_priors.chains.stretching import close_sets, stretch
 
 # 1 + d P_ii is positive, but where the data pin an entry down it is lost in rounding.
 _SMALLEST_GAIN = 1e-15
@@ -54,7 +55,7 @@ class SpikeSlabChain:
         self._rng, self._on_covariance = rng, on_covariance
         moments = square_root(scatter) if on_covariance else np.array(scatter)
         self._fixed = on_covariance, moments, float(n), *prior
-        variances = np.diag(scatter) / n
+        self._sets, variances = close_sets(scatter), np.diag(scatter) / n
         information = prior.spike**2 * variances.max() * (n * variances.max() + prior.rate)
         self._narrow = (
             not on_covariance and len(scatter) > _MOST_DRAWN_WHOLE and information < _NARROW
@@ -71,7 +72,7 @@ class SpikeSlabChain:
             narrow = *state, *self._fixed[1:]
             advance_narrow(self._rng, *narrow, total, sums["edge_probability"], trace)
         else:
-            whole = *state, *self._fixed
+            whole = *state, *self._fixed, self._sets
             _advance(self._rng, *whole, total, sums["edge_probability"], trace)
 
     def current(self) -> Mapping[str, Array]:
@@ -148,6 +149,7 @@ def _advance(
     slab: float,
     edge_prior: float,
     rate: float,
+    sets: Mask,
     total: Matrix,
     probability: Matrix,
     trace: Matrix,
@@ -159,6 +161,10 @@ def _advance(
     loadings = np.empty((p, moments.shape[1]))
     for sweep in range(len(trace)):
         if on_covariance:
+            for a in range(p):
+                for b in range(p):
+                    form[a, b] = (slab if included[a, b] else spike) ** 2
+            stretch(rng, matrix, inverse, moments, n, rate, form, sets)
             fill_loadings(inverse, moments, loadings)
         for j in range(p):
             for s in range(p - 1):

@@ -1,4 +1,4 @@
-"""A chain for the beta mixture on the pairs that a screen kept.
+"""A chain for the beta mixture, on all pairs or on those that a screen kept.
 
 Sets of variables with no kept pair between them are independent, and are updated apart. A local
 variance moves with its entry integrated out, so it can jump between shrinking that entry to nothing
@@ -11,19 +11,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Array, Indices, Mask, Matrix, Vector, outer, square_root
-from workbench.kernels.columns import attach, draw_normal, free_positions, invert
+from workbench.arrays import Array, Indices, Mask, Matrix, outer, square_root, to_correlation
+from workbench.kernels.columns import attach, free_positions, invert
 from workbench.kernels.compiled import kernel
 from workbench.kernels.components import bundled_components
 from workbench.methods.covariance_priors.chains.covariance_columns import (
     close_column,
+    draw_gap,
+    draw_together,
+    entry_factor,
     fill_loadings,
-    open_column,
+    set_entry,
 )
 from workbench.methods.covariance_priors.chains.sparse_covariance import scattered_diagonal
+from workbench.methods.covariance_priors.chains.stretching import close_sets, stretch
 
 _BUNDLE = 12
-_JUMPS = 4
+# A local variance has a second mode only if the data put its entry this many standard errors out.
+_JUMPS, _FAR_FROM_ZERO = 6, 2.5
+# Up to this many variables, it costs little to draw all of a column's entries together.
+_MOST_DRAWN_WHOLE = 30
 # Keeps a local variance and its reciprocal within the range of doubles.
 _WIDEST_LOG = 230.0
 
@@ -38,31 +45,39 @@ class Prior(NamedTuple):
 class _Block(NamedTuple):
     nodes: Indices
     root: Matrix
+    sets: Mask
     variance: Matrix
     covariance: Matrix
     inverse: Matrix
 
 
-def independent_sets(kept: Mask) -> list[Indices]:
-    return bundled_components(kept, _BUNDLE)
+def sweep_cost(scatter: Matrix, n: float, kept: Mask) -> float:
+    """Only entries that stand out from zero are drawn together."""
+    sizes = np.array([len(nodes) for nodes in bundled_components(kept, _BUNDLE)], float)
+    wide = (kept & (n * to_correlation(scatter) ** 2 > _FAR_FROM_ZERO**2)).sum(axis=0)
+    return float(np.sum(8 * sizes**3) + np.sum(wide**3.0) + 1000 * kept.sum())
 
 
-class ScreenedMixtureChain:
+class BetaMixtureChain:
+    """A `kept` entry is N(0, tau^2 phi), with phi / (1 + phi) ~ Beta(a, b); the rest are zero."""
+
     def __init__(
         self, rng: np.random.Generator, scatter: Matrix, n: float, kept: Mask, prior: Prior
     ) -> None:
         self._rng, self._n, self._prior, self._p = rng, float(n), prior, len(scatter)
         self._blocks, spread = [], 10 ** rng.uniform(-2, 0)
-        for nodes in independent_sets(kept):
+        for nodes in bundled_components(kept, _BUNDLE):
             variances = np.diag(own := scatter[np.ix_(nodes, nodes)]) / n
             local = kept[np.ix_(nodes, nodes)] * outer(variances) * spread
             start = scattered_diagonal(rng, variances)
-            self._blocks.append(_Block(nodes, square_root(own), local, *start))
+            self._blocks.append(_Block(nodes, square_root(own), close_sets(own), local, *start))
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
         trace[:] = 0.0
         for block in self._blocks:
-            _advance(self._rng, *block, self._n, self._prior, sums["covariance"], trace)
+            # Together, entries this narrow hold less information than their priors.
+            narrow = 1 / size if (size := len(block.nodes)) > _MOST_DRAWN_WHOLE else 0.0
+            _advance(self._rng, *block, self._n, self._prior, narrow, sums["covariance"], trace)
         trace[:, 1] = np.log(trace[:, 1])
 
     def current(self) -> Mapping[str, Array]:
@@ -91,7 +106,7 @@ def _draw_variance(
     """Metropolis steps as wide as the way from the prior's scale to the likelihood's."""
     at, width = math.log(variance / prior.tau**2), 3 + abs(math.log(curvature * prior.tau**2))
     height = _log_density(at, curvature, pull, prior)
-    for _ in range(_JUMPS):
+    for _ in range(_JUMPS if pull**2 > _FAR_FROM_ZERO**2 * curvature else 1):
         proposed = at + width * (2 * rng.random() - 1)
         other = _log_density(proposed, curvature, pull, prior)
         if other - height > -rng.standard_exponential():
@@ -100,57 +115,59 @@ def _draw_variance(
 
 
 @kernel
-def _draw_local_variances(
-    rng: np.random.Generator,
-    variance: Matrix,
-    entries: Vector,
-    j: int,
-    free: Indices,
-    form: Matrix,
-    shift: Vector,
-    prior: Prior,
-) -> None:
-    """Each is redrawn together with its entry of column j, given the column's other `entries`."""
-    for s in range(len(free)):
-        pull = shift[s]
-        for t in range(len(free)):
-            if t != s:
-                pull -= form[max(s, t), min(s, t)] * entries[t]
-        drawn = _draw_variance(rng, variance[j, free[s]], form[s, s], pull, prior)
-        variance[j, free[s]] = variance[free[s], j] = drawn
-        form[s, s] += 1 / drawn
-        entries[s] = pull / form[s, s] + rng.standard_normal() / math.sqrt(form[s, s])
-
-
-@kernel
 def _advance(
     rng: np.random.Generator,
     nodes: Indices,
     root: Matrix,
+    sets: Mask,
     variance: Matrix,
     covariance: Matrix,
     inverse: Matrix,
     n: float,
     prior: Prior,
+    narrow: float,
     total: Matrix,
     trace: Matrix,
 ) -> None:
-    """Adds this block's log determinant and squared norm to each row of `trace`."""
-    p = len(nodes)
+    """Adds this block's log determinant and squared norm to each row of `trace`.
+
+    Each entry is redrawn with its local variance. Those whose variance times Q_aa is below `narrow`
+    hardly depend on the rest. The others are then redrawn together, at the cube of their number.
+    """
+    p, rate = len(nodes), prior.rate
     form, shift, column = np.empty((p, p)), np.empty(p), np.empty(p)
-    free, loadings = np.empty(p, np.int64), np.empty((p, root.shape[1]))
+    free, wide = np.empty(p, np.int64), np.empty(p, np.int64)
+    loadings = np.empty((p, root.shape[1]))
     for sweep in range(len(trace)):
+        stretch(rng, covariance, inverse, root, n, rate, variance, sets)
         fill_loadings(inverse, root, loadings)
         for j in range(p):
-            size = free_positions(variance, j, free)
-            gap = open_column(
-                rng, covariance, inverse, root, loadings, n, prior.rate, j, free, size, form, shift,
-                column,
-            )  # fmt: skip
+            size, count, entries = free_positions(variance, j, free), 0, covariance[j]
+            gap = draw_gap(rng, covariance, inverse, root, loadings, n, rate, j, column)
+            for a in free[:size]:
+                curvature, pull = entry_factor(entries, inverse, loadings, j, a, gap, rate)
+                local = _draw_variance(rng, variance[j, a], curvature, pull, prior)
+                variance[j, a] = variance[a, j] = local
+                spread = 1 / (curvature + 1 / local)
+                drawn = pull * spread + rng.standard_normal() * math.sqrt(spread)
+                set_entry(entries, loadings, j, a, drawn)
+                if curvature * local >= narrow:
+                    wide[count], count = a, count + 1
+            draw_together(
+                rng,
+                entries,
+                inverse,
+                loadings,
+                variance[j],
+                j,
+                gap,
+                rate,
+                wide[:count],
+                form,
+                shift,
+            )
             for s in range(size):
-                column[s] = covariance[j, free[s]]
-            _draw_local_variances(rng, variance, column, j, free[:size], form, shift, prior)
-            draw_normal(rng, form, shift, size)
+                shift[s] = entries[free[s]]
             attach(covariance, inverse, j, free, shift, size, gap, column)
             close_column(covariance, root, loadings, j, gap, column)
         trace[sweep, 0] += invert(covariance, inverse, form)
