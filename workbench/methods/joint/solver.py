@@ -20,7 +20,8 @@ from workbench.runtime.memory import require_memory
 from workbench.runtime.threads import checkpoint
 
 _BUNDLE = 40
-_MOST_PASSES = 100_000
+# Momentum has no proof of convergence, so plain passes finish what it has not.
+_QUICK_PASSES, _MOST_CARRIED, _MOST_PASSES = 6, 2000, 100_000
 # A column is solved to this share of the last sweep's change, and of W's least eigenvalue.
 _INNER = 0.02
 _ROUNDING = 1e-15
@@ -135,7 +136,7 @@ def _sweep(
     """Update every column, and return the largest change in W on the correlation scale."""
     groups, p = scales.shape
     members, active = np.empty(p, np.int64), np.empty(p, np.bool_)
-    column, change = np.empty((groups, p)), 0.0
+    column, earlier, change = np.empty((groups, p)), np.zeros((2, groups, p)), 0.0
     for j in range(p):
         size = 0
         for i in range(p):
@@ -144,10 +145,15 @@ def _sweep(
                 if precisions[g, j, i] != 0 and not active[i]:
                     members[size], active[i], size = i, True, size + 1
         while True:
-            for _ in range(_MOST_PASSES):
+            run, least = 0, 0.0
+            for count in range(_MOST_PASSES):
                 step = _pass(problem, scales, dual, precisions, j, members[:size], entry, column)
                 if not step > tol:
                     break
+                if _QUICK_PASSES <= count < _MOST_CARRIED:
+                    # Passes in one order turn as they converge, and momentum can spiral outwards.
+                    run = _carry_on(scales, precisions, j, earlier, run if step < 2 * least else 0)
+                    least = min(least, step) if run > 1 else step
             grown = _admit(problem, dual, precisions, j, members, size, active, entry, column)
             if grown == size:
                 break
@@ -160,6 +166,31 @@ def _sweep(
             for i in members[:size]:
                 precisions[g, i, j] = precisions[g, j, i]
     return change
+
+
+@inner_kernel
+def _carry_on(scales: Matrix, precisions: Array, j: int, earlier: Array, run: int) -> int:
+    """Move column j on in the direction of its last change, with Nesterov's momentum.
+
+    Between nearly collinear variables, plain passes take thousands of short steps the same way.
+    `earlier` holds the column after the pass before, and where the last pass started. `run` counts
+    the passes since one turned back (O'Donoghue and Candès 2015), and its next value is returned.
+    """
+    (groups, p), agreement = scales.shape, 0.0
+    for g in range(groups):
+        for i in range(p):
+            value, unit = precisions[g, j, i], scales[g, i] * scales[g, j]
+            agreement += (value - earlier[0, g, i]) * (value - earlier[1, g, i]) * unit**2
+        # The diagonal entry must stay positive.
+        if 2 * precisions[g, j, j] <= earlier[0, g, j]:
+            run = 0
+    run = run if agreement > 0 else 0
+    for g in range(groups):
+        for i in range(p):
+            value = precisions[g, j, i]
+            precisions[g, j, i] += run / (run + 3) * (value - earlier[0, g, i])
+            earlier[0, g, i], earlier[1, g, i] = value, precisions[g, j, i]
+    return run + 1
 
 
 @inner_kernel
