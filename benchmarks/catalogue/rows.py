@@ -81,14 +81,16 @@ def catalogue_rows(sizes: list[str]) -> Iterator[Row]:
             required = [field.name for field in fields if field.default is field.default_factory]
             settings = [f"{name}={_REQUIRED[name][0]}" for name in required]
             options = [word for name in required for word in _REQUIRED[name][1]]
-            data = "wb.Grouped(table, groups)" if estimator.joins_groups else "table"
+            # The bootstrap's is a property, which follows the estimator inside it.
+            joins_groups = estimator.joins_groups is True
+            data = "wb.Grouped(table, groups)" if joins_groups else "table"
             calls = {
                 backend: _fit(estimator.__name__, *settings, data=data, backend=backend)
                 for backend in estimator.backends()
             }
             if method in _SCIKIT_LEARN:
                 calls["scikit-learn"] = Python(_SCIKIT_LEARN[method])
-            grouped = estimator.joins_groups or "classes" in required
+            grouped = joins_groups or "classes" in required
             source = ("grouped.csv", "--groups", "group") if grouped else ("table.csv",)
             command = _rworkbench(*source, "--method", method, "--seed", "1", *options)
             yield Row(method, table, calls.pop("native"), calls, command)
