@@ -25,6 +25,8 @@ Outcome = TypeVar("Outcome")
 _FORWARDED = ("WORKBENCH_R", "WORKBENCH_R_TIMEOUT")
 _IMPORT = uuid.uuid4().hex
 _WATCH_SECONDS = 0.25
+# On smaller matrices, waking the threads costs more than they save.
+_WORTH_BLAS_THREADS = 2000
 _ADVICE = "To shorten it, lower replicates, folds or permutations, or use wb.workers or --workers."
 _inside = threading.local()
 _limiting = threading.Lock()
@@ -128,6 +130,11 @@ def one_blas_thread() -> Iterator[None]:
         with _limiting:
             if (limit := _limits.pop()) not in _limits:
                 limit.restore_original_limits()
+
+
+def blas_threads_for(size: int) -> contextlib.AbstractContextManager[None]:
+    """One thread for matrices of this size, unless they are so large that more would help."""
+    return one_blas_thread() if size < _WORTH_BLAS_THREADS else contextlib.nullcontext()
 
 
 def _this_process() -> tuple[str, int]:

@@ -20,6 +20,7 @@ from workbench.methods.graphical_lasso.block_solver import (
 from workbench.methods.graphical_lasso.sweeps import component_labels
 from workbench.methods.graphical_lasso.tracking import MOST_FROM_COLD, polished
 from workbench.runtime.memory import require_memory
+from workbench.runtime.replicates import blas_threads_for
 from workbench.runtime.threads import thread_map
 
 # A component with this share of the nodes is solved in place with the rest, saving two copies.
@@ -155,7 +156,8 @@ def graphical_lasso(
 
     components = _components(problem)
     large = [nodes for nodes in components if len(nodes) >= _WORTH_A_THREAD]
-    blocks = thread_map(solve, large) + [solve(nodes) for nodes in components[len(large) :]]
+    with blas_threads_for(max(map(len, components), default=0)):
+        blocks = thread_map(solve, large) + [solve(nodes) for nodes in components[len(large) :]]
     diagonal = 1 / (1 + problem.diagonal_weights)
     for nodes, block in blocks:
         diagonal[nodes] = block.diagonal
