@@ -1,6 +1,8 @@
 # BDgraph repeats a seeded run only on one core, and its progress messages can crash a short run.
 
 draw_gwishart <- function(graph, b, scale, draws, seed) {
+  # Its threads wait for each other in every small step, which on a busy machine takes minutes.
+  BDgraph::get_cores(cores = 1, verbose = FALSE)
   set.seed(seed)
   BDgraph::rgwish(n = draws, adj = graph, b = b, D = scale, threshold = 1e-8)
 }

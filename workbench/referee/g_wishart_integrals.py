@@ -51,21 +51,26 @@ def decomposable_integrals(
 
 def completions(graph: Mask, scales: Array, tol: float = 1e-3) -> Array:
     """Scales that state the same laws, and whose inverses nearly vanish off the graph."""
-    scales = scales.copy()
-    units = np.sqrt(np.einsum("sii,sjj->sij", scales, scales))
-    moving = np.arange(len(scales))
+    done, moving = np.empty(scales.shape), np.arange(len(scales))
+    # With the stack as the last axis, each step reads and writes whole runs of memory.
+    part = scales.transpose(1, 2, 0).copy()
+    units = np.sqrt(np.einsum("iis,jjs->ijs", part, part))
     for _ in range(_MOST_SWEEPS):
-        part = scales[moving]
+        change = np.zeros(len(moving))
         for vertex, row in enumerate(graph):
             near, far = np.flatnonzero(row), np.flatnonzero(~row & (np.arange(len(row)) != vertex))
-            slopes = np.linalg.solve(part[:, near[:, None], near], part[:, near, vertex, None])
-            implied = (part[:, far[:, None], near] @ slopes)[..., 0]
-            part[:, far, vertex] = part[:, vertex, far] = implied
-        change = (np.abs(part - scales[moving]) / units[moving]).max(axis=(1, 2))
-        scales[moving] = part
-        if not len(moving := moving[change > tol]):
+            slopes = np.linalg.solve(part[near[:, None], near].T, part[near, vertex].T[..., None])
+            implied = np.einsum("fns,sn->fs", part[far[:, None], near], slopes[..., 0])
+            moved = np.abs(implied - part[far, vertex]) / units[far, vertex]
+            change = np.maximum(change, moved.max(axis=0, initial=0.0))
+            part[far, vertex] = part[vertex, far] = implied
+        if not (left := change > tol).all():
+            done[moving[~left]] = part.compress(~left, axis=2).T
+            moving, part, units = moving[left], part.compress(left, 2), units.compress(left, 2)
+        if not len(moving):
             break
-    return scales
+    done[moving] = part.T
+    return done
 
 
 def completed_wisharts(graphs: Mask, b: float, scale: Matrix, rng: np.random.Generator) -> Array:

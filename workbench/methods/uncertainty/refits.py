@@ -1,6 +1,5 @@
 """Fitting one graph estimator to many sets of rows."""
 
-import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -56,17 +55,12 @@ class Refits(NamedTuple):
 
 
 def network_by(estimator: Estimator[Fit], data: Data, seed: int, *, in_r: bool) -> NetworkFit:
-    """In R, by qgraph if it can, since that searches a whole grid in one call."""
     if estimator.joins_groups and not isinstance(data, Grouped):
         raise InputError(
             "an estimator that fits all the groups together got one sample. Only wb.Bootstrap "
             "passes wb.Grouped on to it; wb.Centrality.of(fit) measures its finished fit"
         )
-    fit = None if in_r else estimator.fit(data, seed=seed)
-    if fit is None and "qgraph" in estimator.backends():
-        with contextlib.suppress(UnsupportedError):
-            fit = estimator.fit(data, backend="qgraph", seed=seed)
-    fit = fit or fit_in_r(estimator, data, seed)
+    fit = fit_in_r(estimator, data, seed) if in_r else estimator.fit(data, seed=seed)
     if not isinstance(fit, NetworkFit):
         raise InputError(f"estimator must give a graph, and {estimator!r} gives none")
     return fit
