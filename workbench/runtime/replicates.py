@@ -65,15 +65,14 @@ def _end_with_parent(parent: int) -> None:
 
 
 def run_replicates(
-    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str, together: int = 1
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str
 ) -> Iterator[Outcome]:
     """Yield `function(task)` in order.
 
     Each task must carry its own randomness, so that the number of workers changes nothing. A
-    replicate's own replicates run one after another, where it runs. Quick tasks are best handed
-    to a worker several `together`.
+    replicate's own replicates run one after another, where it runs.
     """
-    return _run(function, tasks, label, "generator", together)
+    return _run(function, tasks, label, "generator")
 
 
 def run_unordered(
@@ -88,27 +87,18 @@ def inside_replicate() -> bool:
 
 
 def _run(
-    function: Callable[[Task], Outcome],
-    tasks: Sequence[Task],
-    label: str,
-    return_as: str,
-    together: int = 1,
+    function: Callable[[Task], Outcome], tasks: Sequence[Task], label: str, return_as: str
 ) -> Iterator[Outcome]:
     if inside_replicate():
         yield from map(function, tasks)
         return
     _, configured_jobs = joblib.parallel.get_active_backend()
-    jobs = joblib.effective_n_jobs(configured_jobs or thread_count())
-    together = min(together, len(tasks) // (4 * jobs))
     parallel = joblib.Parallel(
-        configured_jobs or thread_count(),
-        prefer="threads",
-        return_as=return_as,
-        batch_size=together if together > 1 else "auto",
+        configured_jobs or thread_count(), prefer="threads", return_as=return_as
     )
     cancelled = threading.Event()
     job = joblib.delayed(_Job(function, context=pooled_context(cancelled)))
-    forecast = Forecast(label, len(tasks), _ADVICE, jobs * max(together, 1))
+    forecast = Forecast(label, len(tasks), _ADVICE, joblib.effective_n_jobs(parallel.n_jobs))
     # The last bits of a product can depend on how many threads share it.
     with one_blas_thread():
         try:

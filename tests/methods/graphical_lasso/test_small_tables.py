@@ -4,7 +4,7 @@ from samples import chain_table, heavy_tailed_noise, one_factor_table, wide_tabl
 
 import workbench as wb
 from workbench.methods.graphical_lasso import solver
-from workbench.methods.graphical_lasso.bare import bare_network
+from workbench.methods.graphical_lasso.bare import bare_networks, may_be_bare
 from workbench.referee.glasso import judge_precision
 
 
@@ -60,8 +60,20 @@ def test_a_path_goes_on_to_a_penalty_of_zero(chain):
     ids=repr,
 )
 def test_the_bare_network_is_that_of_the_full_fit(model, table):
-    found = bare_network(model, wb.Observations(table))
-    np.testing.assert_allclose(found, np.triu(model.fit(table).partial_correlation, 1), 1e-13)
+    data = wb.Observations(table)
+    samples = [data, data.take(np.arange(data.n // 2)), data.take(np.arange(1, data.n))]
+    for sample, found in zip(samples, bare_networks(model, samples), strict=True):
+        np.testing.assert_allclose(found, np.triu(model.fit(sample).partial_correlation, 1), 1e-13)
+
+
+def test_a_refused_sample_leaves_the_rest_of_its_batch_alone(chain):
+    total = chain.to_numpy().copy()
+    total[:, 0] = total[:, 1:].sum(axis=1)
+    samples = [wb.Observations(table) for table in (chain, total, chain)]
+    first, refused, last = bare_networks(wb.GraphicalLasso(), samples)
+    assert refused is None
+    assert first.any()
+    np.testing.assert_array_equal(first, last)
 
 
 @pytest.mark.parametrize(
@@ -70,8 +82,10 @@ def test_the_bare_network_is_that_of_the_full_fit(model, table):
         wb.GraphicalLasso(wb.EBIC(threshold=True)),
         wb.GraphicalLasso(wb.CrossValidation()),
         wb.GraphicalLasso(0),
+        wb.GraphicalLasso(wb.EBIC(grid=[0.1, 0])),
         wb.PenalizedPrecision(0.1),
     ],
 )
 def test_other_questions_need_the_full_fit(model, chain):
-    assert bare_network(model, wb.Observations(chain)) is None
+    data = wb.Observations(chain)
+    assert not may_be_bare(model, data.p) or bare_networks(model, [data]) == [None]

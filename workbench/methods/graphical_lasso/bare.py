@@ -2,55 +2,114 @@
 
 On a dozen variables, the curve, the provenance and the graph of a full fit cost several times as
 much as the solver, and hold the GIL meanwhile. The numbers here are those of the full fit.
+Samples come in batches, so that one thread can follow a batch's paths without the GIL while another
+runs Python.
 """
 
+import contextlib
 import functools
-import math
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Sequence
 from typing import TypeGuard, cast
 
 import numpy as np
 
-from workbench.arrays import Mask, Matrix, outer
+from workbench.arrays import Array, Indices, Mask, Matrix, Vector, outer, read_only
 from workbench.core.estimator import Estimator, Fit
 from workbench.core.result import NATIVE
 from workbench.core.tuning.chance import Chance
 from workbench.core.tuning.information import BIC, EBIC
 from workbench.data.base import Data
+from workbench.data.observations import Observations
+from workbench.errors import ConvergenceError, InputError
+from workbench.kernels.compiled import kernel
 from workbench.methods.graphical_lasso.model import GraphicalLasso
-from workbench.methods.graphical_lasso.tracking import EDGES, LOSS, MOST_FROM_COLD, polished
+from workbench.methods.graphical_lasso.tracking import (
+    EDGES,
+    LOSS,
+    MOST_FROM_COLD,
+    polished,
+    track_optima,
+)
 from workbench.methods.penalized.rules import Automatic, ChanceLevel
+from workbench.runtime.threads import checkpoint
+
+# NumPy gives up the GIL in each small step, and two threads that pass it to and fro are slower than
+# one. So on samples of up to this many cells, they take turns for a whole batch's steps.
+_TURN, _MOST_CELLS_IN_TURNS = threading.Lock(), 10_000
 
 
 def may_be_bare(model: Estimator[Fit], p: int) -> TypeGuard[GraphicalLasso]:
-    """Whether `bare_network` knows this question, at this number of variables."""
+    """Whether `bare_networks` knows this question, at this number of variables."""
     if type(model) is not GraphicalLasso or model.cutoff or not 2 <= p <= MOST_FROM_COLD:
         return False
     known = type(model.penalty) in (float, Automatic, ChanceLevel, EBIC, BIC)
     return known and not getattr(model.penalty, "threshold", False)
 
 
-def bare_network(model: Estimator[Fit], data: Data) -> Matrix | None:
-    """The partial correlations of `model.fit(data)` above the diagonal, with zeros elsewhere.
+def bare_networks(model: GraphicalLasso, samples: Sequence[Data]) -> list[Matrix | None]:
+    """The partial correlations of each `model.fit(sample)` above the diagonal, and zeros elsewhere.
 
-    None means that this question needs the full fit.
+    None means that a sample needs the full fit, if only to say why it is refused.
     """
-    if not may_be_bare(model, data.p):
-        return None
-    solved = functools.cache(functools.partial(_solved, model, data))
-    if not (penalty := _penalty(model, data, solved)) or (precision := solved(penalty)) is None:
+    small = all(_is_small(sample) for sample in samples)
+    turn = _TURN if small else threading.Lock()
+    choices: dict[int, float] = {}
+
+    def by_ebic(at: int) -> float:
+        # The default rule does not always ask, but where it asks once it mostly does again.
+        if at not in choices:
+            problem = _ebic_problem(model, samples[at:])
+            turn.release()
+            try:
+                chosen = _ebic_choices(*problem, 0.9 * model.tol, model.max_iter)
+            finally:
+                turn.acquire()
+            choices.update(enumerate(chosen.tolist(), at))
+        if not choices[at] > 0:
+            raise ConvergenceError("Newton's method did not follow the whole path")
+        return choices[at]
+
+    networks: list[Matrix | None] = [None] * len(samples)
+    with turn:
+        for at, sample in enumerate(samples):
+            checkpoint()
+            with contextlib.suppress(InputError, ConvergenceError):
+                networks[at] = _network(model, sample, functools.partial(by_ebic, at))
+    return networks
+
+
+def _is_small(data: Data) -> bool:
+    """Other correlations than Pearson's take long, and do so without the GIL."""
+    plain = isinstance(data, Observations) and data.has_plain_rows
+    return plain and (data.n or 0) * data.p <= _MOST_CELLS_IN_TURNS
+
+
+def _network(model: GraphicalLasso, data: Data, by_ebic: Callable[[], float]) -> Matrix | None:
+    solved = functools.cache(lambda penalty: _solved(model, data, penalty))
+    penalty = _penalty(model, data, by_ebic, solved)
+    if not penalty or (precision := solved(penalty)) is None:
         return None
     partial = 0.0 - precision * outer(1 / np.sqrt(precision.diagonal()))
     return np.where(_above_diagonal(data.p), partial, 0.0)
 
 
+def _limits(model: GraphicalLasso, data: Data, penalty: float) -> Matrix:
+    return model.weights(data, penalty) / (1.0 if model.standardize else data.units)
+
+
 def _solved(model: GraphicalLasso, data: Data, penalty: float) -> Matrix | None:
-    limits = model.weights(data, penalty) / (1.0 if model.standardize else data.units)
+    limits = _limits(model, data, penalty)
     found = polished(data.correlation, limits, None, 0.9 * model.tol, model.max_iter)
     return None if found is None else found.precision
 
 
-def _penalty(model: GraphicalLasso, data: Data, solved: Callable[[float], Matrix | None]) -> float:
+def _penalty(
+    model: GraphicalLasso,
+    data: Data,
+    by_ebic: Callable[[], float],
+    solved: Callable[[float], Matrix | None],
+) -> float:
     """The number that the model's rule chooses."""
 
     def edges_at(penalty: float) -> int:
@@ -60,28 +119,70 @@ def _penalty(model: GraphicalLasso, data: Data, solved: Callable[[float], Matrix
 
     rule = model.penalty
     if type(rule) is Automatic:
-        by_ebic = functools.cache(functools.partial(_by_ebic, model, rule, data))
         if not rule.reason_to_give_way(model, data, by_ebic, edges_at):
             return by_ebic()
         rule = ChanceLevel()
     if type(rule) is ChanceLevel:
         return Chance.of(data, model.penalty_scale(data), rule.false_edges).level()
-    return _by_ebic(model, rule, data) if isinstance(rule, EBIC) else cast(float, rule)
+    return by_ebic() if isinstance(rule, EBIC) else cast(float, rule)
 
 
-def _by_ebic(model: GraphicalLasso, rule: EBIC, data: Data) -> float:
-    """Each longer grid starts with the one before it, so one path serves for all."""
-    n, search = data.require_n(rule.criterion), model.search(data, NATIVE, 0)
-    grids, price = rule.grids_for(search), rule.price(search)
-    stretches, outcomes = model.tracked_along(data, grids[-1]), np.empty((0, 4))
-    for grid in grids:
-        while len(outcomes) < len(grid):
-            outcomes = np.concatenate([outcomes, next(stretches)[1]])
-        losses, edges = outcomes[: len(grid), LOSS], outcomes[: len(grid), EDGES]
-        chosen = rule.position(n * losses + price * edges)
-        if chosen < len(grid) - 1 or edges[-1] == math.comb(data.p, 2):
-            break
-    return float(grid[chosen])
+def _ebic_problem(
+    model: GraphicalLasso, samples: Sequence[Data]
+) -> tuple[Array, Array, Matrix, Indices, Vector, Vector]:
+    """The arguments of `_ebic_choices`. Each longer grid starts with the one before it."""
+    rule = cast(EBIC, model.penalty)
+    searches = [model.search(sample, NATIVE, 0) for sample in samples]
+    grids = [rule.grids_for(search) for search in searches]
+    penalties = np.zeros((len(samples), max(len(own[-1]) for own in grids)))
+    ends = np.zeros((len(samples), max(map(len, grids))), np.int64)
+    for at, own in enumerate(grids):
+        penalties[at, : len(own[-1])], ends[at, : len(own)] = own[-1], [len(grid) for grid in own]
+    return (
+        read_only(np.array([sample.correlation for sample in samples])),
+        read_only(np.array([_limits(model, sample, 1.0) for sample in samples])),
+        penalties,
+        ends,
+        np.array([sample.require_n(rule.criterion) for sample in samples], float),
+        np.array([rule.price(search) for search in searches]),
+    )
+
+
+@kernel
+def _ebic_choices(
+    correlations: Array,
+    weights: Array,
+    penalties: Matrix,
+    ends: Indices,
+    sizes: Vector,
+    prices: Vector,
+    tol: float,
+    max_steps: int,
+) -> Vector:
+    """Each sample's penalty, or NaN. `ends` holds the lengths of its grids, padded with zeros."""
+    (count, length), p = penalties.shape, correlations.shape[1]
+    precisions, outcomes, chosen = np.empty((length, p, p)), np.empty((length, 4)), np.empty(count)
+    for at in range(count):
+        for i in range(p):
+            for j in range(p):
+                precisions[0, i, j] = i == j
+        done, best, least = 0, 0, np.inf
+        for end in ends[at]:
+            if end <= done:
+                break
+            problem = correlations[at], weights[at], penalties[at, :end], precisions, outcomes
+            if penalties[at, end - 1] == 0 or track_optima(*problem, done, tol, max_steps) < end:
+                best = -1
+                break
+            for k in range(done, end):
+                value = sizes[at] * outcomes[k, LOSS] + prices[at] * outcomes[k, EDGES]
+                if value < least:
+                    best, least = k, value
+            done = end
+            if best < end - 1 or 2 * outcomes[end - 1, EDGES] == p * (p - 1):
+                break
+        chosen[at] = penalties[at, best] if best >= 0 else np.nan
+    return chosen
 
 
 @functools.cache

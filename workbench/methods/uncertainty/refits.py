@@ -1,6 +1,7 @@
 """Fitting one graph estimator to many sets of rows."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol
@@ -8,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import scipy
 
-from workbench.arrays import Indices, Mask, Sparse, Vector
+from workbench.arrays import Indices, Mask, Matrix, Sparse, Vector
 from workbench.core.estimator import Estimator, Fit
 from workbench.core.graph import Graph, graph_of
 from workbench.core.graph_fit import NetworkFit
@@ -16,18 +17,18 @@ from workbench.core.tuning.tunable import Tunable
 from workbench.data.base import Data
 from workbench.data.grouped import Grouped
 from workbench.errors import ConvergenceError, InputError, UnsupportedError
-from workbench.methods.graphical_lasso.bare import bare_network, may_be_bare
+from workbench.methods.graphical_lasso.bare import bare_networks, may_be_bare
 from workbench.methods.penalized.rules import Automatic
 from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.runtime.progress import track
-from workbench.runtime.replicates import run_replicates
+from workbench.runtime.replicates import Outcome, run_replicates
 
 # Some rows, and the seed of their fit.
 Task = tuple[Indices, int]
 Fitter = Callable[[Estimator[Fit], Data, int], Fit]
 
-# Handing a task to a thread costs nearly as much as a bare network of a few variables.
-_BARE_TOGETHER = 16
+# Small graphical lassos go in batches, of which there must be enough to share among the workers.
+_LARGEST_BATCH, _FEWEST_BATCHES, _CELLS_IN_A_BATCH = 24, 16, 2**20
 
 
 class Resampled(Protocol):
@@ -138,22 +139,41 @@ def each_refit(
     estimator: Estimator[Fit], data: Resampled, tasks: Sequence[Task], label: str, by: Fitter
 ) -> Iterator[Edges | str]:
     """The graph of each set of rows, or why it has none."""
-    work = functools.partial(_refit, estimator, data, by)
-    if by is not natively:
-        # Calls to R take turns anyway.
-        return track(map(work, tasks), label, len(tasks))
-    together = _BARE_TOGETHER if may_be_bare(estimator, data.p) else 1
-    return run_replicates(work, tasks, label, together)
+    size = 1
+    if by is natively and may_be_bare(estimator, data.p):
+        cells = data.p * max(1, *(len(rows) for rows, _ in tasks))
+        size = min(_LARGEST_BATCH, len(tasks) // _FEWEST_BATCHES, _CELLS_IN_A_BATCH // cells) or 1
+    batches = [tasks[first : first + size] for first in range(0, len(tasks), size)]
+    work = functools.partial(_refit_batch, estimator, data, by)
+    if by is natively:
+        return itertools.chain.from_iterable(run_replicates(work, batches, label))
+    # Calls to R take turns anyway.
+    return itertools.chain.from_iterable(track(map(work, batches), label, len(batches)))
 
 
-def _refit(estimator: Estimator[Fit], data: Resampled, by: Fitter, task: Task) -> Edges | str:
-    rows, seed = task
+def _refit_batch(
+    estimator: Estimator[Fit], data: Resampled, by: Fitter, tasks: Sequence[Task]
+) -> list[Edges | str]:
+    samples = [_unless_refused(data.take, rows) for rows, _ in tasks]
+    networks: Iterator[Matrix | None] = itertools.repeat(None)
+    if by is natively and may_be_bare(estimator, data.p):
+        networks = iter(bare_networks(estimator, [s for s in samples if isinstance(s, Data)]))
+
+    def edges(sample: Data, seed: int) -> Edges:
+        if (network := next(networks)) is None:
+            return _edges_of(graph_of(by(estimator, sample, seed)))
+        positions = np.flatnonzero(network)
+        return Edges(positions, network.ravel()[positions])
+
+    return [
+        sample if isinstance(sample, str) else _unless_refused(edges, sample, seed)
+        for sample, (_, seed) in zip(samples, tasks, strict=True)
+    ]
+
+
+def _unless_refused(work: Callable[..., Outcome], *arguments: object) -> Outcome | str:
     try:
-        sample = data.take(rows)
-        if by is natively and (network := bare_network(estimator, sample)) is not None:
-            positions = np.flatnonzero(network)
-            return Edges(positions, network.ravel()[positions])
-        return _edges_of(graph_of(by(estimator, sample, seed)))
+        return work(*arguments)
     except UnsupportedError:
         raise
     except (InputError, ConvergenceError) as error:
