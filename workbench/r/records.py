@@ -139,8 +139,9 @@ def replaying(
         nonlocal asked
         # Live R of another version may take another route after the first call, so only that one
         # shows the record to be stale. The user's own calls have no such excuse.
-        first, asked = not asked or request.script in USERS_CODE, True
+        first = not asked or request.script in USERS_CODE
         call = _find(request, unused, record["calls"])
+        asked = asked or call is not None
         if source != "record" and (call is not None or not first):
             try:
                 return live(request)

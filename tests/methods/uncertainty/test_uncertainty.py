@@ -8,6 +8,9 @@ from samples import chain_table, mixed_scales, wide_table
 
 import workbench as wb
 from workbench.core.multiple_tests import adjusted
+from workbench.errors import RecordError
+from workbench.methods.uncertainty.inner import fit_in_r
+from workbench.r.records import recording, replaying
 from workbench.testing import assert_agrees
 
 BOOTSTRAP = wb.Bootstrap(wb.GraphicalLasso(0.1), replicates=20)
@@ -92,6 +95,21 @@ def test_edge_tests_do_not_depend_on_the_units(chain):
     ours, rescaled = wb.EdgeTests().fit(chain), wb.EdgeTests().fit(mixed_scales(chain))
 
     assert rescaled.p_value == pytest.approx(ours.p_value, rel=1e-5)
+
+
+@pytest.mark.needs_r("qgraph", "glasso")
+@pytest.mark.parametrize("source", ["record", "either"])
+def test_refits_go_to_qgraph_unless_the_record_holds_glassos_answers(chain, tmp_path, source):
+    data, path = wb.Observations(chain), tmp_path / "record.json"
+    model, other = (wb.GraphicalLasso(wb.EBIC(grid_size=5), tol=tol) for tol in (1e-6, 1e-7))
+    assert fit_in_r(model, data, 1).provenance.backend == "qgraph"
+    with recording(path, "question", "input"):
+        model.fit(data, backend="glasso")
+
+    with replaying(path, "input", source=source):
+        assert fit_in_r(model, data, 1).provenance.backend == "glasso"
+    with pytest.raises(RecordError, match="stale"), replaying(path, "input", source=source):
+        fit_in_r(other, data, 1)
 
 
 @pytest.mark.needs_r
