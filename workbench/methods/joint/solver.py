@@ -145,15 +145,17 @@ def _sweep(
                 if precisions[g, j, i] != 0 and not active[i]:
                     members[size], active[i], size = i, True, size + 1
         while True:
-            run, least = 0, 0.0
+            run = 0
             for count in range(_MOST_PASSES):
                 step = _pass(problem, scales, dual, precisions, j, members[:size], entry, column)
                 if not step > tol:
                     break
                 if _QUICK_PASSES <= count < _MOST_CARRIED:
-                    # Passes in one order turn as they converge, and momentum can spiral outwards.
-                    run = _carry_on(scales, precisions, j, earlier, run if step < 2 * least else 0)
-                    least = min(least, step) if run > 1 else step
+                    # Passes in one order spiral inwards, and with momentum could spiral outwards.
+                    for a in range(size // 2):
+                        members[a], members[size - 1 - a] = members[size - 1 - a], members[a]
+                    if count % 2 == 0:
+                        run = _carry_on(scales, precisions, j, earlier, run)
             grown = _admit(problem, dual, precisions, j, members, size, active, entry, column)
             if grown == size:
                 break
@@ -173,8 +175,8 @@ def _carry_on(scales: Matrix, precisions: Array, j: int, earlier: Array, run: in
     """Move column j on in the direction of its last change, with Nesterov's momentum.
 
     Between nearly collinear variables, plain passes take thousands of short steps the same way.
-    `earlier` holds the column after the pass before, and where the last pass started. `run` counts
-    the passes since one turned back (O'Donoghue and Candès 2015), and its next value is returned.
+    `earlier` holds the column before and after the last call. `run` counts the calls since the
+    passes turned back (O'Donoghue and Candès 2015), and its next value is returned.
     """
     (groups, p), agreement = scales.shape, 0.0
     for g in range(groups):
