@@ -16,7 +16,7 @@ import joblib
 
 from workbench.runtime.progress import Forecast, track
 from workbench.runtime.settings import require_count
-from workbench.runtime.threads import pooled_context, set_threads, thread_count
+from workbench.runtime.threads import is_pooled, pooled_context, set_threads, thread_count
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -123,8 +123,12 @@ def one_blas_thread() -> Iterator[None]:
 
 
 def blas_threads_for(size: int) -> contextlib.AbstractContextManager[None]:
-    """One thread for matrices of this size, unless they are so large that more would help."""
-    return one_blas_thread() if size < _WORTH_BLAS_THREADS else contextlib.nullcontext()
+    """One thread for matrices of this size, unless they are so large that more would help.
+
+    threadpoolctl heeds only one Python thread, so a pooled task leaves this to whoever started it.
+    """
+    limited = size < _WORTH_BLAS_THREADS and not is_pooled()
+    return one_blas_thread() if limited else contextlib.nullcontext()
 
 
 def _this_process() -> tuple[str, int]:

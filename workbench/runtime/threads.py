@@ -26,8 +26,13 @@ def set_threads(count: int) -> None:
     os.environ[_VARIABLE] = str(require_count("count", count))
 
 
+def is_pooled() -> bool:
+    """Whether this is one of several tasks that share the threads."""
+    return _cancellation.get() is not None
+
+
 def thread_count() -> int:
-    if _cancellation.get() is not None:
+    if is_pooled():
         return 1
     if setting := os.environ.get(_VARIABLE):
         return require_count(_VARIABLE, int(setting) if setting.isdecimal() else setting)

@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import chain_table, mixed_scales, one_factor_table, wide_table
 from scipy.linalg import block_diag
+from threadpoolctl import ThreadpoolController
 
 import workbench as wb
+from workbench.methods.graphical_lasso import block_solver, solver
 from workbench.referee.glasso import judge_precision
 from workbench.testing import assert_agrees
 
@@ -142,3 +144,22 @@ def test_results_keep_labels_and_stay_read_only_through_pickling(chain):
     assert len(fit.edges()) == np.count_nonzero(np.triu(fit.precision, 1)) < 15
     for array in (fit.precision, fit.covariance, fit.adjacency):
         assert not array.flags.writeable
+
+
+def test_a_path_keeps_blas_to_one_thread_and_then_restores_it(monkeypatch):
+    blas, seen = ThreadpoolController().select(user_api="blas"), set()
+
+    def counts():
+        return {library.get_num_threads() for library in blas.lib_controllers}
+
+    def solve_block(*arguments):
+        seen.update(counts())
+        return block_solver.solve_block(*arguments)
+
+    monkeypatch.setattr(solver, "solve_block", solve_block)
+    monkeypatch.setenv("WORKBENCH_THREADS", "2")
+    with blas.limit(limits=2):
+        before = counts()
+        wb.GraphicalLasso().path(chain_table(100, 160), [0.3, 0.25])
+        assert seen <= {1}
+        assert counts() == before

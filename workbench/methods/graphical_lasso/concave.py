@@ -29,6 +29,7 @@ from workbench.methods.penalized.shaped import (
     concavity_in_use,
     require_optimum,
 )
+from workbench.runtime.replicates import blas_threads_for
 from workbench.runtime.settings import Count
 from workbench.runtime.threads import thread_map
 
@@ -109,7 +110,9 @@ class PenalizedPrecision(Tunable[ReweightedFit]):
                 require_optimum(data, penalty)
                 convex = self._convex_stage(data, penalty, plain, convex)
                 stages.append((penalty, convex))
-            yield from thread_map(finished, stages)
+            with blas_threads_for(data.p):
+                fits = thread_map(finished, stages)
+            yield from fits
 
     def largest_penalty(self, data: Data) -> float:
         if not self.shaping.has_plain_pilot(data):

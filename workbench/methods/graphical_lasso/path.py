@@ -8,6 +8,7 @@ import numpy as np
 from workbench.arrays import Array, Matrix, Vector, log_det, read_only
 from workbench.methods.graphical_lasso.solver import Solution
 from workbench.methods.graphical_lasso.tracking import EDGES, LOSS, RESIDUAL, STEPS, track_optima
+from workbench.runtime.replicates import blas_threads_for
 from workbench.runtime.threads import checkpoint, thread_map
 
 # From this size on, two penalties are solved at once. That holds for one thread too, so that the
@@ -28,7 +29,8 @@ def swept(solve: Solve, penalties: Vector, p: int) -> Iterator[Solution]:
     """By sweeps over the columns, at any size."""
     known: list[tuple[float, Solution]] = []
     for batch in batches(penalties, p):
-        found = thread_map(functools.partial(_continued, solve, known), batch)
+        with blas_threads_for(p):
+            found = thread_map(functools.partial(_continued, solve, known), batch)
         known = [*known, *zip(batch, found, strict=True)][-2:]
         yield from found
 
