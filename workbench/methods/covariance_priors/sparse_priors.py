@@ -184,7 +184,7 @@ class BetaMixture(EntrywisePrior[CovariancePosterior]):
             lambda rng: BetaMixtureChain(rng, scatter, n, kept, prior),
             {"covariance": scatter.shape},
             MATRIX_TRACES,
-            cost=sweep_cost(scatter, n, kept),
+            cost=sweep_cost(kept),
             units={"covariance": units},
         )
 

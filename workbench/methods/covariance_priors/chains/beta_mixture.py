@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import Array, Indices, Mask, Matrix, outer, square_root, to_correlation
+from workbench.arrays import Array, Indices, Mask, Matrix, outer, square_root
 from workbench.kernels.columns import attach, free_positions, invert
 from workbench.kernels.compiled import kernel
 from workbench.kernels.components import bundled_components
@@ -51,11 +51,10 @@ class _Block(NamedTuple):
     inverse: Matrix
 
 
-def sweep_cost(scatter: Matrix, n: float, kept: Mask) -> float:
-    """Only entries that stand out from zero are drawn together."""
+def sweep_cost(kept: Mask) -> float:
+    """The most that a sweep takes. Entries that are shrunk to nothing cost far less."""
     sizes = np.array([len(nodes) for nodes in bundled_components(kept, _BUNDLE)], float)
-    wide = (kept & (n * to_correlation(scatter) ** 2 > _FAR_FROM_ZERO**2)).sum(axis=0)
-    return float(np.sum(8 * sizes**3) + np.sum(wide**3.0) + 1000 * kept.sum())
+    return float(np.sum(4 * sizes**3) + np.sum(kept.sum(axis=0) ** 3.0) + 1000 * kept.sum())
 
 
 class BetaMixtureChain:
