@@ -15,6 +15,7 @@ from workbench.data.tables import as_frame, kept_as_typed
 from workbench.data.typed import completed
 from workbench.errors import InputError
 from workbench.runtime.hashing import fingerprint
+from workbench.runtime.replicates import blas_threads_for
 from workbench.runtime.settings import require_count
 
 
@@ -75,7 +76,9 @@ class Covariance(Data):
         correlation = self._given if (variances == 1).all() else to_correlation(self._given)
         self._repair, self._floor = None, eigenvalue_floor
         floor = checked_floor(eigenvalue_floor)
-        if not is_semidefinite(correlation, self.n):
+        with blas_threads_for(self.p):
+            valid = is_semidefinite(correlation, self.n)
+        if not valid:
             if not repair:
                 raise InputError(
                     "the covariance matrix is not positive semidefinite: its smallest eigenvalue "

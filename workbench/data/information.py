@@ -54,3 +54,15 @@ def _efficiency(column: Vector, kind: str) -> float:
     cuts = scipy.special.ndtri(np.cumsum(shares)[:-1])
     heights = np.exp(-(cuts**2) / 2) / math.sqrt(math.tau)
     return float(np.sum(np.diff(heights, prepend=0.0, append=0.0) ** 2 / shares))
+
+
+def limiting_column(information: Matrix, names: tuple[str, ...]) -> str:
+    """A sentence to append about a column that is worth far fewer rows than the rest, or ""."""
+    own = np.diag(information)
+    if own.min() >= np.median(own) / 3:
+        return ""
+    rest = np.delete(np.delete(information, own.argmin(), 0), own.argmin(), 1)
+    return (
+        f" Column {names[own.argmin()]!r} lowers it the most, which hides edges among the others: "
+        f"drop it, and they are worth {common_information(rest):,.0f} rows."
+    )

@@ -17,12 +17,12 @@ from workbench.data.base import Data
 from workbench.data.definite import Repair, checked_floor, repaired
 from workbench.data.em import em_moments
 from workbench.data.identifiers import KEPT
-from workbench.data.information import common_information, pair_information
+from workbench.data.information import common_information, limiting_column, pair_information
 from workbench.data.pairwise import pairwise_correlation
 from workbench.data.polychoric import ordinal_columns, polychoric_correlation
 from workbench.data.ranks import ScoreKind, latent_correlation, normal_scores, rank_correlation
-from workbench.data.row_notes import notes_on
 from workbench.data.row_options import (
+    LATENT_KINDS,
     CorrelationKind,
     Missing,
     Transform,
@@ -301,7 +301,23 @@ class Observations(Data):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (*notes_on(self), *super().notes)
+        notes = []
+        if self.dropped_rows:
+            notes.append(f"Rows left out for missing values: {self.dropped_rows}.")
+        if self.adjustment:
+            notes.append(f"From each column were removed {self.adjustment.removed}.")
+        if self.transform is not None:
+            notes.append(f"Each column was replaced by its normal scores ({self.transform}).")
+        if self.is_latent:
+            how = LATENT_KINDS[self.correlation_kind]
+            notes.append(f"The correlations are those of latent standard normal variables: {how}.")
+        if self._mixed is not None:
+            notes.append(f"The ordinal columns are {listed(np.array(self.names)[self._mixed])}.")
+        if self.uses_em:
+            notes.append(f"Missing cells allowed for by Gaussian EM: {np.isnan(self.raw).sum():,}.")
+        if self.effective_n != self.n:
+            notes.append(self._sample_size_note())
+        return (*notes, *super().notes)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -405,15 +421,32 @@ class Observations(Data):
         if self.has_plain_rows:
             return round(self.n * share)
         require_memory(4 * self.p**2, f"the sample sizes of {self.p:,} variables")
-        information = self.pair_information()
+        information = self._pair_information()
         # A pair that shares no row is refused with its names when its correlation is needed.
         common = share * common_information(np.maximum(information, 1e-3))
         return max(round(common), min(self.n, 3))
 
-    def pair_information(self) -> Matrix:
-        """How many complete normal rows each correlation is worth."""
+    def _pair_information(self) -> Matrix:
         others = "pearson" if self.correlation_kind == "auto" else self.correlation_kind
         return pair_information(self.raw, np.where(self.ordinal, "polychoric", others))
+
+    def _sample_size_note(self) -> str:
+        if self.sample_size is not None:
+            return (
+                f"Criteria, tests and posteriors take the sample size to be {self.effective_n:,}."
+            )
+        note = (
+            f"These correlations are as precise as Pearson's from {self.effective_n:,} complete "
+            f"rows, so criteria, tests and posteriors use that sample size in place of {self.n:,}."
+        )
+        if self.adjustment and self.adjustment.within:
+            note += (
+                " That assumes that one row does not predict the next within a level; where it "
+                "does, use the intervals of wb.Bootstrap()."
+            )
+        if self.has_plain_rows:
+            return note
+        return note + limiting_column(self._pair_information(), self.names)
 
     @cached_property
     def _margins(self) -> tuple[Vector, Vector]:

@@ -16,6 +16,12 @@ from workbench.runtime.settings import require_choice
 Missing = Literal["error", "complete", "pairwise", "em"]
 Transform = Literal["shrinkage", "truncation", "skeptic"]
 CorrelationKind = Literal["pearson", "kendall", "spearman", "polychoric", "auto"]
+LATENT_KINDS = {
+    "kendall": "sin(pi tau / 2), from Kendall's tau",
+    "spearman": "2 sin(pi rho / 6), from Spearman's rho",
+    "polychoric": "polychoric",
+    "auto": "polychoric, polyserial or Pearson's, for two, one or no ordinal columns",
+}
 
 
 def checked_reading(

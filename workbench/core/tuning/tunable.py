@@ -1,6 +1,5 @@
 """Estimators whose settings a rule may choose, and the search that joins the two."""
 
-import contextlib
 import dataclasses
 import functools
 import itertools
@@ -27,16 +26,13 @@ from workbench.data.observations import Observations
 from workbench.errors import InputError
 from workbench.runtime.memory import require_memory
 from workbench.runtime.progress import track
-from workbench.runtime.replicates import Outcome, Task, one_blas_thread, run_replicates
+from workbench.runtime.replicates import Outcome, Task, blas_threads_for, run_replicates
 from workbench.runtime.settings import require_count, require_number
 
 F = TypeVar("F", bound=PenalizedFit)
 
 # Of curves whose least values are within this share of each other, the sparser fit's is taken.
 CURVE_TIE = 1e-6
-
-
-_WORTH_BLAS_THREADS = 2000
 
 
 class TooDense(InputError):
@@ -209,7 +205,7 @@ class Tunable(Estimator[F]):
         if not self.searched:
             return super().solve(data, backend, seed)
         # Threads cost more than they save on small matrices, and a search has threads of its own.
-        with one_blas_thread() if data.p < _WORTH_BLAS_THREADS else contextlib.nullcontext():
+        with blas_threads_for(data.p):
             return self._tuned(self.search(data, backend, seed))
 
     def _tuned(self, search: Search) -> F:

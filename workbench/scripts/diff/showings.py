@@ -34,7 +34,7 @@ class Showings:
     def repeats(self) -> set[Piece]:
         """What the port shows, or ends with, under more names than R does."""
         lookup = self._lookup
-        wanted = Counter(
+        wanted = Counter[object](
             (True, p.signature) for p, need in lookup.results.items() if need == "needed"
         )
         wanted.update((False, p.signature) for p in lookup.r.everything if p.step.final)
