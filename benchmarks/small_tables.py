@@ -32,10 +32,10 @@ HALVES = {
         "datasets::swiss", "psych::Tal.Or", "psych::sat.act", "carData::LoBD", "MASS::UScrime",
     ),
     "held-out": (
-        "MASS::VA", "MASS::cpus", "MASS::rotifer", "MASS::birthwt", "ggm::glucose",
-        "survival::cancer", "carData::BEPS", "MASS::Pima.tr", "carData::UN98",
-        "lavaan::Demo.growth", "carData::DavisThin", "lavaan::PoliticalDemocracy",
-        "datasets::USJudgeRatings", "ggm::marks", "datasets::mtcars",
+        "datasets::infert", "carData::Pottery", "lavaan::FacialBurns", "carData::MplsDemo",
+        "MASS::survey", "MASS::UScereal", "MASS::gilgais", "boot::urine", "carData::Prestige",
+        "carData::Hartnagel", "MASS::Melanoma", "MASS::Pima.tr2", "datasets::freeny", "MASS::epil",
+        "MASS::Pima.te",
     ),
 }  # fmt: skip
 RESAMPLED = ("MASS::crabs", "datasets::swiss", "MASS::Boston", "psych::bfi")

@@ -28,7 +28,7 @@ from workbench.methods.graphical_lasso.tracking import (
     EDGES,
     LOSS,
     MOST_FROM_COLD,
-    polished,
+    Optimum,
     track_optima,
 )
 from workbench.methods.penalized.rules import Automatic, ChanceLevel
@@ -86,36 +86,27 @@ def _is_small(data: Data) -> bool:
 
 
 def _network(model: GraphicalLasso, data: Data, by_ebic: Callable[[], float]) -> Matrix | None:
-    solved = functools.cache(lambda penalty: _solved(model, data, penalty))
+    solved = functools.cache(lambda penalty: model.by_newton(data, penalty))
     penalty = _penalty(model, data, by_ebic, solved)
-    if not penalty or (precision := solved(penalty)) is None:
+    if not penalty or (optimum := solved(penalty)) is None:
         return None
+    precision = optimum.precision
     partial = 0.0 - precision * outer(1 / np.sqrt(precision.diagonal()))
     return np.where(_above_diagonal(data.p), partial, 0.0)
-
-
-def _limits(model: GraphicalLasso, data: Data, penalty: float) -> Matrix:
-    return model.weights(data, penalty) / (1.0 if model.standardize else data.units)
-
-
-def _solved(model: GraphicalLasso, data: Data, penalty: float) -> Matrix | None:
-    limits = _limits(model, data, penalty)
-    found = polished(data.correlation, limits, None, 0.9 * model.tol, model.max_iter)
-    return None if found is None else found.precision
 
 
 def _penalty(
     model: GraphicalLasso,
     data: Data,
     by_ebic: Callable[[], float],
-    solved: Callable[[float], Matrix | None],
+    solved: Callable[[float], Optimum | None],
 ) -> float:
     """The number that the model's rule chooses."""
 
     def edges_at(penalty: float) -> int:
-        if (precision := solved(penalty)) is None:
+        if (optimum := solved(penalty)) is None:
             return model.at(penalty).fit(data).edge_count
-        return int(np.count_nonzero(precision) - data.p) // 2
+        return int(np.count_nonzero(optimum.precision) - data.p) // 2
 
     rule = model.penalty
     if type(rule) is Automatic:
@@ -140,7 +131,7 @@ def _ebic_problem(
         penalties[at, : len(own[-1])], ends[at, : len(own)] = own[-1], [len(grid) for grid in own]
     return (
         read_only(np.array([sample.correlation for sample in samples])),
-        read_only(np.array([_limits(model, sample, 1.0) for sample in samples])),
+        read_only(np.array([model.limits(sample, 1.0) for sample in samples])),
         penalties,
         ends,
         np.array([sample.require_n(rule.criterion) for sample in samples], float),

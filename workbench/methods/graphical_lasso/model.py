@@ -28,7 +28,16 @@ from workbench.errors import InputError, UnsupportedError
 from workbench.methods.graphical_lasso.path import Solve, swept, tracked
 from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
 from workbench.methods.graphical_lasso.sparse_solver import FEWEST_FROM_ROWS, lasso_from_rows
-from workbench.methods.graphical_lasso.tracking import EDGES, LOSS, MOST_TRACKED, RESIDUAL, STEPS
+from workbench.methods.graphical_lasso.tracking import (
+    EDGES,
+    LOSS,
+    MOST_FROM_COLD,
+    MOST_TRACKED,
+    RESIDUAL,
+    STEPS,
+    Optimum,
+    polished,
+)
 from workbench.methods.penalized.rules import GRAPH_RULES, Automatic
 from workbench.r.packages.glasso import adapter as r_glasso
 from workbench.r.packages.huge import adapter as huge_glasso
@@ -158,9 +167,18 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
 
     def tracked_along(self, data: Data, penalties: Vector) -> Iterator[tuple[Array, Matrix]]:
         """Stretches of a small problem's path, as `tracked` gives them."""
-        weights = self.weights(data, 1.0) / (1.0 if self.standardize else data.units)
-        problem = data.correlation, weights, penalties
+        problem = data.correlation, self.limits(data, 1.0), penalties
         return tracked(self._solver(data), *problem, self.tol, self.max_iter)
+
+    def limits(self, data: Data, penalty: float) -> Matrix:
+        """The weights at this penalty, on the correlation scale."""
+        return self.weights(data, penalty) / (1.0 if self.standardize else data.units)
+
+    def by_newton(self, data: Data, penalty: float) -> Optimum | None:
+        """A small problem's optimum on the correlation scale, unless it needs the sweeps."""
+        # The margin leaves room for the rounding in anyone else's check.
+        margin = 0.9 * self.tol
+        return polished(data.correlation, self.limits(data, penalty), None, margin, self.max_iter)
 
     def deviance_floor(self, data: Data, smallest_penalty: float) -> float:
         """The deviance is n (tr(S K) + log det W), and W has the largest feasible determinant.
@@ -260,7 +278,12 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
             units = scipy.sparse.diags_array(1 / data.scale)
             convergence = Convergence(found.steps, found.residual)
             return self._fit_of(data, (units @ found.precision @ units).tocsr(), convergence)
-        fit = self._as_fit(data, self._solve(data, None))
+        small = data.p <= MOST_FROM_COLD and isinstance(self.penalty, float) and self.penalty > 0
+        if small and (optimum := self.by_newton(data, self.penalty_on(data))):
+            convergence = Convergence(optimum.steps, optimum.residual)
+            fit = self._fit_of(data, optimum.precision / data.units, convergence)
+        else:
+            fit = self._as_fit(data, self._solve(data, None))
         if self.cutoff and root_or_none(fit.precision) is None:
             raise InputError(
                 f"with a cutoff of {self.cutoff:.3g} the estimate is not positive definite; "

@@ -77,9 +77,11 @@ class Automatic(EBIC):
             used = BIC(**grid) if n >= _ROWS_FOR_BIC * data.p else EBIC(self.gamma, **grid)
             return used.choose(dataclasses.replace(search, rule=used))
         by_ebic = functools.cache(functools.partial(super().choose, search))
-        why = self.reason_to_give_way(
-            model, data, lambda: by_ebic().penalty, lambda at: model.at(at).fit(data).edge_count
-        )
+
+        def edges_at(penalty: float) -> int:
+            return int(model.at(penalty).solve(data, NATIVE, search.seed).edge_count)
+
+        why = self.reason_to_give_way(model, data, lambda: by_ebic().penalty, edges_at)
         if not why:
             return by_ebic()
         note = (

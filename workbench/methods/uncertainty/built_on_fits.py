@@ -87,7 +87,8 @@ class BuiltOnFitsCheck(Check[Any, Any]):
             return None
         pairs = zip(self.estimates(ours).values(), self.estimates(theirs).values(), strict=True)
         comparisons, apart = [compare_fits(*pair, fresh=False) for pair in pairs], np.empty(0, int)
-        if (resamples := self.resamples(ours)) is not None:
+        # R's own rows, since their last digits can decide what it selects.
+        if (resamples := self.resamples(theirs)) is not None:
             if not np.array_equal(ours.fitted, theirs.fitted):
                 return None
             (data, tasks), allowed = resamples, self._allowed(_MOVEMENT)
