@@ -19,6 +19,7 @@ EBIC = wb.GraphicalLasso(wb.EBIC(grid_size=12))
 # These only convert values, draw nothing, or serve a part that is the project's own.
 HELPERS = {"utils", "grDevices", "pbapply", "igraph", "Iso"}
 WITHIN_ANOTHER = {
+    "BDgraph::get_cores",
     "Matrix::as.matrix",
     "base::gc",
     "ggm::parcor",

@@ -106,10 +106,10 @@ def test_a_grid_may_be_cut_short_only_where_the_estimate_ends(method, monkeypatc
     ids=["names", "array", "large", "groups"],
 )
 def test_columns_under_the_wrong_names_are_caught(given, monkeypatch):
-    model, right = wb.GraphicalLasso(0.1), tables._numbers
+    model, right = wb.GraphicalLasso(0.1), tables._floats
     assert wb.crosscheck(model, given()).verdict == "unchecked"
 
-    monkeypatch.setattr(tables, "_numbers", lambda *read: np.roll(right(*read), 1, axis=1))
+    monkeypatch.setattr(tables, "_floats", lambda *read: np.roll(right(*read), 1, axis=1))
 
     assert wb.crosscheck(model, given()).verdict == "disagree"
 

@@ -8,6 +8,7 @@ import pytest
 from samples import ar_rows, with_gaps
 
 import workbench as wb
+from benchmarks.r_tables import r_table
 from workbench.checking.coverage import coverage_of
 from workbench.methods.comparison import model as comparison
 from workbench.runtime.r_random import RRandom
@@ -206,3 +207,14 @@ def test_a_subject_is_not_ignored():
     table = pd.DataFrame(ROWS).add_prefix("x").assign(who=[*range(60)] * 2)
     with pytest.raises(wb.InputError, match="paired=True"):
         wb.NetworkComparison(LASSO).fit(wb.Grouped(table, LABELS, subject="who"))
+
+
+@pytest.mark.slow
+@pytest.mark.needs_r("qgraph", "psych")
+def test_a_refit_that_turns_on_the_last_digits_of_rs_rows_is_explained():
+    # At its largest penalty qgraph can keep an edge of 1e-17, and so pass over the empty graph.
+    table = r_table("psych::Tal.Or")
+    halves = wb.Grouped(table, np.arange(len(table)) % 2)
+    fit = wb.NetworkComparison(permutations=430).fit(halves, seed=1)
+
+    assert wb.crosscheck(fit).verdict.passed

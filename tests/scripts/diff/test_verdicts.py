@@ -196,6 +196,21 @@ CASES = {
             for drawn in ("y", "y**2")
         ),
     ),
+    "an interval in a sentence": (
+        "t.test(x)$conf.int",
+        *(
+            SCIPY + f"low, high = stats.ttest_1samp(x, 0).confidence_interval({level})\n"
+            "print(f'from {low:.4f} to {high:.4f}')"
+            for level in (0.95, 0.93)
+        ),
+    ),
+    "one point that is singled out": (
+        "plot(x, y); k <- which.max(y); points(x[k], y[k])",
+        *(
+            PYPLOT + f"plt.scatter(x, y); k = y.{which}()\nplt.scatter(x[k], y[k])"
+            for which in ("argmax", "argmin")
+        ),
+    ),
     "draws from a generator of any name": (
         "set.seed(1); w <- rweibull(50, 2); print(sd(w))",
         "g = np.random.default_rng(1); w = g.weibull(2, 50); print(w.std(ddof=1))",
@@ -246,6 +261,27 @@ def test_a_value_of_rs_own_is_a_rival_only_if_the_port_works_it_out_again(diff):
     ports = diff(f"{DATA}S <- cov(X); K <- solve(S)", first, f"{first}; second = np.cov(X.T)")
 
     assert [port.verdict for port in ports] == ["unchecked", "disagree"]
+
+
+def test_one_showing_does_not_pass_for_two_while_another_is_spare(diff):
+    r = "pnorm(2 / 3) - pnorm(-2 / 3)\npnorm(6, 4, 3) - pnorm(2, 4, 3)"
+    port = "from scipy.stats import norm\nprint(norm.cdf(2 / 3) - norm.cdf(-2 / 3))\n"
+    twice = (f"{port}print(norm.cdf(6, 4, {sd}) - norm.cdf(2, 4, {sd}))" for sd in (3, 9))
+
+    assert [found.verdict.passed for found in diff(r, port, *twice)] == [True, True, False]
+
+
+def test_a_few_draws_do_not_pass_by_being_handed_over(diff):
+    found = diff("rbinom(10, 1, 0.5)", "drawn = np.random.binomial(1, 0.05, 10); print(drawn)")
+    assert not found.verdict.passed
+
+
+def test_an_option_that_the_port_chose_is_not_called_a_default(diff):
+    r = "coef(summary(glm(carb ~ wt, quasipoisson, mtcars))); write.csv(mtcars, 'd.csv')"
+    python = """import pandas as pd, statsmodels.api as sm; d = pd.read_csv('d.csv')
+model = sm.GLM(d.carb, sm.add_constant(d.wt), family=sm.families.Poisson())
+fit = model.fit(scale='dev', use_t=True)"""
+    assert findings(diff(r, python, timeout=60)) == [(3, "option")]
 
 
 def test_a_stated_pair_is_compared_whatever_else_the_port_shows(diff):

@@ -185,7 +185,9 @@ def _factor(case: Case) -> Iterator[Mistake]:
     def scales(by: float) -> bool:
         return math.isfinite(by) and by != 0 and case.matches(np.where(kept, ours / by, ours))
 
-    several = _distinct(theirs[kept]) > (2 if case.whole else 1)
+    # Beside a far larger entry, as among p-values, any factor fits the others.
+    telling = kept & (np.abs(theirs) > 1e-6 * np.abs(theirs[kept]).max(initial=0))
+    several = _distinct(theirs[telling]) > (2 if case.whole else 1)
     if not scales(factor) or not (several or _has_many_digits(ours[kept], theirs[kept])):
         return
     times = f"Python's value{where} is R's times"

@@ -119,6 +119,12 @@ def known_edits(
     for find, write in row.edits if not hasattr(node, "orelse") else ():
         for part, text in rewriter.rewrites(node, find, write, r_texts):
             rank, imports = 0 if row.calls else 3, tuple(rewriter.imports_for(write, text))
+            changed = (w for w in getattr(part, "keywords", ()) if f"{w.arg}=" in write)
+            if own := [w.arg for w in changed if ast.unparse(w) not in row.python + write + find]:
+                # The row tells of one value of an option, and the port chose another.
+                name = f"the option {own[0]}"
+                yield Edit(rank, "option", name, statement, span_of(part), text, None, "", imports)
+                continue
             names = row.kind or row.id, row.name
             yield Edit(rank, *names, statement, span_of(part), text, None, row.remark, imports)
 

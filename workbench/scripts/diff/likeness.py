@@ -23,8 +23,10 @@ def laid_out(ours: Piece, theirs: Piece, *, free_signs: bool = False) -> Array:
         return others
     if own.shape == others.shape and len(ours.labels) == len(theirs.labels) == own.ndim:
         for axis, (first, second) in enumerate(zip(ours.labels, theirs.labels, strict=True)):
-            if first and second and not (paired := by_name(first, second)).only_ours:
-                others = others.take([paired.pairs[place] for place in range(len(first))], axis)
+            if first and second and 2 * len((paired := by_name(first, second)).pairs) > len(first):
+                # Those with other labels, such as a factor's levels, keep their order.
+                places = paired.pairs | dict(zip(paired.only_ours, paired.only_theirs, strict=True))
+                others = others.take([places[place] for place in range(len(first))], axis)
     turned = (others, np.moveaxis(others, 0, -1), np.moveaxis(others, -1, 0))
     forms = [form for form in turned if form.shape == own.shape]
     if own.ndim == 2 and own.shape == others.shape:
@@ -57,6 +59,8 @@ def is_rearranged(ours: Piece, theirs: Piece) -> bool:
 def is_other_margin(ours: Piece, theirs: Piece) -> bool:
     """Whether the two could be the sums, or the means, of one table along its two axes."""
     if min(ours.size, theirs.size) < 2 or {ours.entries.ndim, theirs.entries.ndim} != {1}:
+        return False
+    if not (np.ptp(ours.entries) and np.ptp(theirs.entries)):
         return False
     sums = ours.digest[1], theirs.digest[1]
     means = sums[0] / ours.size, sums[1] / theirs.size
@@ -101,11 +105,12 @@ def likeness(
     }
     if ours.is_digest or theirs.is_digest:
         return signs | {"near": 3.0 * (distance(ours.digest[1:], theirs.digest[1:]) < 0.1)}
-    signs["numbers in common"] = _overlap(ours.entries, theirs.entries) > 0.5
     signs["the other margin"] = is_other_margin(ours, theirs)
     if ours.size != theirs.size:
         called = namesakes or role or _share_labels(ours, theirs)
-        related = called or signs["numbers in common"] or signs["the other margin"]
+        related = (
+            called or signs["the other margin"] or _overlap(ours.entries, theirs.entries) > 0.5
+        )
         return signs | {"another size": True} if related else None
     near = _nearness(ours.entries, laid_out(ours, theirs, free_signs=free_signs))
     return signs | {"near": near, "a usual mistake": has_cause()}
@@ -114,9 +119,11 @@ def likeness(
 def _may_be_one(ours: Piece, theirs: Piece) -> bool:
     if ours.size == theirs.size or ours.is_digest or theirs.is_digest:
         return ours.size == theirs.size
+    if ours.optional:
+        return False
     variables = all(p.step.how == "assigned" and not p.route for p in (ours, theirs))
     # Two models can differ in their terms, but a test is not another version of a model.
-    models = ours.in_fit and theirs.in_fit and not ours.optional
+    models = ours.in_fit and theirs.in_fit
     if min(ours.size, theirs.size) == 1:
         return variables or models
     short, long = sorted((ours.entries, theirs.entries), key=len)

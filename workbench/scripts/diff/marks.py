@@ -15,7 +15,7 @@ from workbench.scripts.diff.side import Side
 # A "surface" is a matrix of heights, and "heights" are points on one, as along its contours.
 SURFACES = {"surface", "heights"}
 
-_FEW_POINTS, _MOST_CURVES = 5, 20
+_FEW_POINTS, _CROWD, _MOST_CURVES = 5, 20, 20
 # Heights that are this many times further off than R's grid explains may come from a coarser one.
 _COARSER = 5
 _DIRECTION = np.array([1.0, 0.7548776662466927, 0.5698402909980532])
@@ -44,6 +44,11 @@ class Marks:
         return self._stacked[axes]
 
     @cached_property
+    def _in_few(self) -> "Marks":
+        few = [m for m in self.marks if m.step.name != "points" or len(m.entries) <= _CROWD]
+        return self if len(few) == len(self.marks) else Marks([*few, *self._straight])
+
+    @cached_property
     def _boxes(self) -> Pool:
         return Pool(p for p in self._coordinates.pieces if p.step.name == "boxes")
 
@@ -69,6 +74,9 @@ class Marks:
             lines = (other for other in self._flat if other.step.name == "line")
             same = (other for other in self._straight if mark.has_numbers_of(other))
             return _first(same) or _first(b for b in lines if _lies_on(b, mark, window))
+        if mark.step.name == "points" and len(mark.entries) == 1 and self._in_few is not self:
+            # A point that is drawn alone is singled out, which its place in a crowd does not do.
+            return self._in_few.find(mark, side, window)
         columns = mark.columns()
         layout = [side.is_layout(mark, column) for column in columns]
         if len(columns) == 3 and (found := self._joint(mark, layout, window)):

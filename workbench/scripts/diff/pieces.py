@@ -1,7 +1,7 @@
 """A run's values cut into pieces, each of which a port may hold in its own place and layout."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -187,7 +187,19 @@ def other_cuts(pieces: list[Piece]) -> Iterator[Piece]:
             )
         if piece.entries.ndim == 2 and piece.entries.shape[1] <= 12 and not piece.in_fit:
             for place, column in enumerate(piece.columns()):
-                yield Piece(piece.step, (*piece.route, place), column, cut_from=piece)
+                slack = np.max(piece.slack)
+                yield Piece(piece.step, (*piece.route, place), column, (), slack, cut_from=piece)
+
+
+def side_by_side(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """The single numbers that one statement prints, as a vector."""
+    lines: dict[object, list[Piece]] = {}
+    for piece in (piece for piece in pieces if piece.step.how == "printed" and piece.size == 1):
+        lines.setdefault(piece.step.statement, []).append(piece)
+    for first, *rest in (line for line in lines.values() if 1 < len(line) <= _MOST_SINGLED_OUT):
+        entries = np.concatenate([piece.entries for piece in (first, *rest)])
+        slack = np.array([np.max(piece.slack) for piece in (first, *rest)])
+        yield Piece(first.step, (), entries, (), slack, cut_from=first)
 
 
 def _mark(step: Step, value: Value) -> Iterator[Piece]:

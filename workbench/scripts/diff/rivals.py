@@ -13,7 +13,7 @@ import numpy as np
 
 from workbench.scripts.diff.likeness import is_other_margin, is_rearranged
 from workbench.scripts.diff.lookup import Lookup, Open
-from workbench.scripts.diff.pieces import Piece, other_cuts
+from workbench.scripts.diff.pieces import Piece, other_cuts, side_by_side
 from workbench.scripts.diff.placement import is_misplaced
 from workbench.scripts.diff.pool import Match
 from workbench.scripts.diff.showings import Showings
@@ -56,7 +56,7 @@ class Rivals:
         weighed = [
             (rest[theirs][1] is None, weight, theirs, ours)
             for theirs, ours, signs in self._with_signs(rest)
-            if (weight := weight_of(signs)) > _DOUBTFUL
+            if (weight := weight_of(signs)) > _DOUBTFUL or self._may_be_second(ours, signs)
         ]
         weighed.sort(key=lambda item: (item[1] > 0, *item[:2]), reverse=True)
         for lacking, weight, theirs, ours in weighed:
@@ -71,6 +71,11 @@ class Rivals:
 
     def is_named(self, piece: Piece) -> bool:
         return piece.step.final and piece.step.name in self._pairs
+
+    def _may_be_second(self, ours: Piece, signs: Signs) -> bool:
+        """One showing does not pass for two of R's while the port shows a like value to spare."""
+        alike = signs["shown"] and "another size" not in signs and ours in self.showings.spare
+        return bool(alike and signs.get("shown by R more often"))
 
     def _named_by_the_user(self, theirs: Piece) -> dict[Piece, Piece]:
         name = self._pairs[theirs.step.name]
@@ -98,6 +103,7 @@ class Rivals:
         known = None if namesakes or ours in self.showings.repeats else self._lookup.in_r(ours)
         return {
             "shown": ours.step.is_shown,
+            "the port stopped": self._port.run.stop is not None,
             "from the same numbers": self._lookup.sources.are_shared(ours, theirs),
             "in the same table": self._is_in_the_same_table(ours, theirs),
             "one of many": ours.size == 1 < whole.size
@@ -128,7 +134,8 @@ class Rivals:
         steps = dict.fromkeys([*(piece.step for piece in self._results), *reversed(last.values())])
         steps = {step: None for step in steps if step.how not in ("drawn", "plotted")}
         own = [piece for step in steps if step.how != "held" for piece in self._port.pieces[step]]
-        return own + [cut for step in steps for cut in other_cuts(self._port.pieces[step])]
+        cuts = (cut for step in steps for cut in other_cuts(self._port.pieces[step]))
+        return [*own, *side_by_side(own), *cuts]
 
     def _may_rival(self, ours: Piece, theirs: Piece, need: Need, match: Match | None) -> bool:
         is_result = (ours.cut_from or ours) in self._results
@@ -140,10 +147,15 @@ class Rivals:
             return False
         if theirs.optional and not self._is_given_as(ours, theirs, is_result=is_result):
             return False
-        if match and match.convinces and (ours.optional or not (is_result or ours.in_fit)):
-            # Against R's own numbers, only what the port gives as an answer counts.
+        if match and match.convinces and not self._may_outweigh(ours, theirs, match.owner):
             return False
         return not (self._has_its_numbers(ours, theirs, need, match) or self._is_used(ours, theirs))
+
+    def _may_outweigh(self, ours: Piece, theirs: Piece, holder: Piece) -> bool:
+        """Against R's own numbers only an answer counts, and only a namesake if they are shown."""
+        if holder.step.is_shown and not self.showings.is_wanted_twice(theirs):
+            return _has_its_name(ours, theirs)
+        return not ours.optional and (ours.in_fit or (ours.cut_from or ours) in self._results)
 
     def _is_given_as(self, ours: Piece, theirs: Piece, *, is_result: bool) -> bool:
         """The port need not have an optional part, but what it gives under that name counts."""
@@ -177,9 +189,7 @@ class Rivals:
         if not found.whole and (same_table or (ours.in_fit and ours.role == theirs.role)):
             # That each of its numbers is somewhere in R's does not make it the right one.
             return False
-        # Many tables have a column of one name, but only one file has.
-        own_name = not ours.in_table or ours.step.how == theirs.step.how == "written"
-        namesakes = own_name and bool(ours.names & theirs.names)
+        namesakes = _has_its_name(ours, theirs)
         if found.convinces:
             return not namesakes or ours.is_called(found.owner)
         return ours.is_whole and not namesakes
@@ -190,3 +200,9 @@ class Rivals:
             return False
         main = (self._lookup.in_r(p) for p in self._port.pieces[ours.step] if not p.optional)
         return any(found and found.owner.step.statement is theirs.step.statement for found in main)
+
+
+def _has_its_name(ours: Piece, theirs: Piece) -> bool:
+    """Many tables have a column of one name, but only one file has."""
+    own_name = not ours.in_table or ours.step.how == theirs.step.how == "written"
+    return own_name and bool(ours.names & theirs.names)

@@ -136,7 +136,11 @@ class Verdicts:
         columns = piece.columns() if piece.is_mark else [piece.entries]
         drawn = [c for c in columns if not (piece.is_mark and self.matching.r.is_layout(piece, c))]
         found = (self._handed.find(piece.part(c), Window(1e-12), scatter=False) for c in drawn)
-        return bool(self._handed.pieces) and bool(drawn) and all(m and m.convinces for m in found)
+        return (
+            bool(self._handed.pieces)
+            and bool(drawn)
+            and all(m and (m.convinces or m.whole) for m in found)
+        )
 
     def _as_samples(self, piece: Piece) -> bool | None:
         """For a result that is itself a sample, whether the port's own is from its distribution."""
