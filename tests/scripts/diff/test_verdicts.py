@@ -211,6 +211,30 @@ CASES = {
             for which in ("argmax", "argmin")
         ),
     ),
+    "the standard errors of a logistic regression": (
+        "coef(summary(glm(I(y > 0) ~ I(y + 4 * X[, 3]), binomial)))[, 2]",
+        *(
+            PORTED + "import statsmodels.api as sm\n"
+            f"print(sm.Logit(y > 0, sm.add_constant(y + 4 * X[:, 2])).fit(disp=0{option}).bse)"
+            for option in ("", ", cov_type='HC0'")
+        ),
+    ),
+    "a table that is rounded, and then printed by a function": (
+        "round(cov(X), 3)",
+        *(
+            PORTED + f"def show(a):\n    print(a)\nshow(np.cov(X.T, ddof={ddof}).round(3))"
+            for ddof in (1, 0)
+        ),
+    ),
+    "sums of squares, beside the right tests": (
+        "anova(lm(log(y + 5) ~ x))",
+        *(
+            PORTED + "import statsmodels.api as sm, statsmodels.formula.api as smf\n"
+            f"fit = smf.ols('np.{log}(y + 5) ~ x', dict(x=x, y=y)).fit()\n"
+            "print(sm.stats.anova_lm(fit))"
+            for log in ("log", "log10")
+        ),
+    ),
     "draws from a generator of any name": (
         "set.seed(1); w <- rweibull(50, 2); print(sd(w))",
         "g = np.random.default_rng(1); w = g.weibull(2, 50); print(w.std(ddof=1))",
@@ -282,6 +306,14 @@ def test_an_option_that_the_port_chose_is_not_called_a_default(diff):
 model = sm.GLM(d.carb, sm.add_constant(d.wt), family=sm.families.Poisson())
 fit = model.fit(scale='dev', use_t=True)"""
     assert findings(diff(r, python, timeout=60)) == [(3, "option")]
+
+
+def test_a_port_that_draws_some_plots_must_draw_them_all(diff):
+    r = f"{DATA}z <- exp(x); plot(z, y)\nplot(x, z)"
+    port = PYPLOT + "z = np.exp(x); w = z * y\n"
+    ports = diff(r, port, port + "plt.scatter(z, y)")
+
+    assert [found.verdict for found in ports] == ["agree", "unchecked"]
 
 
 def test_a_stated_pair_is_compared_whatever_else_the_port_shows(diff):

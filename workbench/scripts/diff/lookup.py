@@ -46,7 +46,9 @@ class Lookup:
         if found and found.whole:
             return found
         if piece.is_mark:
-            return found or self._by_coordinates(piece, self.r, self._held)
+            return found or (
+                None if self._skips_plots else self._by_coordinates(piece, self.r, self._held)
+            )
         held = self._found(piece, self.r, self._computed)
         if found and (not held or found.convinces or not held.convinces):
             return found
@@ -55,6 +57,15 @@ class Lookup:
         # Some rows of a table are no more than the table.
         rows = piece.in_table and self.r.is_from_data(piece)
         return given if rows or need == "input" or given.whole else None
+
+    @cached_property
+    def _skips_plots(self) -> bool:
+        """A port that only computes need not draw, but one that draws fewer plots left some out."""
+        own, others = (
+            len({piece.step.panel for piece in side.everything if piece.is_drawn})
+            for side in (self.port, self.r)
+        )
+        return 0 < own < others
 
     def _as_head(self, piece: Piece) -> Match | None:
         """The first rows of a table, where the port has the whole column under the same name."""
@@ -186,7 +197,7 @@ class Lookup:
             return None
         found = look(TIGHT, scatter=True)
         if found is None and (self.r.solved or self.port.solved) and not piece.is_whole:
-            found = look(WIDE, scatter=piece.size > 3)
+            found = look(WIDE, scatter=piece.size > 2)
         surface = piece.is_drawn and not piece.is_mark
         if found and found.scattered and (surface or found.owner.size == piece.size > _MANY):
             # On a grid, two functions can take the same values without being the same.

@@ -20,7 +20,7 @@ from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.pool import Pool
 from workbench.scripts.diff.precision import diagnosed
 from workbench.scripts.diff.rewriting import Rewriter
-from workbench.scripts.diff.tolerance import WIDE, window_of
+from workbench.scripts.diff.tolerance import TIGHT, WIDE, window_of
 from workbench.scripts.diff.trail import SURE, Trail, likeliest, partnership
 from workbench.scripts.diff.trial import Trial, Trials
 from workbench.scripts.running.instrument import RETURNED, instrumented
@@ -33,7 +33,7 @@ from workbench.scripts.source import Document, Place
 __all__ = ["Departure", "Mistake", "departures", "given"]
 
 _MOST_DEPARTURES = 8
-_NEARLY, _EXACT = 0.05, 1e-9
+_NEARLY, _LEFT_OF_A_GAP, _EXACT = 0.05, 0.03, 1e-9
 
 
 @dataclass(slots=True, eq=False)
@@ -212,11 +212,13 @@ def _mending_edit(
     # An edit can come within the tolerance by chance, so the nearest of its rank is taken.
     mending: list[tuple[float, Edit]] = []
     # Where the statement holds R's value as it is, any edit would seem to bring that about.
-    for edit in sorted(() if outcome(matching, 1)[0] else edits, key=lambda edit: edit.rank):
+    already, before = outcome(matching, 1)
+    for edit in sorted(() if already else edits, key=lambda edit: edit.rank):
         if not trials.has_time or any(g < _EXACT or e.rank < edit.rank for g, e in mending):
             break
         gives, gap = after(edit)
-        if gives:
+        # A solver's tolerance is wide, so a general edit must also close nearly all of the gap.
+        if gives and (edit.rank <= 0 or gap <= max(TIGHT, _LEFT_OF_A_GAP * before)):
             mending.append((gap, edit))
         elif edit.tighter and gap < _NEARLY and after(edit.tighter)[0]:
             mending.append((gap, edit.tighter))

@@ -12,7 +12,8 @@ from workbench.scripts.diff.pieces import Piece
 
 # A match counts by itself if chance would give it less than once in e^7, or 1,100, times.
 CONVINCING = 7.0
-_SMALL, _MOST_LINES = 30, 1000
+# A page of printed answers is as telling a place for a number as a small variable is.
+_SMALL, _PAGE, _MOST_LINES = 30, 200, 1000
 _EPSILON = 1e-15
 # The evidence that the nearest of many numbers gives for any number, with a margin.
 _BY_CHANCE = 2.0
@@ -150,7 +151,8 @@ class Pool:
             slack = np.broadcast_to(piece.slack, piece.entries.shape)
             for margin in () if piece.is_digest else np.unique(piece.slack):
                 entries = piece.entries[(slack == margin) & np.isfinite(piece.entries)]
-                groups.setdefault((margin, piece.size <= _SMALL), []).append((entries, number))
+                small = piece.size <= (_PAGE if piece.step.how == "printed" else _SMALL)
+                groups.setdefault((margin, small), []).append((entries, number))
         found = []
         for (margin, small), members in groups.items():
             owners = np.repeat([n for _, n in members], [len(entries) for entries, _ in members])

@@ -65,7 +65,7 @@ class Rivals:
             if weight > 0:
                 found[theirs] = ours
                 self._taken.add(ours)
-            elif not lacking:
+            elif not lacking and not self._is_shown(theirs, rest[theirs][1]):
                 self.doubts.setdefault(theirs, ours)
         return found
 
@@ -147,21 +147,28 @@ class Rivals:
             return False
         if theirs.optional and not self._is_given_as(ours, theirs, is_result=is_result):
             return False
-        if match and match.convinces and not self._may_outweigh(ours, theirs, match.owner):
+        if match and match.convinces and not self._may_outweigh(ours, theirs, match):
             return False
         return not (self._has_its_numbers(ours, theirs, need, match) or self._is_used(ours, theirs))
 
-    def _may_outweigh(self, ours: Piece, theirs: Piece, holder: Piece) -> bool:
+    def _is_shown(self, theirs: Piece, match: Match | None) -> bool:
+        """Whether the port shows these numbers, and as often as R does."""
+        return bool(match and match.owner.step.is_shown) and not self.showings.is_wanted_twice(
+            theirs
+        )
+
+    def _may_outweigh(self, ours: Piece, theirs: Piece, match: Match) -> bool:
         """Against R's own numbers only an answer counts, and only a namesake if they are shown."""
-        if holder.step.is_shown and not self.showings.is_wanted_twice(theirs):
+        if self._is_shown(theirs, match):
             return _has_its_name(ours, theirs)
         return not ours.optional and (ours.in_fit or (ours.cut_from or ours) in self._results)
 
     def _is_given_as(self, ours: Piece, theirs: Piece, *, is_result: bool) -> bool:
         """The port need not have an optional part, but what it gives under that name counts."""
-        if ours.in_fit:
-            same_measure = ours.role == theirs.role in _MEASURES_OF_FIT
-            return same_measure and self._is_in_the_same_table(ours, theirs)
+        if ours.in_fit or (ours.in_table and ours.size > 1):
+            comparable = theirs.role in _MEASURES_OF_FIT if ours.in_fit else is_result
+            same = comparable and ours.role == theirs.role
+            return same and self._is_in_the_same_table(ours, theirs)
         return is_result and theirs.role in ours.words and ours.size == theirs.size == 1
 
     def _has_its_numbers(self, ours: Piece, theirs: Piece, need: Need, match: Match | None) -> bool:

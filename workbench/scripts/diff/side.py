@@ -28,7 +28,7 @@ from workbench.scripts.running.run import (
 Need = Literal["needed", "ended", "working", "input"]
 
 _ROUNDS = frozenset({"round", "around", "signif", "zapsmall"})
-_NOISE, _STATED = 1e-10, 1e-3
+_NOISE, _STATED, _FINE = 1e-10, 1e-3, 5e-3
 
 
 class Side:
@@ -249,6 +249,12 @@ class Side:
                 # Each column of a table may have been rounded in its own way.
                 each = [np.max(_rounding_of(piece.part(column))) for column in piece.columns()]
                 piece.slack = np.maximum(piece.slack, np.resize(each, piece.entries.shape))
+        elif _shows_an_argument(piece.step) and not np.any(piece.slack):
+            # It may have been rounded where it was passed. A value such as 0.25 is taken as exact.
+            slack = _rounding_of(piece)
+            piece.slack = (
+                slack if np.max(slack) <= _FINE * np.nanmedian(abs(piece.entries)) else 0.0
+            )
         for parent in (p for p in parents[::-1] if p.entries.shape == piece.entries.shape):
             close = np.allclose(parent.entries, piece.entries, 0, np.max(piece.slack) * 1.001, True)
             if close and not parent.is_digest and parent not in self.literals:
@@ -289,6 +295,11 @@ class Side:
             last.step.name = "points"
             for piece in earlier:
                 self.pieces[piece.step].remove(piece)
+
+
+def _shows_an_argument(step: Step) -> bool:
+    scope = step.statement.scope
+    return bool(scope) and all(parent.scope != scope for parent in step.parents)
 
 
 def _precise(piece: Piece) -> Piece:

@@ -3,7 +3,7 @@
 from workbench.checking.values.tolerance import Entry
 from workbench.scripts.diff.likeness import distance, laid_out
 from workbench.scripts.diff.pieces import Piece
-from workbench.scripts.diff.pool import Pool, Window
+from workbench.scripts.diff.pool import CONVINCING, Pool, Window
 from workbench.scripts.diff.side import Side
 from workbench.scripts.running.run import SOLVED, Step
 
@@ -15,7 +15,7 @@ __all__ = ["TIGHT", "WIDE", "Allowance", "Entry", "window_of"]
 TIGHT, WIDE = 1e-5, 3e-3
 # How much later arithmetic may magnify the gap that was measured in a solver's result.
 _MAGNIFIED = 30
-_SAME_THING = 0.05
+_SAME_THING, _FEW = 0.05, 30
 
 
 def window_of(piece: Piece, side: Side, share: float = TIGHT) -> Window:
@@ -54,14 +54,16 @@ class Allowance:
     def _passing(self, step: Step) -> float:
         if step not in self._passed_on:
             share, pieces = self._shares[step], self._side.pieces[step]
-            gaps = [self._gap(p, share) for p in pieces[:8] if not p.is_whole and not p.optional]
+            gaps = [self._gap(p, share) for p in pieces[:8] if not p.is_whole]
             measured = [gap for gap in gaps if gap is not None]
             self._passed_on[step] = min(_MAGNIFIED * max(measured), WIDE) if measured else share
         return self._passed_on[step]
 
     def _gap(self, piece: Piece, share: float) -> float | None:
         """None where the other side has nothing like it, and no gap at all where that differs."""
-        if found := self._others.find(piece, window_of(piece, self._side, share), scatter=False):
+        window = window_of(piece, self._side, share)
+        found = self._others.find(piece, window, scatter=piece.size <= _FEW)
+        if found and (not found.scattered or found.evidence > 2 * CONVINCING):
             return found.gap
         alike = (other for other in self._others.pieces if other.size == piece.size > 2)
         near = (distance(other.entries, laid_out(other, piece)) for other in alike)
