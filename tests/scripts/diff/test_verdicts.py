@@ -316,6 +316,17 @@ def test_a_port_that_draws_some_plots_must_draw_them_all(diff):
     assert [found.verdict for found in ports] == ["agree", "unchecked"]
 
 
+def test_coarser_rounding_is_no_mend_and_sorting_for_show_is_no_result(diff):
+    r = f"{DATA}sd(y)\nsort(colSums(X))"
+    python = (
+        PORTED + "s = np.sqrt(np.mean((y - y.mean())**2))\nprint(np.round(s, 4))\nprint(X.sum(0))"
+    )
+    found = diff(r, python)
+
+    assert [result.verdict for result in found.results] == ["disagree", "agree"]
+    assert "np.round(s, 1)" not in str(found)
+
+
 def test_a_stated_pair_is_compared_whatever_else_the_port_shows(diff):
     ports = (f"{PORTED}sigma = np.cov(X.T, ddof={d})\nprint(np.cov(X.T))" for d in (1, 0))
     right, wrong = diff(f"{DATA}S <- cov(X)", *ports, pairs={"S": "sigma"})

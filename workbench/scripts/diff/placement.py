@@ -27,8 +27,10 @@ def is_misplaced(ours: Piece, theirs: Piece, lookup: Lookup) -> bool:
     if own and own == others:
         return True
     entries = theirs.entries
-    eigenvalues = step in r.decomposed and entries.ndim == 1 and is_sorted(entries)
+    # The order of eigenvalues, or of what R only sorts to show it, says nothing.
+    sorts = step in r.decomposed or (step.is_shown and "sort" in step.statement.words)
+    by_size = sorts and entries.ndim == 1 and is_sorted(entries)
     # R's labels cannot say which way round a square matrix stands.
     square = entries.ndim == 2 and len(set(theirs.labels)) == 1 and len(set(entries.shape)) == 1
     labelled = own or (others and not square)
-    return not (labelled or theirs.in_table or eigenvalues or step in r.signed)
+    return not (labelled or theirs.in_table or by_size or step in r.signed)

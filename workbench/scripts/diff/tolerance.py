@@ -1,5 +1,7 @@
 """How far a result may be from R's, given how the two were computed."""
 
+import math
+
 from workbench.checking.values.tolerance import Entry
 from workbench.scripts.diff.likeness import distance, laid_out
 from workbench.scripts.diff.pieces import Piece
@@ -31,7 +33,8 @@ class Allowance:
     """The share by which each step of one side may be out.
 
     A solver's own result gets the wide window. What is made from it gets a multiple of the gap that
-    was really found there, so a solver that happens to be exact passes nothing on.
+    was really found there, so a solver that happens to be exact passes nothing on. Nor does one
+    whose result differs.
     """
 
     def __init__(self, side: Side, others: Pool) -> None:
@@ -54,17 +57,19 @@ class Allowance:
     def _passing(self, step: Step) -> float:
         if step not in self._passed_on:
             share, pieces = self._shares[step], self._side.pieces[step]
-            gaps = [self._gap(p, share) for p in pieces[:8] if not p.is_whole]
-            measured = [gap for gap in gaps if gap is not None]
+            gaps = {p: self._gap(p, share) for p in pieces[:8] if not p.is_whole}
+            measured = [gap for gap in gaps.values() if gap is not None and gap < math.inf]
+            if any(gap == math.inf and not piece.optional for piece, gap in gaps.items()):
+                measured = [0.0]
             self._passed_on[step] = min(_MAGNIFIED * max(measured), WIDE) if measured else share
         return self._passed_on[step]
 
     def _gap(self, piece: Piece, share: float) -> float | None:
-        """None where the other side has nothing like it, and no gap at all where that differs."""
+        """None where the other side has nothing like it, and infinite where that differs."""
         window = window_of(piece, self._side, share)
         found = self._others.find(piece, window, scatter=piece.size <= _FEW)
         if found and (not found.scattered or found.evidence > 2 * CONVINCING):
             return found.gap
         alike = (other for other in self._others.pieces if other.size == piece.size > 2)
         near = (distance(other.entries, laid_out(other, piece)) for other in alike)
-        return 0.0 if min(near, default=1.0) < _SAME_THING else None
+        return math.inf if min(near, default=1.0) < _SAME_THING else None
