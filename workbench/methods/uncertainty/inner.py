@@ -20,7 +20,7 @@ def fit_in_r(estimator: Estimator[Fit], data: Data, seed: int) -> Fit:
             except (UnsupportedError, RUnavailableError) as error:
                 refusal = refusal if isinstance(refusal, RUnavailableError) else error
             except RecordError:
-                # A record of 0.3.0 or earlier can hold the next backend's answers instead.
+                # An older record can hold the next backend's answers instead.
                 if name != "qgraph":
                     raise
     raise refusal
