@@ -41,6 +41,7 @@ from workbench.runtime.settings import require_choice, require_count
 # Variances and precisions must both stay within the range of doubles.
 _SCALE_LIMIT = 1e100
 
+# A message about a copy's cell then names its row by number alone.
 _COUNTED = pd.RangeIndex(0)
 _WAY_OF_READING = (
     "names", "known_mean", "missing", "transform", "correlation_kind", "_mixed", "eigenvalue_floor",

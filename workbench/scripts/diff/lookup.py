@@ -46,9 +46,9 @@ class Lookup:
         if found and found.whole:
             return found
         if piece.is_mark:
-            return found or (
-                None if self._skips_plots else self._by_coordinates(piece, self.r, self._held)
-            )
+            if found or self._skips_plots:
+                return found
+            return self._by_coordinates(piece, self.r, self._held)
         held = self._found(piece, self.r, self._computed)
         if found and (not held or found.convinces or not held.convinces):
             return found

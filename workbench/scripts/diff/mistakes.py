@@ -17,7 +17,7 @@ from workbench.scripts.diff.edits import Edit, Hints, edits_of, known_edits
 from workbench.scripts.diff.likeness import distance, is_rearranged, laid_out
 from workbench.scripts.diff.matching import Matching
 from workbench.scripts.diff.pieces import Piece
-from workbench.scripts.diff.pool import Match, Pool
+from workbench.scripts.diff.pool import Pool
 from workbench.scripts.diff.precision import diagnosed
 from workbench.scripts.diff.rewriting import Rewriter
 from workbench.scripts.diff.tolerance import TIGHT, WIDE, window_of
@@ -205,7 +205,7 @@ def _mending_edit(
         found = edited.among(theirs, own)
         # A few short numbers could come out by chance, but not from the edit for R's very call.
         telling = found and (found.convinces or (found.whole and rank == 0))
-        if found and telling and _is_in_place(found, ours, theirs, matching):
+        if found and telling and _is_in_place(found.owner, ours, theirs, matching):
             return True, found.gap
         return False, min((distance(p.entries, laid_out(p, theirs)) for p in own), default=np.inf)
 
@@ -260,9 +260,8 @@ def _before(port: Document, statement: Statement) -> Iterator[ast.stmt]:
         yield from sorted(earlier, key=lambda node: node.lineno)
 
 
-def _is_in_place(found: Match, before: Piece, theirs: Piece, matching: Matching) -> bool:
+def _is_in_place(ours: Piece, before: Piece, theirs: Piece, matching: Matching) -> bool:
     """An edit must give R's very value, and not hide the gap by order, more numbers or rounding."""
-    ours = found.owner
     if np.max(ours.slack) > 2 * max(np.max(before.slack), np.max(theirs.slack)) > 0:
         return False
     if ours.is_mark or ours.entries.shape != theirs.entries.shape:

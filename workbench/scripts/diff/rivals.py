@@ -153,9 +153,8 @@ class Rivals:
 
     def _is_shown(self, theirs: Piece, match: Match | None) -> bool:
         """Whether the port shows these numbers, and as often as R does."""
-        return bool(match and match.owner.step.is_shown) and not self.showings.is_wanted_twice(
-            theirs
-        )
+        shown = match is not None and match.owner.step.is_shown
+        return shown and not self.showings.is_wanted_twice(theirs)
 
     def _may_outweigh(self, ours: Piece, theirs: Piece, match: Match) -> bool:
         """Against R's own numbers only an answer counts, and only a namesake if they are shown."""

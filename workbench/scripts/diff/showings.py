@@ -18,6 +18,7 @@ Partners = dict[Piece, Piece]
 class Showings:
     def __init__(self, lookup: Lookup) -> None:
         self._lookup, self._results = lookup, lookup.port_results
+        self._wanted_twice: dict[Piece, bool] = {}
 
     @cached_property
     def spare(self) -> dict[Piece, None]:
@@ -65,6 +66,11 @@ class Showings:
 
     def is_wanted_twice(self, piece: Piece) -> bool:
         """Whether R shows these numbers more often than the port, as by a formula and by a fit."""
+        if piece not in self._wanted_twice:
+            self._wanted_twice[piece] = self._is_shown_more_by_r(piece)
+        return self._wanted_twice[piece]
+
+    def _is_shown_more_by_r(self, piece: Piece) -> bool:
         drawn = any(step.how == "plotted" for step in (piece.step, *piece.step.children))
         if drawn or piece.is_digest or piece.is_whole or len(self._needed) > _MOST_COUNTED:
             return False
