@@ -273,7 +273,7 @@ new_observer <- function(script, deep, pictures, first_seed) {
       calls <- all_calls(expr)
       top <<- list(
         id = current, expr = expr, calls = calls, names = all.names(expr), start = position(),
-        touched = FALSE, heads = vapply(calls, head_of, "")
+        attached = length(search()), touched = FALSE, heads = vapply(calls, head_of, "")
       )
       traits <<- character()
       was_shown <<- FALSE
@@ -291,7 +291,9 @@ new_observer <- function(script, deep, pictures, first_seed) {
       note_draws(top$id, if (is_assignment(top$expr)) globalenv()[[target_of(top$expr)]])
       own <- if (drew() || isTRUE(top$drew)) "drew"
       plots$after()
-      if (!was_shown && !is_assignment(top$expr) && (end <- position()) > top$start) {
+      # What a package says as it is attached, such as how to cite it, is no result.
+      quiet <- was_shown || is_assignment(top$expr) || length(search()) > top$attached
+      if (!quiet && (end <- position()) > top$start) {
         step("echoed", "", NULL, own, span = c(top$start, end))
       }
       changed_variables(own)

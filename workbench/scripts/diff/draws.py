@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -18,14 +19,14 @@ from workbench.scripts.running.run import DIGEST, DREW, Step, reach
 FEWEST_DRAWS = 50
 _MOST_ROWS, _MOST_COLUMNS, _MOST_SITES = 20_000, 10, 40
 _FALSE_ALARMS = 1e-4
-# A port often draws a small table only to stand in for R's, with the columns independent.
+# Where nothing is shown, a port may draw so many rows of independent columns to stand in for R's.
 _STAND_IN = 500
 
 # An array that a statement assigns in each of its passes.
 Series = list[tuple[Step, Route, Array]]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Handover:
     """R's values for the arrays of one statement of the port. The lower its cost, the likelier."""
 
@@ -50,10 +51,11 @@ class Handover:
     def r_step(self) -> Step:
         return self.theirs[0][0][0]
 
-    @property
+    @cached_property
     def is_unlike(self) -> bool:
+        shows = any(step.is_shown for step in reach([self.r_step], "children"))
         return any(
-            differ_in_distribution(own, others, jointly=len(own) > _STAND_IN)
+            differ_in_distribution(own, others, jointly=shows or len(own) > _STAND_IN)
             for own, others in self._samples()
         )
 

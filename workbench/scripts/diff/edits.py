@@ -32,6 +32,8 @@ _OPERATORS: dict[type, tuple[str, ...]] = {
     ast.GtE: (">", "<="), ast.Eq: ("!=",), ast.NotEq: ("==",), ast.BitAnd: ("|",),
     ast.BitOr: ("&",),
 }  # fmt: skip
+# An operation that an edit makes idle is left out, so that a mend does not read "n - 0".
+_NEUTRAL: dict[type, str] = {ast.Add: "0", ast.Sub: "0", ast.Mult: "1", ast.Div: "1", ast.Pow: "1"}
 _OPPOSITES = (
     ("mean", "median", "sum"), ("std", "var"), ("max", "min"), ("argmax", "argmin"),
     ("log", "log10", "log2"), ("cov", "corrcoef", "corr"), ("pdf", "pmf", "cdf", "sf"),
@@ -106,9 +108,12 @@ def edits_of(statement: Statement, node: ast.stmt, hints: Hints) -> Iterator[Edi
     }
     # A constant that is given to an option has been tried as that option.
     known = {id(w.value) for c in calls_in(node) for w in c.keywords if w.arg in _IDS}
+    operations = {id(n.right): n for n in ast.walk(node) if isinstance(n, ast.BinOp)}
     for part in (part for part in ast.walk(node) if id(part) not in known):
         for rank, kind, target, text, name in _of_expression(part, id(part) in positions, hints):
-            if target.lineno == target.end_lineno:
+            if (around := operations.get(id(target))) and text == _NEUTRAL.get(type(around.op)):
+                yield edit(rank, kind, around, _grouped(around.left), name)
+            elif target.lineno == target.end_lineno:
                 yield edit(rank, kind, target, text, name)
 
 
@@ -122,8 +127,9 @@ def known_edits(
             changed = (w for w in getattr(part, "keywords", ()) if f"{w.arg}=" in write)
             if own := [w.arg for w in changed if ast.unparse(w) not in row.python + write + find]:
                 # The row tells of one value of an option, and the port chose another.
-                name = f"the option {own[0]}"
-                yield Edit(rank, "option", name, statement, span_of(part), text, None, "", imports)
+                kind = _IDS.get(own[0], "option")
+                name = NAMES.get(kind) or f"the option {own[0]}"
+                yield Edit(rank, kind, name, statement, span_of(part), text, None, "", imports)
                 continue
             names = row.kind or row.id, row.name
             yield Edit(rank, *names, statement, span_of(part), text, None, row.remark, imports)

@@ -117,6 +117,8 @@ def likeness(
 
 
 def _may_be_one(ours: Piece, theirs: Piece) -> bool:
+    if ours.spelt or theirs.spelt:
+        return ours.aliases == theirs.aliases and 0.5 < ours.size / theirs.size < 2
     if ours.size == theirs.size or ours.is_digest or theirs.is_digest:
         return ours.size == theirs.size
     if ours.optional:

@@ -9,7 +9,7 @@ from workbench.checking.values.causes import Mistake
 from workbench.scripts.diff.likeness import is_rearranged, likeness, pattern
 from workbench.scripts.diff.marks import Marks
 from workbench.scripts.diff.pieces import Piece
-from workbench.scripts.diff.pool import Match, Pool
+from workbench.scripts.diff.pool import Match, Pool, Window
 from workbench.scripts.diff.precision import inputs_of, penalty_drift
 from workbench.scripts.diff.side import Need, Side
 from workbench.scripts.diff.signs import Signs
@@ -50,7 +50,7 @@ class Lookup:
                 return found
             return self._by_coordinates(piece, self.r, self._held)
         held = self._found(piece, self.r, self._computed)
-        if found and (not held or found.convinces or not held.convinces):
+        if found and (found.convinces or not (held and (held.convinces or held.whole))):
             return found
         if held or not (given := self.in_port(piece)):
             return held or self._as_head(piece)
@@ -90,10 +90,16 @@ class Lookup:
             found = self._found(piece, self.port, pool, self._r_marks)
             if found is None and piece.is_mark and not shown:
                 found = self._by_coordinates(piece, self.port, pool)
-            # One number among the hundreds of a result is not the port's version of that result.
-            lost = shown and found and piece.size == 1 and found.owner.size > _MANY
+            lost = shown and found and piece.size == 1 and self._needs_more_than_one(found.owner)
             self._in_r[piece, shown] = None if lost else found
         return self._in_r[piece, shown]
+
+    def _needs_more_than_one(self, result: Piece) -> bool:
+        """One number is not the port's version of hundreds, nor of what the port shows in full."""
+        if result.size == 1 or result.size > _MANY or result.in_fit or result not in self.results:
+            return result.size > _MANY
+        found = self.answer_to(result, self.results[result])
+        return bool(found and not found.scattered and found.owner.step.is_shown)
 
     def is_drawn_in_r(self, mark: Piece) -> bool:
         return bool(
@@ -163,9 +169,9 @@ class Lookup:
         if mark.step.name == "straight":
             computed = [mark.entries[0]]
         each = [self._found(mark.part(column), side, pool) for column in computed]
-        if not each or not all(
-            found and (found.convinces or not found.scattered) for found in each
-        ):
+        # Where the port draws, numbers that are strewn among its others may be any of its marks'.
+        strewn = side is self.port or not self._marks.marks
+        if not each or not all(m and (not m.scattered or (m.convinces and strewn)) for m in each):
             return None
         # A fit has residuals and fitted values whether or not the script makes use of them.
         if side is self.r and any(found and found.owner.optional for found in each):
@@ -198,6 +204,8 @@ class Lookup:
         found = look(TIGHT, scatter=True)
         if found is None and (self.r.solved or self.port.solved) and not piece.is_whole:
             found = look(WIDE, scatter=piece.size > 2)
+        if found is None and self._has_percentages and not piece.is_drawn:
+            return _as_percentage(piece, pool, window_of(piece, side))
         surface = piece.is_drawn and not piece.is_mark
         if found and found.scattered and (surface or found.owner.size == piece.size > _MANY):
             # On a grid, two functions can take the same values without being the same.
@@ -207,6 +215,10 @@ class Lookup:
             return found
         theirs, ours = (piece, found.owner) if side is self.r else (found.owner, piece)
         return found if self._is_within_accuracy(ours, theirs, found) else None
+
+    @cached_property
+    def _has_percentages(self) -> bool:
+        return any(piece.may_be_percent for piece in (*self.results, *self.port_results))
 
     def _is_within_accuracy(self, ours: Piece, theirs: Piece, found: Match) -> bool:
         """Above rounding, a known mistake that gives the very gap is that mistake."""
@@ -219,3 +231,13 @@ class Lookup:
             return False
         inputs = inputs_of(theirs, self.r) if found.gap > TIGHT else []
         return not any(penalty_drift(ours.entries, theirs.entries, given) for given in inputs)
+
+
+def _as_percentage(piece: Piece, pool: Pool, window: Window) -> Match | None:
+    """A proportion is the same result as its hundredfold, where that is printed with a % sign."""
+    for factor in () if piece.is_digest else (100, 0.01):
+        scaled = piece.part(piece.entries * factor, piece.slack * factor)
+        found = pool.find(scaled, window, scatter=False)
+        if found and (found.owner if factor > 1 else piece).may_be_percent:
+            return found
+    return None

@@ -22,6 +22,7 @@ from workbench.scripts.diff.side import Need, Side
 # A result is "random" if each side computed it from random numbers of its own. It is
 # "doubtful" if the port has its numbers, and also a result that may be meant in their place.
 Status = Literal["matches", "differs", "missing", "random", "doubtful"]
+_FEW = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,9 @@ class Matching(Lookup):
                     )
 
     def _judged(self, needs: Mapping[Piece, Need]) -> dict[Piece, Finding]:
+        # A count that equals the number of rows or columns may still have been computed.
+        odd = self.rivals.showings.odd_counts[1]
+        needs = {piece: "needed" if piece in odd else need for piece, need in needs.items()}
         matches = {piece: (need, self.answer_to(piece, need)) for piece, need in needs.items()}
         doubtful = {p: found for p, found in matches.items() if not self._is_settled(p, *found)}
         drawn = {piece: doubtful.pop(piece) for piece in list(doubtful) if piece.is_drawn}
@@ -86,7 +90,8 @@ class Matching(Lookup):
             return found.whole and drawn and not self._plots.has_more(found.owner)
         if found.convinces and (need == "working" or piece.optional):
             return True
-        plainly = found.whole and found.convinces and found.owner in self.port_results
+        counted = piece.size == 1 and piece.is_whole and found.owner.step.is_shown
+        plainly = found.whole and (found.convinces or counted) and found.owner in self.port_results
         twice = self.rivals.showings.is_wanted_twice
         given = found.owner.step.is_shown or not piece.step.is_shown
         return plainly and given and not twice(piece) and not is_misplaced(found.owner, piece, self)
@@ -108,7 +113,8 @@ class Matching(Lookup):
         if np.any(holder.slack) and piece.step.parents and not holder.step.parents:
             # A short number that the port only typed is near many a result.
             return False
-        if holder in self.port_results or holder.is_called(piece) or piece.is_mark:
+        placed = match.whole or (not holder.is_drawn and holder.size <= _FEW * piece.size)
+        if (placed and holder in self.port_results) or holder.is_called(piece) or piece.is_mark:
             return True
         own_variable = match.whole and holder not in self.port.literals
         return (own_variable or holder.in_fit) and self.sources.are_shared(holder, piece)

@@ -145,6 +145,9 @@ def _departure(
         if mistake and not edit.remark and (mistake.id == edit.id or vague):
             departure.mistake = dataclasses.replace(mistake, mend=departure.mistake.mend)
         after = edited
+    elif after is None and ours is not rival:
+        # No run has shown that the two are partners, and any two values may be related by chance.
+        departure.mistake = None
     elif mistake:
         hits = [s for call in mistake.calls for s in suspects if call in s.statement.words]
         if hits:
@@ -160,7 +163,7 @@ def _is_nearer(matching: Matching, rival: Piece, result: Piece, *, sure: bool) -
     before, now = (distance(p.entries, laid_out(p, result)) for p in (rival, finding.other))
     if not np.isfinite(before):
         return now < _NEARLY
-    return now < 0.9 * before or (sure and not np.isclose(now, before, rtol=1e-6, atol=0))
+    return now < 0.9 * before or (sure and 1e-6 < abs(now - before) / before < 0.2)
 
 
 def _mending_edit(
@@ -204,7 +207,9 @@ def _mending_edit(
         own = [piece for piece in own if ours.in_table and piece.route == ours.route] or own
         found = edited.among(theirs, own)
         # A few short numbers could come out by chance, but not from the edit for R's very call.
-        telling = found and (found.convinces or (found.whole and rank == 0))
+        # One count or truth value could come from any edit.
+        few = theirs.size > 1 or not theirs.is_whole
+        telling = found and (found.convinces or (found.whole and rank == 0 and few))
         if found and telling and _is_in_place(found.owner, ours, theirs, matching):
             return True, found.gap
         return False, min((distance(p.entries, laid_out(p, theirs)) for p in own), default=np.inf)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,7 @@ class Piece:
     is_digest: bool = False
     aliases: frozenset[str] = frozenset()  # the variables that a shown value is the value of
     cut_from: "Piece | None" = None  # set on another cut of numbers that a piece already holds
+    spelt: tuple[str, ...] = ()  # set where the entries only stand for these printed names
 
     @property
     def size(self) -> int:
@@ -48,6 +49,10 @@ class Piece:
     def is_mark(self) -> bool:
         """Whether it is drawn and has a row for each point, unlike the matrix of a surface."""
         return self.is_drawn and self.step.name != "surface"
+
+    @cached_property
+    def may_be_percent(self) -> bool:
+        return self.step.how == "printed" and any("%" in t for t in self.step.statement.texts)
 
     @property
     def role(self) -> str:
@@ -138,18 +143,16 @@ def pieces_of(step: Step) -> list[Piece]:
 
 def entries_of(piece: Piece) -> list[Piece]:
     """A few numbers one by one, each under its label."""
-    if not 1 < piece.size <= _MOST_SINGLED_OUT or piece.is_mark or piece.is_digest:
+    if not 1 < piece.size <= _MOST_SINGLED_OUT or piece.is_mark or piece.is_digest or piece.spelt:
         return []
+    return [replace(entry, cut_from=piece) for entry in singled_out(piece)]
+
+
+def singled_out(piece: Piece) -> list[Piece]:
     labels = piece.labels[0] if piece.entries.ndim == 1 and piece.labels else None
     slack = np.broadcast_to(piece.slack, piece.entries.shape).ravel()
     return [
-        Piece(
-            piece.step,
-            (*piece.route, labels[i] if labels else i),
-            entry,
-            slack=slack[i],
-            cut_from=piece,
-        )
+        Piece(piece.step, (*piece.route, labels[i] if labels else i), entry, slack=slack[i])
         for i, entry in enumerate(piece.entries.reshape(-1, 1))
     ]
 
@@ -194,7 +197,11 @@ def other_cuts(pieces: list[Piece]) -> Iterator[Piece]:
 def side_by_side(pieces: Iterable[Piece]) -> Iterator[Piece]:
     """The single numbers that one statement prints, as a vector."""
     lines: dict[object, list[Piece]] = {}
-    for piece in (piece for piece in pieces if piece.step.how == "printed" and piece.size == 1):
+    for piece in (
+        piece
+        for piece in pieces
+        if piece.step.how == "printed" and piece.size == 1 and not piece.spelt
+    ):
         lines.setdefault(piece.step.statement, []).append(piece)
     for first, *rest in (line for line in lines.values() if 1 < len(line) <= _MOST_SINGLED_OUT):
         entries = np.concatenate([piece.entries for piece in (first, *rest)])

@@ -65,8 +65,9 @@ class Rivals:
             if weight > 0:
                 found[theirs] = ours
                 self._taken.add(ours)
-            elif not lacking and not self._is_shown(theirs, rest[theirs][1]):
-                self.doubts.setdefault(theirs, ours)
+            elif not (lacking or theirs in self.doubts or self._is_shown(theirs, rest[theirs][1])):
+                self.doubts[theirs] = ours
+                self._taken.add(ours)
         return found
 
     def is_named(self, piece: Piece) -> bool:
@@ -152,15 +153,19 @@ class Rivals:
         return not (self._has_its_numbers(ours, theirs, need, match) or self._is_used(ours, theirs))
 
     def _is_shown(self, theirs: Piece, match: Match | None) -> bool:
-        """Whether the port shows these numbers, and as often as R does."""
-        shown = match is not None and match.owner.step.is_shown
-        return shown and not self.showings.is_wanted_twice(theirs)
+        """Whether the port shows these numbers as often as R does, and not just amid a page."""
+        if match is None or not match.owner.step.is_shown or self.showings.is_wanted_twice(theirs):
+            return False
+        amid = match.scattered and match.owner.size > _FEW_NUMBERS + theirs.size
+        held = self._lookup.in_port(theirs) if amid else None
+        return not (held and held.scattered)
 
     def _may_outweigh(self, ours: Piece, theirs: Piece, match: Match) -> bool:
         """Against R's own numbers only an answer counts, and only a namesake if they are shown."""
         if self._is_shown(theirs, match):
             return _has_its_name(ours, theirs)
-        return not ours.optional and (ours.in_fit or (ours.cut_from or ours) in self._results)
+        summarised = ours.in_fit and any(step.is_shown for step in ours.step.children)
+        return not ours.optional and (summarised or (ours.cut_from or ours) in self._results)
 
     def _is_given_as(self, ours: Piece, theirs: Piece, *, is_result: bool) -> bool:
         """The port need not have an optional part, but what it gives under that name counts."""

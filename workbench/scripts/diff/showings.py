@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from difflib import SequenceMatcher
 from functools import cached_property
 
 import numpy as np
@@ -24,10 +25,12 @@ class Showings:
     def spare(self) -> dict[Piece, None]:
         """The port's results that answer to none of R's, in their order."""
         computed = (p for p, need in self._results.items() if need != "input" and not p.optional)
+        shown = {piece.signature for piece in self._results if piece.step.how == "printed"}
         return {
             piece: None
             for piece in computed
-            if not piece.is_drawn
+            if not (piece.is_drawn or piece.spelt)
+            and (piece.step.is_shown or piece.signature not in shown)
             and (piece in self.repeats or not self._lookup.in_r(piece, shown=True))
         }
 
@@ -51,12 +54,27 @@ class Showings:
                 earlier.add(own)
         # A whole table that is shown again stands for nothing new.
         others = lookup.port.pieces
-        return {
+        return self.odd_counts[0] | {
             piece
             for piece in found
             if not piece.in_table
             or any(p not in found and not p.is_whole for p in others[piece.step])
         }
+
+    @cached_property
+    def odd_counts(self) -> tuple[set[Piece], set[Piece]]:
+        """The port's and R's single whole numbers that are left once each has answered for one.
+
+        A count or a truth value is met by chance in any table, so it needs a showing of its own.
+        """
+        own, others = (
+            [p for p in pieces if p.size == 1 and p.is_whole and p.step.how == "printed"]
+            for pieces in (self._results, self._lookup.results)
+        )
+        ours, theirs = _unanswered(own, others)
+        ours = {p for p in ours if self._results[p] == "needed" and not p.in_fit}
+        theirs = {p for p in theirs if not p.in_fit and p not in self._lookup.r.literals}
+        return (ours, theirs) if ours and theirs else (set(), set())
 
     def _signature_in_r(self, piece: Piece) -> object:
         """What is shown may have been rounded, so it goes by the result that it answers to."""
@@ -73,7 +91,7 @@ class Showings:
     def _is_shown_more_by_r(self, piece: Piece) -> bool:
         drawn = any(step.how == "plotted" for step in (piece.step, *piece.step.children))
         if drawn or piece.is_digest or piece.is_whole or len(self._needed) > _MOST_COUNTED:
-            return False
+            return piece in self.odd_counts[1]
         entries = piece.entries[np.isfinite(piece.entries)]
         probe = entries[np.abs(entries - entries.round(2)).argmax()]
         margin = TIGHT * abs(probe) + np.max(piece.slack)
@@ -133,3 +151,20 @@ class Showings:
             if len(ours := [p for p in inside if p.size == form]) == len(theirs):
                 found |= dict(zip(theirs, ours, strict=True))
         return found
+
+
+def _unanswered(first: list[Piece], second: list[Piece]) -> tuple[set[Piece], set[Piece]]:
+    """What is left of two lists of numbers once equal ones are paired, in their order at first."""
+    numbers = [[piece.entries[0] for piece in side[:_MOST_COUNTED]] for side in (first, second)]
+    changes = [
+        c
+        for c in SequenceMatcher(None, numbers[0], numbers[1], False).get_opcodes()
+        if c[0] != "equal"
+    ]
+    own = [piece for _, start, end, _, _ in changes for piece in first[start:end]]
+    others = [piece for _, _, _, start, end in changes for piece in second[start:end]]
+    for piece in own[:]:
+        if twin := next((other for other in others if other.has_numbers_of(piece)), None):
+            own.remove(piece)
+            others.remove(twin)
+    return set(own), set(others)

@@ -9,7 +9,8 @@ import numpy as np
 
 from workbench.arrays import Array
 from workbench.checking.values.labels import usual
-from workbench.scripts.diff.pieces import Piece, pieces_of
+from workbench.scripts.diff.names import Axis, axes_of, printed_names
+from workbench.scripts.diff.pieces import Piece, pieces_of, singled_out
 from workbench.scripts.running.run import (
     DECOMPOSED,
     DREW,
@@ -29,6 +30,7 @@ Need = Literal["needed", "ended", "working", "input"]
 
 _ROUNDS = frozenset({"round", "around", "signif", "zapsmall"})
 _NOISE, _STATED, _FINE = 1e-10, 1e-3, 5e-3
+_MOST_ANSWERS = 60
 
 
 class Side:
@@ -60,8 +62,13 @@ class Side:
         self._rounded = self._inheriting(lambda step: bool(step.statement.words & _ROUNDS))
         for step in run.steps:
             self._read(step)
-        self._merge_passes()
+        self._merge_passes(r)
         self._merge_points()
+        if r:
+            self._part_answers(r)
+        self._axes: list[Axis] = r._axes if r else axes_of(run.steps)
+        for piece in printed_names(run.steps, self._axes):
+            self.pieces[piece.step].append(piece)
 
     @cached_property
     def everything(self) -> list[Piece]:
@@ -138,8 +145,12 @@ class Side:
         for step in self.run.steps:
             if step.is_shown and not (step.how == "written" and step.name in files):
                 found |= self._shown(step, alone=step.statement not in drawn)
-        shows = any(need != "input" or piece.is_mark for piece, need in found.items())
-        printing = {piece.step.statement for piece in found if piece.step.how == "printed"}
+        shows = any(need == "needed" or piece.is_mark for piece, need in found.items())
+        printing = {
+            piece.step.statement
+            for piece in found
+            if piece.step.how == "printed" and not piece.spelt
+        }
         for step in self.run.steps:
             if not step.final or step.statement.inner or step.statement in printing:
                 continue
@@ -174,7 +185,10 @@ class Side:
             for part in parts:
                 part.optional &= not _is_stated(part, stated)
             return {piece: "needed" for piece in (*parts, *stated) if piece.size}
-        return {piece: "input" if self._is_shown_input(piece) else "needed" for piece in own}
+        return {
+            piece: "ended" if piece.spelt else "input" if self._is_shown_input(piece) else "needed"
+            for piece in own
+        }
 
     def _is_shown_input(self, piece: Piece) -> bool:
         if piece.is_mark:
@@ -262,7 +276,7 @@ class Side:
                 piece.aliases = parent.names
                 return
 
-    def _merge_passes(self) -> None:
+    def _merge_passes(self, r: "Side | None") -> None:
         """The numbers that one line prints, one in each pass of a loop, are one result."""
         series: dict[object, list[Piece]] = {}
         for step in (step for step in self.run.steps if step.how == "printed"):
@@ -270,15 +284,44 @@ class Side:
             for piece in (piece for piece in self.pieces[step] if piece.size == 1):
                 series.setdefault((step.statement, slot, piece.route), []).append(piece)
         for pieces in (pieces for pieces in series.values() if len(pieces) > 1):
-            last = pieces[-1]
-            last.slack = np.array([np.max(piece.slack) for piece in pieces])
-            last.entries, last.labels = np.concatenate([piece.entries for piece in pieces]), ()
+            last, entries = pieces[-1], np.concatenate([piece.entries for piece in pieces])
+            slack = np.array([np.max(piece.slack) for piece in pieces])
+            if r and r.shows_apart(entries, slack):
+                continue
+            last.entries, last.slack, last.labels = entries, slack, ()
             last.step.parents = list({p: None for one in pieces for p in one.step.parents})
             self._inputs[last] = last.is_whole and _is_regular(np.unique(last.entries), 2) and (
                 is_sorted(last.entries) and last.entries[0] <= 1
             )  # fmt: skip
             for piece in pieces[:-1]:
                 self.pieces[piece.step].remove(piece)
+
+    def _part_answers(self, r: "Side") -> None:
+        """A list of answers that R shows one by one is as many results."""
+        for step in (step for step in self.run.steps if step.how in ("printed", "written")):
+            for piece in [p for p in self.pieces[step] if p.entries.ndim == 1 and not p.in_fit]:
+                if r.shows_apart(piece.entries, piece.slack):
+                    place = self.pieces[step].index(piece)
+                    self.pieces[step][place : place + 1] = singled_out(piece)
+
+    def shows_apart(self, entries: Array, slack: Array | float) -> bool:
+        """Whether it shows some of these numbers, and no two of them together."""
+        if not 1 < entries.size <= _MOST_ANSWERS:
+            return False
+        margin = np.reshape(slack + 1e-5 * np.abs(entries), (-1, 1))
+        counts = [
+            (
+                piece.size,
+                (np.abs(entries[:, None] - piece.entries) <= margin + piece.slack).any(1).sum(),
+            )
+            for piece in self._short_answers
+        ]
+        return sum(n for size, n in counts if size == 1) > 1 and max(n for _, n in counts) == 1
+
+    @cached_property
+    def _short_answers(self) -> list[Piece]:
+        shown = (p for p in self.everything if p.step.how == "printed" and p.entries.ndim == 1)
+        return [p for p in shown if p.size <= _MOST_ANSWERS and not p.is_whole][:300]
 
     def _merge_points(self) -> None:
         """So are the points, or the labels, that one line draws one by one."""

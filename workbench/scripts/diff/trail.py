@@ -7,7 +7,7 @@ import numpy as np
 from workbench.checking.values.tree import FITTED
 from workbench.scripts.diff.likeness import distance, is_rearranged, laid_out
 from workbench.scripts.diff.matching import Matching
-from workbench.scripts.diff.pieces import Piece, other_cuts
+from workbench.scripts.diff.pieces import Piece, entries_of, other_cuts
 from workbench.scripts.diff.pool import Match
 from workbench.scripts.diff.side import Side
 from workbench.scripts.diff.signs import weight_of
@@ -105,10 +105,13 @@ class Trail:
         return step
 
     def _holds(self, step: Step, ours: Piece) -> bool:
-        """Whether one part of the step's value has the very numbers of `ours`."""
+        """Whether the very numbers of `ours` are a part of the step's value, or passed on by it."""
         parts, slack = self._matching.port.pieces[step], np.max(ours.slack)
+        if ours.size == 1:
+            parts = [entry for part in parts for entry in entries_of(part) or [part]]
         alike = (p for p in parts if p.entries.shape == ours.entries.shape and not ours.is_whole)
-        return len(parts) > 1 and any(np.allclose(p.entries, ours.entries, 0, slack) for p in alike)
+        among = len(parts) > 1 or step.how == "held"
+        return among and any(np.allclose(p.entries, ours.entries, 0, slack) for p in alike)
 
     def _unconfirmed(self, start: Step) -> list[Step]:
         found, waiting = {_site(start): start}, [start, self._passes[_site(start)][0]]
@@ -196,7 +199,7 @@ def likeliest(suspects: list[Step], ours: Piece) -> Step:
         behind = [
             s for s in suspects if s.statement in sources and s.how == "assigned" and s is not step
         ]
-        called = any(s.name == RETURNED for s in behind)
+        called = any(s.name == RETURNED and s.value for s in behind)
         own = statement.words - {name for _, name in statement.reads} - {step.name}
         idle = not statement.numbers and not statement.texts and len(own) < 2
         passes_on = step.is_shown if any(s.value for s in behind) else idle

@@ -117,9 +117,11 @@ class Verdicts:
         return result(counted[0], verdict_on("it matches", counted), reason)
 
     def _earns(self, piece: Piece, alike: bool | None) -> bool:
-        """Inputs do not, nor do draws that match only because the port was handed them."""
+        """Inputs and names do not, nor do draws that match only because they were handed over."""
         matching = self.matching
         finding = matching.findings[piece]
+        if piece.spelt:
+            return False
         if finding.status == "random" or self._is_handed(piece):
             return bool(alike)
         if matching.results[piece] != "input":
@@ -246,6 +248,8 @@ def difference(
 ) -> tuple[str, Entry | None, float | None]:
     """The difference in words, its worst entry, and its size."""
     both = f"{sides[0]} has {{}}, and {sides[1]} has {{}}."
+    if theirs.spelt:
+        return both.format(shown(ours), shown(theirs)), None, None
     if ours.is_digest or theirs.is_digest:
         sums = (
             f"{piece.size:,} entries with a sum of {piece.digest[1]:.8g}"
@@ -281,6 +285,8 @@ def shown(piece: Piece, most: int = _MOST_SHOWN) -> str:
     """Its numbers as text, or the first of them."""
     if piece.is_digest:
         return f"{piece.size:,} entries"
+    if piece.spelt:
+        return some(piece.spelt)
     entries = piece.entries
     if entries.size and entries.ndim > 1 and most >= _MOST_SHOWN:
         rows = entries.reshape(len(entries), -1)

@@ -30,13 +30,13 @@ from workbench.scripts.running.run import (
     Variable,
 )
 from workbench.scripts.running.snapshots import hashes, overwrite, rebuilt, snapshot
-from workbench.scripts.running.text import numbers_in_text
+from workbench.scripts.running.text import numbers_in_text, other_numbers_in, stated_in, words_in
 
 Patches = dict[StepKey, dict[Route, Array]]
 
 _ITERATION_LIMIT = re.compile(r"max_?(it|fev|fun|nfev)|options$")
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_MOST_PASSED = 50
+_MOST_PASSED, _SHORT = 50, 2000
 
 
 class Enough(BaseException):
@@ -70,13 +70,16 @@ class Observer:
         self._used_in_passing = 0
         self.opened: list[str] = []  # the files that the running statement has begun to write
         self.read: set[str] = set()
+        self.logged = ""  # what the running statement has said through `logging`
         self._port, self._emit, self._patches, self._awaited = port, emit, patches, set(until)
         self._literals = {text for statement in port.statements for text in statement.texts}
         self._known: dict[Variable, _Known] = {}
         self._passes, self._kept = Counter[int](), Counter[int]()
         self._turns = Counter[tuple[int, str]]()
         self._fixed: dict[int, frozenset[str]] = {}
-        self._arguments: dict[int, list[Any]] = {}
+        self._arguments: dict[int, list[Any]] = {}  # of the calls that have not returned yet
+        self._callers: set[int] = set()  # the statements for which a function has printed
+        self._formatted: int | None = None  # the latest statement to put numbers into a text
         self._traits, self._printed = frozenset[str](), 0
         self._states = self._random_states()
         self._quiet: set[tuple[int, str]] = set()  # the calls whose values are no draws
@@ -148,24 +151,40 @@ class Observer:
         self.figures.draw(thing)
         arguments, text = self._arguments.pop(number, []), self._new_text()
         shows = self._shows(number)
-        if text or shows or any(isinstance(argument, str) for argument in arguments):
-            values = [value for value in map(snapshot, arguments) if value]
-            words = " ".join(self._port.statements[number].texts)
-            for place, value in enumerate(values):
-                self._step(number, "printed" if text else "held", f"{words} [[{place}]]", value)
-            if text and all(value.size <= 4 and value.kind != "table" for value in values):
-                known = [leaf.array for value in values for _, leaf in value.leaves()]
-                axes = (axis for value in values for axis in value.labels if axis)
-                found = numbers_in_text(text, self._literals.union(*axes), known)
-                if found and not (
-                    known and np.isin(found.array, np.concatenate(known, None)).all()
-                ):
-                    self._step(number, "printed", words, found)
+        said = bool(text or shows or any(isinstance(argument, str) for argument in arguments))
+        if said and not self._shown_for_a_caller(text):
+            self._note_text(number, arguments, text)
         if thing is not None and not text and not shows:
             self._step(number, "printed", "", snapshot(thing) or self._as_text(thing))
         draws = DREW in self._traits or number in self._drawing
-        most = LIMITS["shows" if text or shows else "draws" if draws else "passes"]
+        showing = text or shows or number in self._callers
+        most = LIMITS["shows" if showing else "draws" if draws else "passes"]
         self.on[number] = self._passes[number] < most
+
+    def _shown_for_a_caller(self, text: str) -> bool:
+        """What a function prints of its arguments is shown by the statement that passed them."""
+        for caller, arguments in self._arguments.items() if text else ():
+            short = (a for a in arguments if not hasattr(a, "ndim") or np.size(a) < len(text))
+            if stated := stated_in(text, [value for value in map(snapshot, short) if value]):
+                words = " ".join(self._port.statements[caller].texts)
+                for place, value in stated.items():
+                    self._step(caller, "printed", f"{words} [[{place}]]", value)
+                self._callers.add(caller)
+                return True
+        return False
+
+    def _note_text(self, number: int, arguments: list[Any], text: str) -> None:
+        """The values that a call was given, and any other numbers that it printed."""
+        values = [value for value in map(snapshot, arguments) if value]
+        words = " ".join(self._port.statements[number].texts)
+        self._formatted = number if values and not text else None
+        for place, value in enumerate(values):
+            self._step(number, "printed" if text else "held", f"{words} [[{place}]]", value)
+        few = text and all(value.size <= 4 and value.kind != "table" for value in values)
+        if few and (found := other_numbers_in(text, values, self._literals)):
+            self._step(number, "printed", words, found)
+        if len(text) < _SHORT and (names := words_in(text, self._port.statements[number].texts)):
+            self._step(number, "printed", " ".join(names), None)
 
     def finish(self) -> None:
         """Report what changed unseen, as through another name for the same array."""
@@ -232,7 +251,8 @@ class Observer:
             sys.stdout.flush()
         start, self._printed = self._printed, os.fstat(1).st_size
         count = min(self._printed - start, 100_000)
-        return os.pread(1, count, start).decode(errors="replace") if count > 0 else ""
+        logged, self.logged = self.logged, ""
+        return os.pread(1, count, start).decode(errors="replace") if count > 0 else logged
 
     def _shows(self, number: int) -> bool:
         marks, files = self.figures.new_marks(number), self.opened[:]
@@ -249,7 +269,9 @@ class Observer:
         value, known = snapshot(thing), self._known.get(variable)
         now, before = hashes(value), known.hashes if known else {}
         settling = hasattr(self._port.nodes[number], "orelse")
-        if now == before and (settling or not anew):
+        # A list of lines has no numbers, and yet it gains those that are formatted into it.
+        grew = isinstance(thing, list) and number == self._formatted
+        if now == before and (settling or not anew) and not grew:
             return thing
         traits = self._traits
         if patch := self._patches.get((number, variable[1], self._turns[number, variable[1]])):

@@ -11,6 +11,7 @@ import functools
 import gc
 import importlib
 import io
+import logging
 import os
 import pickle
 import shutil
@@ -184,7 +185,7 @@ def _originals(document: Document, files: list[str], codes: list[types.CodeType]
 
 
 def _watch(job: Job, observer: Observer, originals: dict[int, types.CodeType]) -> None:
-    """Follow the files that the port writes, its generators, and who reads its functions' code."""
+    """Follow the port's files, its log, its generators, and who reads its functions' code."""
     busy, guarded = False, set[str]()
     scratch, mirror = str(job.mirror.parent), str(job.mirror)
 
@@ -235,7 +236,14 @@ def _watch(job: Job, observer: Observer, originals: dict[int, types.CodeType]) -
     def watched_rng(seed: Any = None) -> Any:
         return observer.made(default_rng(seed))
 
+    def logged(*details: Any, **options: Any) -> logging.LogRecord:
+        if (record := logging.LogRecord(*details, **options)).pathname.startswith(str(job.path)):
+            with contextlib.suppress(TypeError, ValueError):
+                observer.logged += f"{record.getMessage()}\n"
+        return record
+
     os.chdir, np.random.default_rng = into_copy, watched_rng
+    logging.setLogRecordFactory(logged)
     signal.signal(signal.SIGTERM, out_of_time)
     os.register_at_fork(
         after_in_child=lambda: observer.on.__setitem__(slice(None), [False] * len(observer.on))

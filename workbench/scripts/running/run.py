@@ -87,6 +87,11 @@ class Step:
     def is_shown(self) -> bool:
         return self.how in SHOWN
 
+    @property
+    def is_text(self) -> bool:
+        """Whether its name is text that was printed."""
+        return self.how == "printed" and (self.value is None or TEXT in self.value.traits)
+
 
 @dataclass(frozen=True, slots=True)
 class Stop:

@@ -19,8 +19,9 @@ _LAYOUT = re.compile(
     r"|\[\d+ rows x \d+ columns\]|p ?< ?0?\.\d+",
     re.MULTILINE,
 )
+_WORD = re.compile(r"[^\W\d](?:[\w.]*\w)?")
 _THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?=\.\d+(?![\d,]))")
-_LONGEST = 2_000_000
+_LONGEST, _MOST_STATED = 2_000_000, 1000
 _PICTURES = (".pdf", ".png", ".svg", ".jpg", ".jpeg", ".eps", ".ps", ".tif", ".tiff", ".html")
 
 
@@ -52,10 +53,46 @@ def numbers_in_text(
         elif token not in typed:
             entries.append(number)
             slack.append(half if decimals or exponent else 0.0)
-    if not entries:
+    return _as_read(np.array(entries), np.array(slack))
+
+
+def other_numbers_in(text: str, values: list[Value], literals: set[str]) -> Value | None:
+    """The numbers in a text that are neither among these values nor their labels."""
+    labels = [label for value in values for axis in value.labels for label in axis or ()]
+    known = [leaf.array for value in values for _, leaf in value.leaves()]
+    known.append(np.array([float(label) for label in labels if _NUMBER.fullmatch(label)]))
+    if (found := numbers_in_text(text, literals.union(labels), known)) is None:
         return None
-    margins = {"slack": Value("numbers", np.array(slack))}
-    return Value("numbers", np.array(entries), traits=frozenset([TEXT]), index=margins)
+    kept = ~np.isin(found.array, np.concatenate(known, None))
+    return _as_read(found.array[kept], found.index["slack"].array[kept])
+
+
+def _as_read(entries: Array, slack: Array) -> Value | None:
+    margins = {"slack": Value("numbers", slack)}
+    read = Value("numbers", entries, traits=frozenset([TEXT]), index=margins)
+    return read if entries.size else None
+
+
+def words_in(text: str, literals: Iterable[str]) -> list[str]:
+    """The words that were computed, and not typed among the `literals`."""
+    typed = set(_WORD.findall(" ".join(literals)))
+    return [word for word in _WORD.findall(text) if word not in typed]
+
+
+def stated_in(text: str, values: list[Value]) -> dict[int, Value]:
+    """The values that a text gives in full, by their places, if it has no other fractions."""
+    if not values or not (found := numbers_in_text(text)) or found.size > _MOST_STATED:
+        return {}
+    slack, stated = found.index["slack"].array, {}
+    explained = slack == 0
+    for place, value in enumerate(values):
+        if 0 < value.size <= found.size:
+            own = np.concatenate([leaf.array for _, leaf in value.leaves()], None).real
+            forms = np.multiply.outer([1, 100] if "%" in text else [1], own[np.isfinite(own)])
+            near = (np.abs(forms[..., None] - found.array) <= slack * (1 + 1e-9)).any(0)
+            if near.any(1).all():
+                stated[place], explained = value, explained | near.any(0)
+    return stated if explained.all() else {}
 
 
 def numbers_in_file(path: Path) -> Value | None:
