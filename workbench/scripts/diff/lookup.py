@@ -90,14 +90,16 @@ class Lookup:
             found = self._found(piece, self.port, pool, self._r_marks)
             if found is None and piece.is_mark and not shown:
                 found = self._by_coordinates(piece, self.port, pool)
-            lost = shown and found and piece.size == 1 and self._needs_more_than_one(found.owner)
+            lost = shown and found and piece.size == 1 and self._is_too_little(piece, found.owner)
             self._in_r[piece, shown] = None if lost else found
         return self._in_r[piece, shown]
 
-    def _needs_more_than_one(self, result: Piece) -> bool:
+    def _is_too_little(self, number: Piece, result: Piece) -> bool:
         """One number is not the port's version of hundreds, nor of what the port shows in full."""
-        if result.size == 1 or result.size > _MANY or result.in_fit or result not in self.results:
-            return result.size > _MANY
+        if result.size > _MANY:
+            return True
+        if number.cut_from or result.size == 1 or result.in_fit or result not in self.results:
+            return False
         found = self.answer_to(result, self.results[result])
         return bool(found and not found.scattered and found.owner.step.is_shown)
 
