@@ -288,9 +288,10 @@ def _screens(ours: Any, resumed: Any) -> list[Cause]:
     left_out, solved = _screened(ours, resumed), accounted_for(resumed)
     if not left_out.any() or not _are_most(solved, resumed) or not tiger_screens():
         return []
-    # The true threshold is the penalty times the residual deviation.
-    first = ours.penalty * np.sqrt(ours.residual_shares.min()) / 2
-    restarted = ours.model.by_huge(ours.data, [first, *[ours.penalty] * _MOST_REPEATS])
+    # The true threshold is the penalty times the residual deviation. The least of those would
+    # have huge chase an exact fit, and a typical one lets in enough predictors to show the cause.
+    first = ours.penalty * np.sqrt(np.median(ours.residual_shares[left_out.any(axis=1)])) / 2
+    restarted = ours.model.by_huge(ours.data, [first, *[ours.penalty] * _FEWEST_REPEATS])
     let_in = left_out & ~_screened(ours, restarted)
     if let_in.sum() <= left_out.sum() / 2:
         return []
