@@ -1,12 +1,12 @@
-"""Centralities from their definitions, on a dense matrix of weights."""
+"""Centralities from their definitions, on a dense matrix of weights or on a stack of them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from workbench.arrays import Array, Indices, Matrix, Sparse
+from workbench.arrays import Array, Indices, Sparse
 from workbench.referee.audit import Audit, audits
 from workbench.referee.defaults import declare_defaults
 from workbench.referee.derived import audit_table, partial_correlations
@@ -19,13 +19,17 @@ BY_PATHS = ("closeness", "betweenness")
 BRIDGES = tuple(f"bridge_{name}" for name in ("strength", "expected_influence", *BY_PATHS))
 # R refits every resample. The referee redoes these few, to see that each is what it claims to be.
 REDONE = 4
+_CELLS_IN_A_STACK = 2**16
 
 
-def weights_of(draws: Sparse, p: int) -> Any:
-    """Each row of `draws` as a symmetric matrix, one at a time."""
-    for first, last in zip(draws.indptr[:-1], draws.indptr[1:], strict=True):
-        upper = np.bincount(draws.indices[first:last], draws.data[first:last], p * p).reshape(p, p)
-        yield 1.0 * (upper + upper.T)
+def weights_of(draws: Sparse, p: int) -> Iterator[Array]:
+    """The rows of `draws` as symmetric matrices, in stacks that each hold an even number."""
+    draws.check_format()
+    step = 2 * (_CELLS_IN_A_STACK // (2 * p * p) + 1)
+    for first in range(0, draws.shape[0], step):
+        rows = draws[first : first + step].toarray()
+        upper = rows.reshape(len(rows), p, p)
+        yield 1.0 * (upper + upper.mT)
 
 
 def groups_of(model: Any, names: Sequence[str]) -> Array | None:
@@ -35,66 +39,70 @@ def groups_of(model: Any, names: Sequence[str]) -> Array | None:
     return np.array([*(model.groups if given is None else map(given.get, names))], object)
 
 
-def centralities(weights: Matrix, measures: Sequence[str], groups: Array | None) -> Matrix:
-    p = len(weights)
+@np.errstate(divide="ignore", invalid="ignore")
+def centralities(weights: Array, measures: Sequence[str], groups: Array | None) -> Array:
+    """As (node, measure), or for a stack of networks as (network, node, measure)."""
     found = {
-        "degree": 1.0 * np.count_nonzero(weights, axis=1),
-        "strength": np.abs(weights).sum(axis=1),
-        "expected_influence": weights.sum(axis=1),
+        "degree": 1.0 * np.count_nonzero(weights, axis=-1),
+        "strength": np.abs(weights).sum(axis=-1),
+        "expected_influence": weights.sum(axis=-1),
     }
     if set(BY_PATHS) & set(measures):
         distance, ways = _geodesics(weights)
-        inside = np.isfinite(distance[np.isfinite(distance).sum(axis=1).argmax()])
-        total = np.where(inside, distance[:, inside].sum(axis=1), np.nan)
-        found["closeness"] = 1 / total if weights.any() else np.zeros(p)
+        reached = np.isfinite(distance)
+        in_largest = reached.sum(axis=-1, keepdims=True).argmax(axis=-2, keepdims=True)
+        inside = np.take_along_axis(reached, in_largest, axis=-2)[..., 0, :]
+        total = np.where(inside, distance.sum(axis=-1, where=reached), np.nan)
+        found["closeness"] = np.where(weights.any(axis=(-2, -1))[..., None], 1 / total, 0)
         found["betweenness"] = _passing(distance, ways, 1 / np.maximum(ways, 1))
     if groups is not None:
         placed = np.array([group is not None for group in groups])
         across = (groups[:, None] != groups) & placed & placed[:, None]
         distance, ways = _geodesics(np.maximum(weights, 0))
         reached = across & np.isfinite(distance)
-        bridges: Any = (
-            np.abs(weights * across).sum(axis=1),
-            (weights * across).sum(axis=1),
-            [
-                1 / row[at].mean() if at.any() else 0
-                for row, at in zip(distance, reached, strict=True)
-            ],
+        count, total = reached.sum(axis=-1), distance.sum(axis=-1, where=reached)
+        bridges = (
+            np.abs(weights * across).sum(axis=-1),
+            (weights * across).sum(axis=-1),
+            np.where(count, count / total, 0),
             _passing(distance, ways, across),
         )
         found |= dict(zip(BRIDGES, np.where(placed, bridges, np.nan), strict=True))
     if "predictability" in measures:
-        found["predictability"] = np.full(p, np.nan)
-        if np.linalg.eigvalsh(np.eye(p) - weights)[0] > 0:
-            correlation = unit_diagonal(np.linalg.inv(np.eye(p) - weights))
-            found["predictability"] = 1 - 1 / np.diag(np.linalg.inv(correlation))
-    return np.column_stack([found[name] for name in measures])
+        unit = np.eye(weights.shape[-1])
+        definite = np.linalg.eigvalsh(unit - weights)[..., :1] > 0
+        precision = np.where(definite[..., None], unit - weights, unit)
+        inflation = np.einsum("...ii,...ii->...i", precision, np.linalg.inv(precision))
+        found["predictability"] = np.where(definite, 1 - 1 / inflation, np.nan)
+    return np.stack([found[name] for name in measures], axis=-1)
 
 
-def _geodesics(weights: Matrix) -> tuple[Matrix, Matrix]:
+def _geodesics(weights: Array) -> tuple[Array, Array]:
     """The length and the number of the shortest paths of each pair, by Floyd and Warshall."""
-    with np.errstate(divide="ignore"):
-        distance, ways = 1 / np.abs(weights), 1.0 * (weights != 0)
-    for node in range(len(weights)):
-        detour, routes = distance[:, [node]] + distance[node], np.outer(ways[:, node], ways[node])
-        np.fill_diagonal(detour, np.inf)
+    distance, ways = 1 / np.abs(weights), 1.0 * (weights != 0)
+    nodes = np.arange(weights.shape[-1])
+    for node in nodes:
+        detour = distance[..., node, None] + distance[..., None, node, :]
+        routes = ways[..., node, None] * ways[..., None, node, :]
+        detour[..., nodes, nodes] = np.inf
         ways = ways * _as_short(distance, detour) + routes * _as_short(detour, distance)
-        np.fill_diagonal(ways, 0)
+        ways[..., nodes, nodes] = 0
         distance = np.minimum(distance, detour)
-    np.fill_diagonal(distance, 0)
+    distance[..., nodes, nodes] = 0
     return distance, ways
 
 
-def _as_short(length: Matrix, other: Matrix) -> Array:
+def _as_short(length: Array, other: Array) -> Array:
     return length <= other * (1 + 1e-10)
 
 
-def _passing(distance: Matrix, ways: Matrix, worth: Matrix) -> Array:
+def _passing(distance: Array, ways: Array, worth: Array) -> Array:
     """For each node, the shortest paths through it, each at its pair's `worth`."""
     worth, totals = np.triu(worth, 1), []
-    for row, count in zip(distance, ways, strict=True):
-        totals.append(count @ (worth * _as_short(row[:, None] + row, distance)) @ count)
-    return np.array(totals)
+    for node in range(distance.shape[-1]):
+        row, count = distance[..., None, node, :], ways[..., None, node, :]
+        totals.append(count @ (worth * _as_short(row.mT + row, distance)) @ count.mT)
+    return np.concatenate(totals, axis=-1)[..., 0, :]
 
 
 def due_centrality(fit: Any, model: Any) -> dict[str, Array]:
@@ -102,7 +110,7 @@ def due_centrality(fit: Any, model: Any) -> dict[str, Array]:
     due = {"centrality": centralities(fit.estimate.graph.matrix(), measures, groups)}
     if fit.draws is None:
         return due
-    each = np.array([centralities(w, measures, groups) for w in weights_of(fit.draws, fit.data.p)])
+    each = np.vstack([centralities(w, measures, groups) for w in weights_of(fit.draws, fit.data.p)])
     each[np.isnan(each) & (np.array(measures) == "closeness")] = 0
     unknown = np.where(np.isnan(each).any(axis=0), np.nan, 0)
     lower, upper = (percentile(each, (1 + side * model.level) / 2) + unknown for side in (-1, 1))
@@ -125,7 +133,7 @@ def expect_refit(
     if refit is not None:
         own = sample.take(rows, refit.data).covariance
         audit.expect("resample", own, 1e-6, found=refit.data.covariance)
-        drawn = next(weights_of(fit.draws[[place]], sample.p))
+        drawn = next(weights_of(fit.draws[[place]], sample.p))[0]
         audit.expect("draws", refit.graph.matrix(), 1e-5, 1, drawn)
 
 
@@ -184,7 +192,7 @@ def _audit_draws(audit: Audit) -> None:
     elif kind == "correlation":
         strengths = np.array([*map(unit_diagonal, states("covariance"))])
     due = strengths * joined * (1 - np.eye(p))
-    audit.expect("posterior draws", due, size=1, found=np.array([*weights_of(draws, p)]))
+    audit.expect("posterior draws", due, size=1, found=np.vstack([*weights_of(draws, p)]))
 
 
 def _audit_differences(

@@ -36,26 +36,28 @@ def due_comparison(fit: Any, model: Any) -> dict[str, Array]:
     p, groups = fit.data.p, groups_of(model, fit.names)
     upper = np.triu_indices(p, 1)
 
-    def contrasts(first: Matrix, second: Matrix) -> tuple[Array, Array, Array]:
-        nodes = [np.nan_to_num(centralities(w, model.measures, groups)) for w in (first, second)]
-        totals = np.abs([first[upper], second[upper]]).sum(axis=1)
-        return (first - second)[upper], nodes[0] - nodes[1], totals
+    def contrasts(stack: Array) -> tuple[Array, Array, Array]:
+        """Of each network in `stack` that has an even place, with the one after it."""
+        edges, nodes = stack[:, *upper], np.nan_to_num(centralities(stack, model.measures, groups))
+        totals = np.abs(edges).sum(axis=1).reshape(-1, 2)
+        return edges[::2] - edges[1::2], nodes[::2] - nodes[1::2], totals
 
-    observed = fit.first.graph.matrix(), fit.second.graph.matrix()
-    edges, nodes, totals = contrasts(*observed)
+    def reaching(null: Array, values: Array) -> Array:
+        return np.asarray((null > np.abs(values) - 1e-9).sum(axis=0))
+
+    observed = np.array([fit.first.graph.matrix(), fit.second.graph.matrix()])
+    (edges,), (nodes,), (totals,) = contrasts(observed)
     edge_count, node_count, largest = np.ones(len(edges)), np.ones(nodes.shape), []
-    drawn = weights_of(fit.draws, p)
-    for both, pair in zip(fit.fitted.reshape(-1, 2), zip(drawn, drawn, strict=True), strict=True):
-        if both.all():
-            own_edges, own_nodes, own_totals = map(np.abs, contrasts(*pair))
-            edge_count += own_edges > np.abs(edges) - 1e-9
-            node_count += own_nodes > np.abs(nodes) - 1e-9
-            largest.append([abs(np.diff(own_totals)[0]), own_edges.max(), *own_nodes.max(axis=0)])
-    strength, structure, *by_measure = np.transpose(largest)
-    splits = len(largest) + 1
+    for stack in weights_of(fit.draws[fit.fitted.reshape(-1, 2).all(axis=1).repeat(2)], p):
+        own_edges, own_nodes, own_totals = map(np.abs, contrasts(stack))
+        edge_count += reaching(own_edges, edges)
+        node_count += reaching(own_nodes, nodes)
+        largest.append([np.ptp(own_totals, axis=1), own_edges.max(axis=1), *own_nodes.max(1).T])
+    strength, structure, *by_measure = np.hstack(largest)
+    splits = len(strength) + 1
 
     def tail(null: Array, values: Array) -> Array:
-        return np.asarray((1 + sum(value > np.abs(values) - 1e-9 for value in null)) / splits)
+        return (1 + reaching(null.reshape(-1, *[1] * values.ndim), values)) / splits
 
     def adjusted(counts: Array, null: Array, values: Array) -> Array:
         by_max = model.adjust == "max"

@@ -99,7 +99,7 @@ def shared_tails(sample: Sample, least: float = 1.25) -> float:
 def chance_level(sample: Sample, units: Vector, false_edges: float = 1.0) -> float:
     freedom = max(int((sample.freedom - 1) / shared_tails(sample) ** 1.25), 1)
     tail = min(false_edges / max(sample.p * (sample.p - 1) / 2, 1), 0.01)
-    t = scipy.stats.t.isf(tail / 2, freedom)
+    t = -scipy.special.stdtrit(freedom, tail / 2)
     level = float(t / math.sqrt(freedom + t * t) * np.prod(np.sort(units)[-2:]))
     if sample.raw is None or sample.kind != "pearson" or false_edges > 1:
         return level

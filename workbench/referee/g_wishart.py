@@ -49,8 +49,8 @@ def trace_freedom(graph: Mask, b: float) -> float:
 
 def completed_wishart_traces(graph: Mask, b: float, scale: Matrix, draws: int) -> Vector:
     """tr(D K) under Lenkoski's direct sampler, which completes an inverse Wishart draw."""
-    graphs = np.broadcast_to(graph, (draws, *graph.shape))
-    return traces(scale, completed_wisharts(graphs, b, scale, np.random.default_rng(0)))
+    rng = np.random.default_rng(0)
+    return traces(scale, completed_wisharts(graph[None], [draws], b, scale, rng))
 
 
 def in_support(graph: Mask, draws: Array) -> bool:

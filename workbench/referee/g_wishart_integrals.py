@@ -2,12 +2,13 @@
 
 import itertools
 import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import scipy
 from scipy.special import gammaln, logsumexp
 
-from workbench.arrays import Array, Mask, Matrix, Vector
+from workbench.arrays import Array, Indices, Mask, Matrix, Vector
 
 _MOST_SWEEPS = 300
 
@@ -36,17 +37,22 @@ def decomposable_integrals(
 ) -> tuple[Vector, Array]:
     """Log constants and, if asked, means. The vertices must be in a perfect elimination order."""
     logs, found = np.zeros(len(scales)), np.zeros(scales.shape)
+    for block, sign in _signed_blocks(graph):
+        size, part = len(block), scales[:, block[:, None], block]
+        df = b + size - 1
+        wishart = gammaln((df - np.arange(size)) / 2).sum()
+        wishart += df * size / 2 * math.log(2) + size * (size - 1) / 4 * math.log(math.pi)
+        logs += sign * (wishart - df / 2 * np.linalg.slogdet(part)[1])
+        if means:
+            found[:, block[:, None], block] += sign * df * np.linalg.inv(part)
+    return logs, found
+
+
+def _signed_blocks(graph: Mask) -> Iterator[tuple[Indices, int]]:
+    """Each vertex with its later neighbours, which counts as 1, and those alone, as -1."""
     for vertex in range(len(graph)):
         later = vertex + np.flatnonzero(graph[vertex, vertex:])
-        for block, sign in ((np.append(vertex, later), 1), (later, -1)):
-            size, part = len(block), scales[:, block[:, None], block]
-            df = b + size - 1
-            wishart = gammaln((df - np.arange(size)) / 2).sum()
-            wishart += df * size / 2 * math.log(2) + size * (size - 1) / 4 * math.log(math.pi)
-            logs += sign * (wishart - df / 2 * np.linalg.slogdet(part)[1])
-            if means:
-                found[:, block[:, None], block] += sign * df * np.linalg.inv(part)
-    return logs, found
+        yield from ((np.append(vertex, later), 1), (later, -1))
 
 
 def completions(graph: Mask, scales: Array, tol: float = 1e-3) -> Array:
@@ -73,16 +79,26 @@ def completions(graph: Mask, scales: Array, tol: float = 1e-3) -> Array:
     return done
 
 
-def completed_wisharts(graphs: Mask, b: float, scale: Matrix, rng: np.random.Generator) -> Array:
-    """Lenkoski's direct sampler, once for each graph: complete an inverse Wishart draw."""
-
+def completed_wisharts(
+    graphs: Mask, counts: Iterable[int], b: float, scale: Matrix, rng: np.random.Generator
+) -> Array:
+    """Lenkoski's direct sampler, so many times for each graph: complete an inverse Wishart draw."""
     p, units = len(scale), np.outer(*[np.sqrt(scale.diagonal())] * 2)
-    drawn = scipy.stats.invwishart(b + p - 1, scale / units).rvs(len(graphs), rng).reshape(-1, p, p)
-    kinds, kind = np.unique(graphs.reshape(len(graphs), -1), axis=0, return_inverse=True)
-    for index, graph in enumerate(kinds):
-        chosen = kind.ravel() == index
-        drawn[chosen] = completions(graph.reshape(p, p), drawn[chosen], 1e-5)
-    return np.linalg.inv(drawn) / units
+    ends = np.cumsum([*counts])
+    drawn = scipy.stats.invwishart(b + p - 1, scale / units).rvs(ends[-1], rng).reshape(-1, p, p)
+    return np.vstack([*map(_completed_inverses, graphs, np.split(drawn, ends[:-1]))]) / units
+
+
+def _completed_inverses(graph: Mask, scales: Array) -> Array:
+    """The inverses of `completions`, which on a decomposable graph have a closed form."""
+    order, filled = triangulated(graph)
+    if filled.sum() > graph.sum():
+        return np.linalg.inv(completions(graph, scales, 1e-5))
+    inverses = np.zeros(scales.shape)
+    for places, sign in _signed_blocks(filled):
+        block = np.take(order, places)
+        inverses[:, block[:, None], block] += sign * np.linalg.inv(scales[:, block[:, None], block])
+    return inverses
 
 
 def weighted_draws(

@@ -178,8 +178,9 @@ def law_under_ratio(
 def means_under_direct_sampler(law: Vector, b: float, scale: Matrix) -> Run:
     """If graphs follow `law`, and each precision comes from Lenkoski's sampler, as in BDgraph."""
     graphs, rng = every_graph(len(scale)), np.random.default_rng(0)
-    drawn = graphs[rng.choice(len(law), _DIRECT_GRAPHS, p=law / law.sum())]
-    precisions = completed_wisharts(np.repeat(drawn, _DIRECT_DRAWS, axis=0), b, scale, rng)
+    drawn = rng.choice(len(law), _DIRECT_GRAPHS, p=law / law.sum())
+    codes, counts = np.unique(drawn, return_counts=True)
+    precisions = completed_wisharts(graphs[codes], _DIRECT_DRAWS * counts, b, scale, rng)
     by_graph = precisions.reshape(_DIRECT_GRAPHS, _DIRECT_DRAWS, *scale.shape).mean(axis=1)
     return Run(
         means={"edge_probability": np.tensordot(law, graphs, 1), "precision": by_graph.mean(0)},

@@ -27,25 +27,30 @@ def due_stability(fit: Any, model: Any) -> dict[str, Array]:
     n, p, groups = fit.data.case_count, fit.data.p, groups_of(model, fit.names)
     measures = fit.statistics[1:]
 
-    def statistics(weights: Matrix) -> list[Vector]:
-        return [weights[np.tril_indices(p, -1)], *centralities(weights, measures, groups).T]
+    def statistics(stack: Array) -> list[Matrix]:
+        by_measure = centralities(stack, measures, groups).transpose(2, 0, 1)
+        return [stack[:, *np.tril_indices(p, -1)], *by_measure]
 
-    whole = statistics(fit.estimate.graph.matrix())
-    each = [[*map(_correlation, whole, statistics(w))] for w in weights_of(fit.draws, p)]
+    whole = [values[0] for values in statistics(fit.estimate.graph.matrix()[None])]
+    each = [[*map(_correlations, whole, statistics(stack))] for stack in weights_of(fit.draws, p)]
     dropped = (n - _sizes(n, model.replicates, Stream(fit.provenance.seed))) / n
     largest, so_far = np.zeros(len(whole)), np.ones(len(whole), bool)
     for share in sorted(set(dropped)):
         above = fit.correlations[dropped == share] > model.threshold
         so_far &= above.sum(axis=0) / len(above) > model.level
         largest[so_far] = share
-    return {"correlations": np.array(each), "dropped": dropped, "largest_drop": largest}
+    return {"correlations": np.hstack(each).T, "dropped": dropped, "largest_drop": largest}
 
 
-def _correlation(first: Vector, second: Vector) -> float:
-    first, second = first[~np.isnan(first)], np.nan_to_num(second[~np.isnan(first)])
-    if len(first) < 2 or any(np.ptp(x) <= 1e-9 * np.abs(x).max() for x in (first, second)):
-        return 0.0
-    return float(np.corrcoef(first, second)[0, 1])
+def _correlations(whole: Vector, each: Matrix) -> Vector:
+    """With each row of `each`. They are zero where either side is constant but for rounding."""
+    rows = np.vstack([whole, np.nan_to_num(each)])[:, ~np.isnan(whole)]
+    if rows.shape[1] < 2:
+        return np.zeros(len(each))
+    constant = np.ptp(rows, axis=1) <= 1e-9 * np.abs(rows).max(axis=1)
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.where(constant, np.inf, np.linalg.norm(rows, axis=1))[:, None]
+    return rows[1:] @ rows[0]
 
 
 def _sizes(n: int, replicates: int, stream: Stream) -> Array:
