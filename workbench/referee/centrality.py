@@ -53,7 +53,7 @@ def centralities(weights: Array, measures: Sequence[str], groups: Array | None) 
         in_largest = reached.sum(axis=-1, keepdims=True).argmax(axis=-2, keepdims=True)
         inside = np.take_along_axis(reached, in_largest, axis=-2)[..., 0, :]
         total = np.where(inside, distance.sum(axis=-1, where=reached), np.nan)
-        found["closeness"] = np.where(weights.any(axis=(-2, -1))[..., None], 1 / total, 0)
+        found["closeness"] = np.where(found["degree"].any(axis=-1, keepdims=True), 1 / total, 0)
         found["betweenness"] = _passing(distance, ways, 1 / np.maximum(ways, 1))
     if groups is not None:
         placed = np.array([group is not None for group in groups])

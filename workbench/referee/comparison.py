@@ -57,7 +57,7 @@ def due_comparison(fit: Any, model: Any) -> dict[str, Array]:
     splits = len(strength) + 1
 
     def tail(null: Array, values: Array) -> Array:
-        return (1 + reaching(null.reshape(-1, *[1] * values.ndim), values)) / splits
+        return np.asarray((1 + reaching(null.reshape(-1, *[1] * values.ndim), values)) / splits)
 
     def adjusted(counts: Array, null: Array, values: Array) -> Array:
         by_max = model.adjust == "max"

@@ -86,7 +86,8 @@ def completed_wisharts(
     p, units = len(scale), np.outer(*[np.sqrt(scale.diagonal())] * 2)
     ends = np.cumsum([*counts])
     drawn = scipy.stats.invwishart(b + p - 1, scale / units).rvs(ends[-1], rng).reshape(-1, p, p)
-    return np.vstack([*map(_completed_inverses, graphs, np.split(drawn, ends[:-1]))]) / units
+    inverses = map(_completed_inverses, graphs, np.split(drawn, ends[:-1]))
+    return np.asarray(np.vstack([*inverses]) / units)
 
 
 def _completed_inverses(graph: Mask, scales: Array) -> Array:

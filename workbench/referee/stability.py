@@ -50,7 +50,7 @@ def _correlations(whole: Vector, each: Matrix) -> Vector:
     constant = np.ptp(rows, axis=1) <= 1e-9 * np.abs(rows).max(axis=1)
     rows -= rows.mean(axis=1, keepdims=True)
     rows /= np.where(constant, np.inf, np.linalg.norm(rows, axis=1))[:, None]
-    return rows[1:] @ rows[0]
+    return np.asarray(rows[1:] @ rows[0])
 
 
 def _sizes(n: int, replicates: int, stream: Stream) -> Array:

@@ -55,6 +55,15 @@ def test_bridges_count_the_paths_that_networkx_lists(seed):
     np.testing.assert_allclose(table, centralities(weights, list(table), groups), atol=1e-12)
 
 
+def test_the_referee_measures_a_stack_of_networks_as_it_does_each():
+    stack = np.array([random_weights(seed) * (seed > 0) / (1 + seed % 3) for seed in range(8)])
+    asked = measures.MEASURES, np.array([*"aaabbbcc", None])
+
+    np.testing.assert_allclose(
+        centralities(stack, *asked), [centralities(w, *asked) for w in stack], atol=1e-12
+    )
+
+
 def test_bridges_of_a_path_with_a_negative_edge():
     weights = np.diag([0.5, 0.25, -0.2], 1)
 

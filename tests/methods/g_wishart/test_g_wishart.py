@@ -15,6 +15,7 @@ from workbench.methods.g_wishart import gibbs, rows
 from workbench.methods.g_wishart.check import compare_constant, compare_draws, compare_simulation
 from workbench.methods.g_wishart.elimination import eliminate
 from workbench.referee import g_wishart as referee
+from workbench.referee.g_wishart_integrals import completed_wisharts
 from workbench.testing import assert_agrees
 
 FROM_R = Provenance("bdgraph", {"R": "4"})
@@ -22,6 +23,18 @@ FROM_R = Provenance("bdgraph", {"R": "4"})
 
 def adjacency(graph):
     return nx.to_numpy_array(graph, nodelist=sorted(graph)) > 0
+
+
+@pytest.mark.parametrize("graph", [nx.star_graph(4), nx.bull_graph(), nx.cycle_graph(5)])
+def test_a_completed_draw_keeps_the_covariances_on_the_graph_and_has_zeros_off_it(graph):
+    kept = adjacency(graph) | np.eye(5, dtype=bool)
+    drawn, completed = (
+        completed_wisharts(adjacency(each)[None], [20], 9, np.eye(5), np.random.default_rng(0))
+        for each in (nx.complete_graph(5), graph)
+    )
+
+    np.testing.assert_allclose(np.linalg.inv(completed)[:, kept], np.linalg.inv(drawn)[:, kept])
+    np.testing.assert_allclose(completed[:, ~kept], 0, atol=1e-3)
 
 
 def cycle(order):
