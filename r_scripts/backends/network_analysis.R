@@ -32,7 +32,15 @@ bridges <- function(weights, groups) {
   found
 }
 
-measured <- function(weights, measures, groups) {
+# qgraph's closeness within the first of the largest parts. centrality_auto, which chooses that part
+# for itself, takes a dozen times as long, so it is asked about estimates and not about resamples.
+within_largest <- function(lengths) {
+  reached <- is.finite(lengths)
+  inside <- reached[which.max(rowSums(reached)), ]
+  ifelse(inside, 1 / rowSums(lengths[, inside, drop = FALSE]), NA)
+}
+
+measured <- function(weights, measures, groups, resampled = FALSE) {
   measures <- unlist(measures)
   found <- cbind(
     degree = rowSums(weights != 0), strength = 0, expected_influence = 0, closeness = 0,
@@ -43,7 +51,11 @@ measured <- function(weights, measures, groups) {
     # It counts each pair of nodes twice.
     found[, 2:5] <- with(own, c(OutDegree, OutExpectedInfluence, Closeness, Betweenness / 2))
     if ("closeness" %in% measures && any(is.infinite(own$ShortestPathLengths))) {
-      found[, "closeness"] <- qgraph::centrality_auto(weights)$node.centrality$Closeness
+      found[, "closeness"] <- if (resampled) {
+        within_largest(own$ShortestPathLengths)
+      } else {
+        qgraph::centrality_auto(weights)$node.centrality$Closeness
+      }
     }
     if ("predictability" %in% measures) {
       definite <- min(eigen(diag(nrow(weights)) - weights, TRUE, TRUE)$values) > 0
@@ -58,7 +70,7 @@ centrality <- function(estimate, draws, measures, groups, level) {
   answer <- list(centrality = measured(matrices(estimate)[[1]], measures, groups))
   if (is.null(draws)) return(answer)
   each <- lapply(matrices(draws), function(weights) {
-    found <- measured(weights, measures, groups)
+    found <- measured(weights, measures, groups, resampled = TRUE)
     found[is.na(found) & (unlist(measures) == "closeness")[col(found)]] <- 0
     found
   })
@@ -77,9 +89,9 @@ subsamples <- function(n, replicates, seed) {
 }
 
 stability <- function(estimate, draws, sizes, n, measures, groups, threshold, level) {
-  statistics <- function(weights) {
-    nodes <- setNames(asplit(measured(weights, measures, groups), 2), measures)
-    c(list(weights[upper.tri(weights)]), unname(nodes))
+  statistics <- function(weights, ...) {
+    nodes <- measured(weights, measures, groups, ...)
+    c(list(weights[upper.tri(weights)]), lapply(seq_along(measures), function(at) nodes[, at]))
   }
   varies <- function(x) length(x) > 1 && sd(x) > 1e-9 * max(abs(x))
   alike <- function(x, y) {
@@ -88,7 +100,8 @@ stability <- function(estimate, draws, sizes, n, measures, groups, threshold, le
     if (varies(x) && varies(y)) cor(x, y) else 0
   }
   whole <- statistics(matrices(estimate)[[1]])
-  correlations <- t(sapply(matrices(draws), function(w) mapply(alike, whole, statistics(w))))
+  each <- lapply(matrices(draws), statistics, resampled = TRUE)
+  correlations <- t(sapply(each, function(own) mapply(alike, whole, own)))
   dropped <- 1 - sizes / n
   largest <- apply(correlations, 2, function(x) {
     stable <- ave(x > threshold, sizes, FUN = function(ok) mean(ok) > level)
@@ -186,9 +199,9 @@ permutations <- function(rows, second, count, paired, seed, by_ranks, rescale, k
 }
 
 comparison <- function(observed, draws, fitted, measures, groups, adjust) {
-  contrast <- function(first, second) {
+  contrast <- function(first, second, ...) {
     nodes <- lapply(list(first, second), function(weights) {
-      found <- measured(weights, measures, groups)
+      found <- measured(weights, measures, groups, ...)
       replace(found, is.na(found), 0)
     })
     totals <- c(sum(abs(first)), sum(abs(second))) / 2
@@ -197,7 +210,7 @@ comparison <- function(observed, draws, fitted, measures, groups, adjust) {
   seen <- contrast(matrices(observed[[1]])[[1]], matrices(observed[[2]])[[1]])
   networks <- matrices(draws)
   usable <- which(colSums(matrix(fitted, 2)) == 2)
-  null <- lapply(usable, function(k) contrast(networks[[2 * k - 1]], networks[[2 * k]]))
+  null <- lapply(usable, function(k) contrast(networks[[2 * k - 1]], networks[[2 * k]], resampled = TRUE))
   p_value <- function(observed, statistic) {
     as_large <- lapply(null, function(each) abs(statistic(each)) >= abs(observed) - 1e-9)
     (1 + Reduce("+", as_large)) / (1 + length(null))
