@@ -64,12 +64,18 @@ update_column <- function(x, j, scatter, power, rate, is_covariance, variances) 
   x
 }
 
-# The logarithm of the integral of exp(h'u - u'qu / 2) against independent N(0, v) entries.
-log_evidence <- function(q, h, v) {
-  free <- v > 0
-  if (!any(free)) return(0)
-  root <- chol.default(q[free, free] + diag(1 / v[free], sum(free)))
-  sum(backsolve(root, h[free], transpose = TRUE)^2 - log(v[free])) / 2 - sum(log(diag(root)))
+# The logarithm of the integral of exp(h'u - u'qu / 2) against independent normal entries, as a
+# function of their standard deviations. With h as a border, one factorisation also solves for it.
+log_evidence <- function(q, h) {
+  inner <- seq_along(h)
+  bordered <- rbind(cbind(q, h, deparse.level = 0), c(h, 0))
+  # The corner only has to keep the matrix positive definite.
+  prior <- diag(c(rep(1, length(h)), 1e300))
+  pivots <- cbind(inner, inner)
+  function(spread) {
+    root <- chol.default(bordered * tcrossprod(c(spread, 1)) + prior)
+    sum(root[inner, length(h) + 1]^2) / 2 - sum(log(root[pivots]))
+  }
 }
 
 samplers <- list()
@@ -91,22 +97,29 @@ samplers$spike_and_slab <- function(scatter, n, spike, slab, edge_prior, rate, q
   p <- nrow(scatter)
   is_covariance <- quantity == "covariance"
   diagonal <- if (is_covariance) diag(scatter) / n else n / (diag(scatter) + rate)
+  spreads <- c(spike, slab)
+  log_odds <- qlogis(edge_prior)
   start <- setNames(list(scattered(diagonal), matrix(FALSE, p, p)), c(quantity, "included"))
   list(start = start, sweep = function(state) {
     z <- state$included
     chance <- matrix(0, p, p)
     variances <- function(q, h) {
-      prior <- function() c(spike, slab)[z[-j, j] + 1]^2
-      present <- log_evidence(q, h, prior())
-      for (i in seq_len(p)[-j]) {
-        was <- z[i, j]
-        z[i, j] <<- !was
-        flipped <- log_evidence(q, h, prior())
-        chance[i, j] <<- plogis(qlogis(edge_prior) + (flipped - present) * (1 - 2 * was))
-        z[i, j] <<- z[j, i] <<- runif(1) < chance[i, j]
-        if (z[i, j] != was) present <- flipped
+      if (p == 1) return(numeric())
+      evidence <- log_evidence(q, h)
+      included <- z[-j, j]
+      present <- evidence(spreads[included + 1])
+      chances <- uniforms <- runif(p - 1)
+      for (i in seq_len(p - 1)) {
+        was <- included[i]
+        included[i] <- !was
+        flipped <- evidence(spreads[included + 1])
+        chances[i] <- 1 / (1 + exp(-log_odds - (flipped - present) * (1 - 2 * was)))
+        included[i] <- uniforms[i] < chances[i]
+        if (included[i] != was) present <- flipped
       }
-      prior()
+      z[-j, j] <<- z[j, -j] <<- included
+      chance[-j, j] <<- chances
+      spreads[included + 1]^2
     }
     x <- state[[quantity]]
     for (j in seq_len(p)) x <- update_column(x, j, scatter, n, rate, is_covariance, variances)
