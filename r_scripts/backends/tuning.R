@@ -16,9 +16,9 @@ ebic_glasso <- function(correlation, n, gamma, penalize_diagonal, size, ratio, t
     returnAllResults = TRUE, countDiagonal = FALSE, refit = FALSE, threshold = cut,
     thr = threshold, maxit = max_iter
   )))
-  edges <- apply(fit$results$wi, 3, function(precision) sum(precision[lower.tri(precision)] != 0))
+  edges <- colSums(fit$results$wi != 0 & c(lower.tri(correlation)), dims = 2)
   list(
-    penalties = rev(fit$lambda), values = rev(fit$ebic), edges = rev(edges),
+    penalties = rev(fit$lambda), values = rev(fit$ebic), edges = rev(as.integer(edges)),
     chosen = size - which.min(fit$ebic),
     precision = if (is.null(at)) fit$optwi else fit$results$wi[, , size - at]
   )
@@ -120,7 +120,9 @@ plain_ric <- function(rows, replicates, state) {
   list(rotations = rotations, values = largest_rotated(rows, rotations))
 }
 
+# For many samples, each argument has an entry for each.
 chance_level <- function(freedom, tail, largest_unit, rows, shifts) {
+  if (is.list(shifts)) return(mapply(chance_level, freedom, tail, largest_unit, rows, shifts))
   t <- qt(tail / 2, freedom, lower.tail = FALSE)
   level <- largest_unit * t / sqrt(freedom + t^2)
   if (is.null(rows)) return(level)

@@ -1,6 +1,7 @@
 """Reading and writing files, so that a failure is named and never leaves half of one."""
 
 import contextlib
+import functools
 import uuid
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ from workbench.errors import InputError
 _LARGEST_SCRIPT = 50_000_000
 
 
+@functools.cache
 def shipped_folder(name: str) -> Path:
     """The folder `r_scripts` or `reproductions`: in the package once installed, else beside it.
 

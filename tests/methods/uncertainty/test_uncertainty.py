@@ -7,8 +7,10 @@ import pytest
 from samples import chain_table, mixed_scales, wide_table
 
 import workbench as wb
+from workbench.core.answers import observed
 from workbench.core.multiple_tests import adjusted
 from workbench.errors import RecordError
+from workbench.methods.graphical_lasso.bare_in_r import networks_in_r
 from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.r.records import recording, replaying
 from workbench.testing import assert_agrees
@@ -110,6 +112,48 @@ def test_refits_go_to_qgraph_unless_the_record_holds_glassos_answers(chain, tmp_
         assert fit_in_r(model, data, 1).provenance.backend == "glasso"
     with pytest.raises(RecordError, match="stale"), replaying(path, "input", source=source):
         fit_in_r(other, data, 1)
+
+
+@pytest.mark.needs_r("qgraph", "glasso")
+@pytest.mark.parametrize("settings", [{}, {"standardize": False}, {"zeros": [(0, 1)]}])
+@pytest.mark.parametrize("penalty", [0.2, wb.ChanceLevel(), wb.EBIC(grid_size=5), wb.Automatic()])
+def test_a_batch_of_refits_in_r_gives_the_networks_of_the_full_fits(chain, penalty, settings):
+    model, rows = wb.GraphicalLasso(penalty, **settings), chain.to_numpy()[:, :5]
+    heavy = rows / np.random.default_rng(0).chisquare(3, (len(rows), 1)) ** 0.5
+    samples = [wb.Observations(table) for table in (rows, rows[:5], heavy, 3 * rows[20:])]
+
+    for sample, found in zip(samples, networks_in_r(model, samples), strict=True):
+        due = np.triu(fit_in_r(model, sample, 1).graph.matrix())
+        np.testing.assert_allclose(found, due, atol=1e-12)
+
+
+@pytest.mark.needs_r("glasso")
+@pytest.mark.parametrize("standardize", [True, False])
+def test_glasso_fits_a_grid_in_one_call_unless_the_record_holds_one_for_each(
+    chain, tmp_path, standardize
+):
+    model = wb.GraphicalLasso(wb.EBIC(grid=[0.4, 0.2, 0.1]), standardize=standardize)
+    with observed() as answers:
+        at_once = model.fit(chain, backend="glasso").tuning
+    with recording(path := tmp_path / "record.json", "question", "input"):
+        for penalty in at_once.penalties:
+            model.at(penalty).fit(chain, backend="glasso")
+
+    with replaying(path, "input", source="record"):
+        singly = model.fit(chain, backend="glasso").tuning
+
+    assert len(answers) == 2
+    np.testing.assert_allclose(at_once.values, singly.values, rtol=1e-12)
+
+
+@pytest.mark.needs_r("glasso")
+def test_a_record_with_a_call_for_each_refit_still_answers(chain, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, recording(path := tmp_path / "record.json", "q", "input"):
+        patch.setattr("workbench.methods.uncertainty.refits.may_be_bare", lambda *_: False)
+        singly = BOOTSTRAP.fit(chain, backend="script", seed=1)
+
+    with replaying(path, "input", source="record"):
+        assert not (BOOTSTRAP.fit(chain, backend="script", seed=1).draws != singly.draws).nnz
 
 
 @pytest.mark.needs_r

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -188,6 +188,12 @@ class ChanceLevel(Rule):
         else:
             level = _SCRIPT.call("chance_level", **chance._asdict())
         return Tuning(criterion=self.criterion, penalties=level, values=level, chosen=0)
+
+    def levels_in_r(self, model: Tunable[Any], samples: Sequence[Data]) -> list[float]:
+        """Each sample's level, from one call."""
+        chances = (Chance.of(each, model.penalty_scale(each), self.false_edges) for each in samples)
+        columns = dict(zip(Chance._fields, zip(*chances, strict=True), strict=True))
+        return list(_SCRIPT.call("chance_level", **columns).tolist())
 
 
 @dataclass(frozen=True, repr=False)

@@ -22,7 +22,6 @@ from workbench.methods.uncertainty.refits import (
     Edges,
     each_refit,
     keeping_its_rule,
-    natively,
     require_repeatable_in_r,
     seeded,
     stacked,
@@ -115,7 +114,7 @@ class Bootstrap(Estimator[BootstrapFit]):
         rows = self._rows(data)
         estimate = _require_graph(self.estimator.fit(rows, seed=seed))
         tasks = self.tasks(rows, seed)
-        draws = each_refit(self.resampled_estimator(estimate), rows, tasks, "bootstrap", natively)
+        draws = each_refit(self.resampled_estimator(estimate), rows, tasks, "bootstrap", in_r=False)
         return self._summarized(estimate, draws, _percentiles)
 
     @backend(OWN_SCRIPT)
@@ -127,7 +126,7 @@ class Bootstrap(Estimator[BootstrapFit]):
         n = counts if isinstance(rows, Grouped) else counts[0]
         drawn = _SCRIPT.call("resamples", n=n, replicates=self.replicates, seed=seed)
         tasks = seeded([_rows_of(rows, cases - 1) for cases in drawn], seed)
-        draws = each_refit(self.resampled_estimator(estimate), rows, tasks, "bootstrap", fit_in_r)
+        draws = each_refit(self.resampled_estimator(estimate), rows, tasks, "bootstrap", in_r=True)
         return self._summarized(estimate, draws, _percentiles_in_r)
 
     def _rows(self, data: Data) -> Observations | Grouped:

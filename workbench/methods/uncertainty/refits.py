@@ -18,6 +18,7 @@ from workbench.data.base import Data
 from workbench.data.grouped import Grouped
 from workbench.errors import ConvergenceError, InputError, UnsupportedError
 from workbench.methods.graphical_lasso.bare import bare_networks, may_be_bare
+from workbench.methods.graphical_lasso.bare_in_r import networks_in_r
 from workbench.methods.penalized.rules import Automatic
 from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.runtime.progress import track
@@ -25,7 +26,6 @@ from workbench.runtime.replicates import Outcome, run_replicates
 
 # Some rows, and the seed of their fit.
 Task = tuple[Indices, int]
-Fitter = Callable[[Estimator[Fit], Data, int], Fit]
 
 # Small graphical lassos go in batches, of which there must be enough to share among the workers.
 _LARGEST_BATCH, _FEWEST_BATCHES, _CELLS_IN_A_BATCH = 24, 16, 2**20
@@ -117,8 +117,7 @@ def refitted(
     *,
     in_r: bool,
 ) -> Refits:
-    by = functools.partial(network_by, in_r=True) if in_r else natively
-    outcomes = list(each_refit(estimator, data, tasks, label, by))
+    outcomes = list(each_refit(estimator, data, tasks, label, in_r=in_r))
     failures = [outcome for outcome in outcomes if isinstance(outcome, str)]
     if len(failures) > len(tasks) / 2:
         raise InputError(
@@ -131,37 +130,35 @@ def refitted(
     return Refits(stacked(graphs, data.p), fitted, [*failures, ""][0])
 
 
-def natively(estimator: Estimator[Fit], data: Data, seed: int) -> Fit:
-    return estimator.fit(data, seed=seed)
-
-
 def each_refit(
-    estimator: Estimator[Fit], data: Resampled, tasks: Sequence[Task], label: str, by: Fitter
+    estimator: Estimator[Fit], data: Resampled, tasks: Sequence[Task], label: str, *, in_r: bool
 ) -> Iterator[Edges | str]:
     """The graph of each set of rows, or why it has none."""
     size = 1
-    if by is natively and may_be_bare(estimator, data.p):
+    if may_be_bare(estimator, data.p):
         cells = data.p * max(1, *(len(rows) for rows, _ in tasks))
         size = min(_LARGEST_BATCH, len(tasks) // _FEWEST_BATCHES, _CELLS_IN_A_BATCH // cells) or 1
     batches = [tasks[first : first + size] for first in range(0, len(tasks), size)]
-    work = functools.partial(_refit_batch, estimator, data, by)
-    if by is natively:
+    work = functools.partial(_refit_batch, estimator, data, in_r)
+    if not in_r:
         return itertools.chain.from_iterable(run_replicates(work, batches, label))
     # Calls to R take turns anyway.
     return itertools.chain.from_iterable(track(map(work, batches), label, len(batches)))
 
 
 def _refit_batch(
-    estimator: Estimator[Fit], data: Resampled, by: Fitter, tasks: Sequence[Task]
+    estimator: Estimator[Fit], data: Resampled, in_r: bool, tasks: Sequence[Task]
 ) -> list[Edges | str]:
     samples = [_unless_refused(data.take, rows) for rows, _ in tasks]
     networks: Iterator[Matrix | None] = itertools.repeat(None)
-    if by is natively and may_be_bare(estimator, data.p):
-        networks = iter(bare_networks(estimator, [s for s in samples if isinstance(s, Data)]))
+    if may_be_bare(estimator, data.p):
+        bare = networks_in_r if in_r else bare_networks
+        networks = iter(bare(estimator, [s for s in samples if isinstance(s, Data)]))
 
     def edges(sample: Data, seed: int) -> Edges:
         if (network := next(networks)) is None:
-            return _edges_of(graph_of(by(estimator, sample, seed)))
+            fit = fit_in_r(estimator, sample, seed) if in_r else estimator.fit(sample, seed=seed)
+            return _edges_of(graph_of(fit))
         positions = np.flatnonzero(network)
         return Edges(positions, network.ravel()[positions])
 
