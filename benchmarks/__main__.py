@@ -6,6 +6,7 @@ import sys
 OTHERS = (
     "catalogue --listed",
     "small_tables",
+    "crosschecks",
     "vectorization",
     "neighborhood_path",
     "stars",

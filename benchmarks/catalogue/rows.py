@@ -76,24 +76,29 @@ _CLASSES = {estimator.__name__: estimator for estimator in estimators().values()
 def catalogue_rows(sizes: list[str]) -> Iterator[Row]:
     for table in (table for size in sizes for table in SIZES[size]):
         yield Row("graphical-lasso at 0.2", table, _fit("GraphicalLasso", "0.2"), _LASSOS)
-        for method, estimator in estimators().items():
-            fields = dataclasses.fields(estimator)
-            required = [field.name for field in fields if field.default is field.default_factory]
-            settings = [f"{name}={_REQUIRED[name][0]}" for name in required]
-            options = [word for name in required for word in _REQUIRED[name][1]]
-            # The bootstrap's is a property, which follows the estimator inside it.
-            joins_groups = estimator.joins_groups is True
-            data = "wb.Grouped(table, groups)" if joins_groups else "table"
-            calls = {
-                backend: _fit(estimator.__name__, *settings, data=data, backend=backend)
-                for backend in estimator.backends()
-            }
-            if method in _SCIKIT_LEARN:
-                calls["scikit-learn"] = Python(_SCIKIT_LEARN[method])
-            grouped = joins_groups or "classes" in required
-            source = ("grouped.csv", "--groups", "group") if grouped else ("table.csv",)
-            command = _rworkbench(*source, "--method", method, "--seed", "1", *options)
-            yield Row(method, table, calls.pop("native"), calls, command)
+        yield from method_rows(table)
+
+
+def method_rows(table: str) -> Iterator[Row]:
+    """Each method at its defaults."""
+    for method, estimator in estimators().items():
+        fields = dataclasses.fields(estimator)
+        required = [field.name for field in fields if field.default is field.default_factory]
+        settings = [f"{name}={_REQUIRED[name][0]}" for name in required]
+        options = [word for name in required for word in _REQUIRED[name][1]]
+        # The bootstrap's is a property, which follows the estimator inside it.
+        joins_groups = estimator.joins_groups is True
+        data = "wb.Grouped(table, groups)" if joins_groups else "table"
+        calls = {
+            backend: _fit(estimator.__name__, *settings, data=data, backend=backend)
+            for backend in estimator.backends()
+        }
+        if method in _SCIKIT_LEARN:
+            calls["scikit-learn"] = Python(_SCIKIT_LEARN[method])
+        grouped = joins_groups or "classes" in required
+        source = ("grouped.csv", "--groups", "group") if grouped else ("table.csv",)
+        command = _rworkbench(*source, "--method", method, "--seed", "1", *options)
+        yield Row(method, table, calls.pop("native"), calls, command)
 
 
 def listed_rows(colon: Path | None) -> Iterator[Row]:

@@ -29,7 +29,7 @@ def in_r(call, table):
     return Seconds(wb.run_r(code, x=table.to_numpy()).item())
 
 
-def _names(table):
+def names_over(table):
     return {
         "wb": wb,
         "np": np,
@@ -44,8 +44,8 @@ def _names(table):
 
 def _run(job, say):
     table = pd.read_pickle("table.pickle")
-    eval(job["warm_up"], _names(table.iloc[:_WARM_ROWS, :_WARM_COLUMNS]))
-    names, spent = _names(table), 0.0
+    eval(job["warm_up"], names_over(table.iloc[:_WARM_ROWS, :_WARM_COLUMNS]))
+    names, spent = names_over(table), 0.0
     say(started=True)
     times = []
     while len(times) < _MOST_REPEATS and spent < _REPEAT_SECONDS:
