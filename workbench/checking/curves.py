@@ -25,7 +25,7 @@ GRID_TOLERANCE = 1e-9
 # Below this share of the largest penalty a fit is nearly unpenalised, and no more sensitive.
 _NEARLY_UNPENALIZED = 1e-3
 _LARGEST_SHIFT = 0.5
-_ROUNDING = 1e-12
+_ROUNDING, _FINEST_TOL = 1e-12, 1e-10
 
 
 def curve_differences(
@@ -131,6 +131,10 @@ def _borderline_parameters(search: Search, ours: Any, theirs: Any, shift: Vector
     """Where the two counts differ, how many parameters enter or leave within the shift."""
     both, model = slice(len(shift)), search.model
     borderline = np.zeros(len(shift))
+    if tol := getattr(model, "tol", None):
+        # Where all penalties are small, the solver would not notice so small a change in one.
+        finest = float((shift * ours.penalties[both]).max()) / 4
+        search = search.fixing({"tol": min(tol, max(finest, _FINEST_TOL))})
     for at in np.flatnonzero(ours.parameters[both] != theirs.parameters[both]):
         above, _, below = search.fits(search.data, _around(ours.penalties[at], shift[at]))
         if isinstance(above, GraphFit):

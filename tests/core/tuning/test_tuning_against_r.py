@@ -186,3 +186,11 @@ def test_thresholded_ebic_is_qgraphs():
     assert wb.crosscheck(uncut, backends="glasso").verdict == "disagree"
     with pytest.raises(wb.InputError, match="GraphicalLasso alone"):
         wb.NeighborhoodSelection(wb.EBIC(threshold=True)).fit(table)
+
+
+@pytest.mark.needs_r("qgraph", "glasso")
+def test_an_edge_that_rounding_admits_at_a_small_largest_penalty_is_explained():
+    # qgraph counts an edge of size 1e-17 at the top of its grid on one of these subsamples.
+    rows = np.random.default_rng(0).normal(size=(30, 2))
+    report = wb.crosscheck(wb.Stability(replicates=32).fit(rows, seed=1))
+    assert report.verdict == "explained", report

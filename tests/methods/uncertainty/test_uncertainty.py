@@ -10,7 +10,7 @@ import workbench as wb
 from workbench.core.answers import observed
 from workbench.core.multiple_tests import adjusted
 from workbench.errors import RecordError
-from workbench.methods.graphical_lasso.bare_in_r import networks_in_r
+from workbench.methods.graphical_lasso.batches_in_r import networks_in_r
 from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.r.records import recording, replaying
 from workbench.testing import assert_agrees

@@ -1,8 +1,8 @@
 """The graphical lasso."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from typing import Annotated, cast
+from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated
 
 import numpy as np
 import scipy
@@ -25,7 +25,8 @@ from workbench.data.factors import root_or_none
 from workbench.data.inputs import as_data
 from workbench.data.observations import Observations
 from workbench.data.square import MatrixSetting, aligned, as_square_table, is_matrix, matrix_over
-from workbench.errors import InputError, RecordError, UnsupportedError
+from workbench.errors import InputError, UnsupportedError
+from workbench.methods.graphical_lasso.batches_in_r import GlassoSearch
 from workbench.methods.graphical_lasso.path import Solve, swept, tracked
 from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
 from workbench.methods.graphical_lasso.sparse_solver import FEWEST_FROM_ROWS, lasso_from_rows
@@ -40,7 +41,6 @@ from workbench.methods.graphical_lasso.tracking import (
     polished,
 )
 from workbench.methods.penalized.rules import GRAPH_RULES, Automatic
-from workbench.r.calls import RScript
 from workbench.r.packages.glasso import adapter as r_glasso
 from workbench.r.packages.huge import adapter as huge_glasso
 from workbench.r.packages.huge.defects import wrongly_isolated
@@ -48,7 +48,6 @@ from workbench.r.packages.huge.selection import huge_curve, huge_path_fits
 from workbench.r.packages.qgraph.adapter import QgraphTuning, qgraph_ebic
 from workbench.runtime.settings import Count, NonNegative, Tolerance
 
-_GLASSO = RScript("backends/glasso", ("glasso",))
 # qgraph solves its whole grid in one call, which takes hours at a few hundred variables.
 _QGRAPH_LIMIT = 150
 _QGRAPH_ONLY = "qgraph only chooses by EBIC or BIC on its own grid; backend 'glasso' does the rest"
@@ -200,26 +199,7 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
     def search(self, data: Data, backend: str, seed: int) -> Search:
         search = super().search(data, backend, seed)
         at_once = backend == "glasso" and data.p <= ALWAYS_WHOLE
-        return _GlassoSearch(self, search.rule, data, backend, seed) if at_once else search
-
-    def by_glasso(self, samples: Sequence[Data], penalties: Sequence[float]) -> Array:
-        """The precision at each positive penalty, on the working scale, from one call to R.
-
-        `samples` holds a sample for each penalty, or one for all.
-        """
-        forced = np.isinf(weights := self.weights(samples[0], 1.0))
-        answer = _GLASSO.call(
-            "fit_precision",
-            cov=np.dstack([self.working_matrix(sample) for sample in samples]),
-            weights=np.where(forced, 0.0, weights),
-            zeros=np.argwhere(np.triu(forced)) + 1 if forced.any() else None,
-            penalize_diagonal=self.penalize_diagonal,
-            threshold=r_glasso.threshold_for(self.tol),
-            max_iter=self.max_iter,
-            multiples=penalties,
-        )
-        stack = answer["precision"].reshape(*weights.shape, -1).T
-        return np.asarray((stack + stack.mT) / 2)
+        return GlassoSearch(self, search.rule, data, backend, seed) if at_once else search
 
     def package_curve(self, search: Search, grid: Vector) -> Tuning | None:
         if search.backend not in ("huge", "qgraph"):
@@ -423,30 +403,6 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
     def _require_optimum(self, data: Data) -> None:
         if not np.any(self._penalty_over(data)) and self.zeros is None:
             data.require_full_rank("a penalty of zero", "any positive penalty has an optimum")
-
-
-@dataclass(frozen=True)
-class _GlassoSearch(Search):
-    """Has glasso fit a grid in one call, and of a longer grid only the part that is new."""
-
-    scored: dict[float, tuple[float, int]] = field(default_factory=dict, init=False)
-
-    def scores(self, grid: Vector) -> Iterator[tuple[float, int]]:
-        model, data = cast(GraphicalLasso, self.model), self.data
-        if model.cutoff or not grid.all():
-            return super().scores(grid)
-        if new := [penalty for penalty in grid.tolist() if penalty not in self.scored]:
-            try:
-                stack = model.by_glasso([data], new) * (data.units / model.working_units(data))
-                roots = np.linalg.cholesky(stack).diagonal(axis1=1, axis2=2)
-            except (RecordError, np.linalg.LinAlgError):
-                # An older record holds a call for each penalty, and a fit may be indefinite.
-                return super().scores(grid)
-            losses = np.tensordot(stack, data.correlation) - 2 * np.log(roots).sum(axis=1)
-            counts = np.count_nonzero(np.triu(stack, 1), axis=(1, 2))
-            scores = zip((data.require_n("EBIC") * losses).tolist(), counts.tolist(), strict=True)
-            self.scored.update(zip(new, scores, strict=True))
-        return map(self.scored.__getitem__, grid.tolist())
 
 
 def _warm_start(start: object, data: Data) -> Solution:

@@ -18,7 +18,7 @@ from workbench.data.base import Data
 from workbench.data.grouped import Grouped
 from workbench.errors import ConvergenceError, InputError, UnsupportedError
 from workbench.methods.graphical_lasso.bare import bare_networks, may_be_bare
-from workbench.methods.graphical_lasso.bare_in_r import networks_in_r
+from workbench.methods.graphical_lasso.batches_in_r import networks_in_r
 from workbench.methods.penalized.rules import Automatic
 from workbench.methods.uncertainty.inner import fit_in_r
 from workbench.runtime.progress import track

@@ -1,8 +1,10 @@
 """R's glasso package."""
 
+from typing import Any
+
 import numpy as np
 
-from workbench.arrays import Matrix, symmetrized
+from workbench.arrays import Array, Matrix, symmetrized
 from workbench.errors import UnsupportedError
 from workbench.r.calls import RScript
 
@@ -33,8 +35,22 @@ def require_no_near_copies(correlation: Matrix, nearest: float) -> None:
 
 def fit_precision(cov: Matrix, weights: Matrix, tol: float, max_iter: int) -> tuple[Matrix, int]:
     """`weights` covers every entry, the diagonal too; infinite ones become `zero=`."""
+    answer = _fitted(cov, weights, tol, max_iter)
+    return symmetrized(answer["precision"].reshape(cov.shape)), answer["iterations"].item()
+
+
+def fit_precisions(
+    covs: Array, weights: Matrix, multiples: list[float], tol: float, max_iter: int
+) -> Array:
+    """A fit at each multiple of the weights. `covs` has its matrices along its last axis."""
+    answer = _fitted(covs, weights, tol, max_iter, multiples=multiples)
+    stack = answer["precision"].reshape(*weights.shape, -1).T
+    return np.asarray((stack + stack.mT) / 2)
+
+
+def _fitted(cov: Array, weights: Matrix, tol: float, max_iter: int, **more: object) -> Any:
     forced = np.isinf(weights)
-    answer = _SCRIPT.call(
+    return _SCRIPT.call(
         "fit_precision",
         cov=cov,
         weights=np.where(forced, 0.0, weights),
@@ -42,8 +58,8 @@ def fit_precision(cov: Matrix, weights: Matrix, tol: float, max_iter: int) -> tu
         penalize_diagonal=bool(np.diag(weights).any()),
         threshold=threshold_for(tol),
         max_iter=max_iter,
+        **more,
     )
-    return symmetrized(answer["precision"].reshape(cov.shape)), answer["iterations"].item()
 
 
 _GLASSO = RScript("backends/graph_estimators", ("glasso",))
