@@ -140,3 +140,11 @@ print(b.sum(0) / (b**2).sum(0))"""
 
     assert found.verdict == "disagree"
     assert "square" not in [cause for _, cause in findings(found)]
+
+
+def test_an_edit_that_spoils_another_result_is_no_mend(diff):
+    python = "from scipy import stats; found = stats.wilcoxon(y + 0.2)\nprint(found)"
+    found = diff(f"{DATA}wilcox.test(y + 0.2)", PORTED + python)
+
+    assert found.verdict == "disagree"
+    assert "alternative" not in str(found)

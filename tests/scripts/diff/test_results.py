@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.scripts.diff.snippets import DATA, PORTED, PYPLOT, SCIPY
+from tests.scripts.diff.snippets import DATA, OLS, PORTED, PYPLOT, SCIPY
 from workbench.testing import assert_agrees
 
 pytestmark = pytest.mark.needs_r("glasso", "huge", "MASS")
@@ -232,6 +232,54 @@ CASES = {
             PORTED + "print(f'{100 * x.var() / y.var():.1f}%')\n"
             f"print(f'{{np.corrcoef(x, y)[0, 1] ** {power}:.1%}}')"
             for power in (1, 1.1)
+        ),
+    ),
+    "the interval of a test, worked out by hand": (
+        "t.test(x)",
+        *(
+            SCIPY + f"print(stats.ttest_1samp(x, 0)); half = stats.{law} * stats.sem(x)\n"
+            "print(x.mean() - half)\nprint(x.mean() + half)"
+            for law in ("t.ppf(0.975, 39)", "norm.ppf(0.975)")
+        ),
+    ),
+    "a model that is summarised where it is fitted": (
+        "summary(lm(y ~ x))",
+        *(OLS + f"print(sm.OLS(y, {design}).fit().summary())" for design in ("D", "X")),
+    ),
+    "two tests in a loop": (
+        "t.test(x, y[1:9])$p.value\nt.test(x, y[1:9], var.equal = TRUE)$p.value",
+        *(
+            SCIPY + f"for pooled in ({first}, True):\n"
+            "    print(stats.ttest_ind(x, y[:9], equal_var=pooled).pvalue)"
+            for first in (False, True)
+        ),
+    ),
+    "loadings under their labels": (
+        "colnames(X) <- letters[1:3]; p <- prcomp(X); p; summary(p)",
+        *(
+            OLS + "from sklearn.decomposition import PCA; p = PCA().fit(X)\n"
+            "print(p.explained_variance_**0.5, p.explained_variance_ratio_.cumsum())\n"
+            f"print(pd.DataFrame(p.components_{turn}, [*'abc'], ['PC1', 'PC2', 'PC3']))"
+            for turn in (".T", "")
+        ),
+    ),
+    "a gap in a table that is printed as text": (
+        "print(data.frame(y, before = ave(x, rep(1:2, each = 20), FUN = \\(v) c(NA, v[-20]))))",
+        *(
+            OLS + "d = pd.DataFrame({'y': y, 'x': x, 'k': np.repeat([1, 2], 20)})\n"
+            f"d['lag'] = d{groups}.x.shift()\nprint(d[['y', 'lag']].to_string())"
+            for groups in (".groupby('k')", "")
+        ),
+    ),
+    "what follows from clusters that both sides found": (
+        "z <- cbind(x + 9 * 1:4, y); k <- kmeans(z, 4, nstart = 50); k\n"
+        "print(sum(tapply(y, k$cluster, median)))",
+        *(
+            PORTED + "from sklearn.cluster import KMeans\n"
+            "z = np.c_[x + np.tile([9, 18, 27, 36], 10), y]\n"
+            "k = KMeans(4, n_init=9, random_state=0).fit(z)\n"
+            f"print(k.cluster_centers_); print(sum(np.{mid}(y[k.labels_ == j]) for j in range(4)))"
+            for mid in ("median", "mean")
         ),
     ),
     "draws from a generator of any name": (

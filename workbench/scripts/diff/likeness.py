@@ -84,7 +84,8 @@ def likeness(
 ) -> Signs | None:
     """The signs in the two values and their names, or None if they cannot be one thing."""
     role = bool(ours.role) and ours.role == theirs.role
-    fits = ours.in_fit and theirs.in_fit
+    # A fit's parts keep their names in a table that is made of them.
+    fits = ours.in_fit and (theirs.in_fit or (role and theirs.in_table))
     if ours.is_mark or theirs.is_mark or (fits and not role) or not _may_be_one(ours, theirs):
         return None
     # The name of a fit is not the name of each of its parts.

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from workbench.checking.values.causes import Mistake
 from workbench.scripts.diff.likeness import is_rearranged, likeness, pattern
 from workbench.scripts.diff.marks import Marks
@@ -209,8 +211,9 @@ class Lookup:
         if found is None and self._has_percentages and not piece.is_drawn:
             return _as_percentage(piece, pool, window_of(piece, side))
         surface = piece.is_drawn and not piece.is_mark
-        if found and found.scattered and (surface or found.owner.size == piece.size > _MANY):
-            # On a grid, two functions can take the same values without being the same.
+        telling = piece.size > _MANY or bool(np.isnan(piece.entries).any())
+        if found and found.scattered and (surface or (telling and found.owner.size == piece.size)):
+            # Two functions can take the same values on a grid, and a gap is a value too.
             free = self.r.signed and not surface
             found = found if free or is_rearranged(found.owner, piece) else None
         if found is None or found.gap < _ROUNDING:

@@ -18,6 +18,7 @@ from workbench.scripts.diff.plots import Plots
 from workbench.scripts.diff.pool import Match
 from workbench.scripts.diff.rivals import Rivals
 from workbench.scripts.diff.side import Need, Side
+from workbench.scripts.running.run import DREW, SOLVED, Step, reach
 
 # A result is "random" if each side computed it from random numbers of its own. It is
 # "doubtful" if the port has its numbers, and also a result that may be meant in their place.
@@ -59,17 +60,17 @@ class Matching(Lookup):
 
     def _tables(self, found: Mapping[Piece, Finding]) -> Iterator[tuple[Piece, Piece]]:
         """R's tables as matrices, where the port's results do not hold their columns one by one."""
-        for step in dict.fromkeys(p.step for p, need in self.results.items() if need == "needed"):
-            columns = self.r.pieces[step]
-            if all(self.results.get(p) == "needed" and not p.in_fit for p in columns):
-                findings = [found[piece] for piece in columns]
-                given = all(finding.other in self.port_results for finding in findings)
-                if not given and all(f.status in ("matches", "missing") for f in findings):
-                    yield from (
-                        (whole, columns[0])
-                        for whole in as_matrix(columns)
-                        if whole.entries.ndim == 2
-                    )
+        tables: dict[object, list[Piece]] = {}
+        for piece in (p for p, need in self.results.items() if need == "needed" and p.in_table):
+            tables.setdefault((piece.step, piece.route[:-1]), []).append(piece)
+        for columns in tables.values():
+            findings = [found[piece] for piece in columns]
+            given = all(
+                f.other in self.port_results and f.match and f.match.whole for f in findings
+            )
+            if not given and all(f.status in ("matches", "missing") for f in findings):
+                wholes = (whole for whole in as_matrix(columns) if whole.entries.ndim == 2)
+                yield from ((whole, columns[0]) for whole in wholes if not columns[0].optional)
 
     def _judged(self, needs: Mapping[Piece, Need]) -> dict[Piece, Finding]:
         # A count that equals the number of rows or columns may still have been computed.
@@ -99,13 +100,25 @@ class Matching(Lookup):
     def _concluded(self, piece: Piece, match: Match | None, rival: Piece | None) -> Finding:
         if rival:
             by_chance = rival.step in self.own_draws and piece.step in self.r.random
-            sampled = rival.step in self.port.sampled and piece.step in self.r.sampled
+            sampled = rival.step in self.port.sampled and piece.step in self._left_to_chance
             return Finding("random" if by_chance or sampled else "differs", rival)
         if (other := self.rivals.doubts.get(piece)) and self.results.get(piece) == "needed":
             return Finding("doubtful", other)
         if match and (match.convinces or self._is_meant(piece, match)):
             return Finding("matches", match.owner, match)
         return Finding("missing")
+
+    @cached_property
+    def _left_to_chance(self) -> set[Step]:
+        """R's steps that rest on a random search whose outcome the port did not reach."""
+
+        def is_reached(step: Step) -> bool:
+            found = [self.in_port(piece) for piece in self.r.pieces[step] if not piece.optional]
+            return bool(found) and all(match and match.convinces for match in found)
+
+        searches = (s for s in self.r.sampled if {DREW, SOLVED} <= s.traits)
+        missed = [step for step in searches if not is_reached(step)]
+        return {*missed, *reach(missed, "children")}
 
     def _is_meant(self, piece: Piece, match: Match) -> bool:
         """Small whole numbers match by chance, so they need a name, a place or a source."""

@@ -120,7 +120,7 @@ def _departure(
         ):
             ours, theirs, after = own, other, mended
             break
-    suspects = trail.suspects(ours)
+    suspects = trail.suspects(ours, theirs)
     blamed = likeliest(suspects, theirs)
     mistake = matching.cause(ours, theirs) if not ours.is_mark and not theirs.is_mark else None
     mistake = mistake or diagnosed(ours, theirs, matching.r)
@@ -134,7 +134,8 @@ def _departure(
             edited = trials.run(edit.applied(trial.document), trial.patches)
             # An edit that only adds R's value somewhere, and brings no result nearer, is no mend.
             sure = partnership(matching, *search[1:3]) >= SURE
-            if _is_nearer(edited.matching, rival, result, sure=sure):
+            nearer = _is_nearer(edited.matching, rival, result, sure=sure)
+            if nearer and not _spoils(matching, edited.matching):
                 break
     else:
         edit = None
@@ -153,6 +154,13 @@ def _departure(
         if hits:
             departure.place, departure.doubted = hits[0].place, ()
     return departure, None if after is None or after.run.stop else after
+
+
+def _spoils(before: Matching, after: Matching) -> bool:
+    """Whether a result that matched no longer does."""
+    was = (p for p, found in before.findings.items() if found.status == "matches")
+    needed = (p for p in was if before.results[p] == "needed" and not p.optional and not p.is_whole)
+    return any(after.findings[piece].status != "matches" for piece in needed)
 
 
 def _is_nearer(matching: Matching, rival: Piece, result: Piece, *, sure: bool) -> bool:

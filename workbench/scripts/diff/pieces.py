@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -203,10 +204,19 @@ def side_by_side(pieces: Iterable[Piece]) -> Iterator[Piece]:
         if piece.step.how == "printed" and piece.size == 1 and not piece.spelt
     ):
         lines.setdefault(piece.step.statement, []).append(piece)
-    for first, *rest in (line for line in lines.values() if 1 < len(line) <= _MOST_SINGLED_OUT):
-        entries = np.concatenate([piece.entries for piece in (first, *rest)])
-        slack = np.array([np.max(piece.slack) for piece in (first, *rest)])
-        yield Piece(first.step, (), entries, (), slack, cut_from=first)
+    return (_joined(line) for line in lines.values() if 1 < len(line) <= _MOST_SINGLED_OUT)
+
+
+def in_pairs(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """Each single number with the next one, since the two may be the ends of an interval."""
+    single = [piece for piece in pieces if piece.step.how == "printed" and piece.size == 1]
+    return (_joined([a, b]) for a, b in pairwise(single[:30]) if a.entries[0] < b.entries[0])
+
+
+def _joined(numbers: list[Piece]) -> Piece:
+    entries = np.concatenate([piece.entries for piece in numbers])
+    slack = np.array([np.max(piece.slack) for piece in numbers])
+    return Piece(numbers[0].step, (), entries, (), slack, cut_from=numbers[0])
 
 
 def _mark(step: Step, value: Value) -> Iterator[Piece]:

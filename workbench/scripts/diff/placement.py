@@ -1,5 +1,7 @@
 """The right numbers under the wrong labels, or in an order that matters."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from workbench.checking.values.labels import plain
@@ -11,9 +13,16 @@ from workbench.scripts.diff.tolerance import WIDE, window_of
 
 
 def is_misplaced(ours: Piece, theirs: Piece, lookup: Lookup) -> bool:
-    if ours.entries.shape != theirs.entries.shape or not is_rearranged(ours, theirs):
-        return False
     r, step = lookup.r, theirs.step
+    if ours.entries.shape != theirs.entries.shape:
+        return False
+    if step in r.signed:
+        ours, theirs = (replace(piece, entries=np.abs(piece.entries)) for piece in (ours, theirs))
+    if not is_rearranged(ours, theirs):
+        return False
+    if step in r.sampled:
+        # A search from random starts numbers its groups as it comes upon them.
+        return False
     if ours.in_table and theirs.in_table and ours.role and theirs.role not in ("", ours.role):
         twins = [piece for piece in lookup.port.pieces[ours.step] if piece.role == theirs.role]
         if twins and any(piece.role == ours.role for piece in r.pieces[step]):

@@ -11,9 +11,9 @@ from itertools import islice
 
 import numpy as np
 
-from workbench.scripts.diff.likeness import is_other_margin, is_rearranged
+from workbench.scripts.diff.likeness import distance, is_other_margin, is_rearranged
 from workbench.scripts.diff.lookup import Lookup, Open
-from workbench.scripts.diff.pieces import Piece, other_cuts, side_by_side
+from workbench.scripts.diff.pieces import Piece, in_pairs, other_cuts, side_by_side
 from workbench.scripts.diff.placement import is_misplaced
 from workbench.scripts.diff.pool import Match
 from workbench.scripts.diff.showings import Showings
@@ -21,7 +21,7 @@ from workbench.scripts.diff.side import Need
 from workbench.scripts.diff.signs import Signs, weight_of
 from workbench.scripts.running.run import reach
 
-_MOST_CANDIDATES, _FEW_NUMBERS = 80, 12
+_MOST_CANDIDATES, _FEW_NUMBERS, _NEAR = 80, 12, 0.1
 # A false pass is worse than a false doubt, so odds of 1 to 6 on a rival are enough to withhold one.
 _DOUBTFUL = -1.8
 # Of the parts of a fit that a port need not have, these mean the same in every library.
@@ -44,7 +44,7 @@ class Rivals:
         found = {
             theirs: ours
             for theirs in computed
-            for ours in self._results
+            for ours in (self._tables if theirs.cut_from else self._results)
             if not ours.is_drawn and is_misplaced(ours, theirs, self._lookup)
         }
         for theirs in filter(self.is_named, computed):
@@ -134,9 +134,15 @@ class Rivals:
         last = {(s.statement, s.name): s for s in self._port.run.steps if self._port.pieces[s]}
         steps = dict.fromkeys([*(piece.step for piece in self._results), *reversed(last.values())])
         steps = {step: None for step in steps if step.how not in ("drawn", "plotted")}
-        own = [piece for step in steps if step.how != "held" for piece in self._port.pieces[step]]
+        own = [p for s in steps for p in self._port.pieces[s] if s.how != "held" or p.in_fit]
         cuts = (cut for step in steps for cut in other_cuts(self._port.pieces[step]))
-        return [*own, *side_by_side(own), *cuts]
+        return [*own, *side_by_side(own), *in_pairs(self.showings.spare), *cuts]
+
+    @cached_property
+    def _tables(self) -> list[Piece]:
+        """The port's results that are matrices, or tables taken as matrices."""
+        matrices = (piece for piece in self._pieces if piece.entries.ndim == 2)
+        return [piece for piece in matrices if (piece.cut_from or piece) in self._results]
 
     def _may_rival(self, ours: Piece, theirs: Piece, need: Need, match: Match | None) -> bool:
         is_result = (ours.cut_from or ours) in self._results
@@ -168,7 +174,10 @@ class Rivals:
         return not ours.optional and (summarised or (ours.cut_from or ours) in self._results)
 
     def _is_given_as(self, ours: Piece, theirs: Piece, *, is_result: bool) -> bool:
-        """The port need not have an optional part, but what it gives under that name counts."""
+        """The port need not have an optional part, but what it gives as that part counts."""
+        ends = ours.step.is_shown and ours.size == theirs.size == 2 and not ours.in_fit
+        if ends and distance(ours.entries, theirs.entries) < _NEAR:
+            return True
         if ours.in_fit or (ours.in_table and ours.size > 1):
             comparable = theirs.role in _MEASURES_OF_FIT if ours.in_fit else is_result
             same = comparable and ours.role == theirs.role
@@ -176,8 +185,11 @@ class Rivals:
         return is_result and theirs.role in ours.words and ours.size == theirs.size == 1
 
     def _has_its_numbers(self, ours: Piece, theirs: Piece, need: Need, match: Match | None) -> bool:
-        """In another order or layout, or as positions that count from 0 and are not shown."""
+        """In another order or layout, in the rest of its table, or as positions from 0."""
         if match and match.whole and match.owner in (ours, ours.cut_from):
+            return True
+        beside = self._port.pieces[ours.step] if ours.in_table and ours.step.is_shown else []
+        if match and not match.owner.step.is_shown and self._lookup.among(theirs, beside):
             return True
         again = ours.cut_from or (match and ours.size == theirs.size)
         if again and (found := self._lookup.among(theirs, [ours])) and found.whole:

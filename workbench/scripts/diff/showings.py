@@ -10,6 +10,7 @@ import numpy as np
 from workbench.scripts.diff.lookup import Lookup, Open
 from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.tolerance import TIGHT
+from workbench.scripts.running.run import Step
 
 _MOST_COUNTED = 300
 
@@ -48,7 +49,7 @@ class Showings:
         for piece in (piece for piece in kept if not piece.is_mark):
             key = piece.step.is_shown, self._signature_in_r(piece)
             earlier = names.setdefault(key, set())
-            own = (piece.step.statement, piece.role) if piece.in_table else piece.names
+            own = _occasion(piece)
             if own and own not in earlier and not piece.is_whole:
                 found.update([piece] if len(earlier) >= wanted[key] > 0 else [])
                 earlier.add(own)
@@ -96,11 +97,16 @@ class Showings:
         probe = entries[np.abs(entries - entries.round(2)).argmax()]
         margin = TIGHT * abs(probe) + np.max(piece.slack)
 
-        def count(pieces: Iterable[Piece]) -> int:
+        def holding(pieces: Iterable[Piece]) -> list[Piece]:
             small = (p for p in pieces if not p.is_mark and p.size <= 20 * piece.size + 100)
-            return sum(bool((np.abs(p.entries - probe) <= margin + p.slack).any()) for p in small)
+            return [p for p in small if (np.abs(p.entries - probe) <= margin + p.slack).any()]
 
-        return count(self._needed) > max(count(p for p in self._results if not p.optional), 1)
+        def origin(step: Step) -> Step:
+            """A variable that is shown again was computed once."""
+            return next((s for s in step.parents if holding(self._lookup.r.pieces[s])), step)
+
+        computed = {origin(own.step) for own in holding(self._needed)}
+        return len(computed) > max(len(holding(p for p in self._results if not p.optional)), 1)
 
     def left_over(
         self, doubtful: Open, taken: Collection[Piece]
@@ -116,6 +122,8 @@ class Showings:
         sizes, free = Counter(piece.size for piece in lacking), dict[int, list[Piece]]()
         for piece in (piece for piece in self.spare if piece not in taken):
             free.setdefault(piece.size, []).append(piece)
+        # Beside an answer that is shown, the variables that are left over are only working.
+        free = {size: [p for p in own if p.step.is_shown] or own for size, own in free.items()}
         alone = {
             piece: free.get(piece.size, [])
             for piece in wanting
@@ -151,6 +159,13 @@ class Showings:
             if len(ours := [p for p in inside if p.size == form]) == len(theirs):
                 found |= dict(zip(theirs, ours, strict=True))
         return found
+
+
+def _occasion(piece: Piece) -> object:
+    """What tells one showing or variable from another with the same numbers."""
+    if piece.step.is_shown and (piece.step.turn or not (piece.in_table or piece.names)):
+        return piece.step.key
+    return (piece.step.statement, piece.role) if piece.in_table else piece.names
 
 
 def _unanswered(first: list[Piece], second: list[Piece]) -> tuple[set[Piece], set[Piece]]:

@@ -308,15 +308,11 @@ class Side:
         """Whether it shows some of these numbers, and no two of them together."""
         if not 1 < entries.size <= _MOST_ANSWERS:
             return False
-        margin = np.reshape(slack + 1e-5 * np.abs(entries), (-1, 1))
-        counts = [
-            (
-                piece.size,
-                (np.abs(entries[:, None] - piece.entries) <= margin + piece.slack).any(1).sum(),
-            )
-            for piece in self._short_answers
-        ]
-        return sum(n for size, n in counts if size == 1) > 1 and max(n for _, n in counts) == 1
+        distinct, first = np.unique(entries, return_index=True)
+        margin = (slack + 1e-5 * np.abs(entries))[first, None]
+        gaps = ((p, np.abs(distinct[:, None] - p.entries) - p.slack) for p in self._short_answers)
+        shown = [(piece.size, n) for piece, gap in gaps if (n := (gap <= margin).any(1).sum())]
+        return (1, 1) in shown and all(count == 1 for _, count in shown)
 
     @cached_property
     def _short_answers(self) -> list[Piece]:
@@ -386,6 +382,8 @@ def _is_taken_from(column: Array, known: Array) -> bool:
         return True
     present = column[~np.isnan(column)]
     if count == len(known) or not present.size or not (known == present[-1]).any():
+        return False
+    if present.size < count and not np.isnan(known).any():
         return False
     distinct = np.unique(present)
     if len(distinct) < (4 if (distinct % 1).any() else 10) or not np.isin(distinct, known).all():

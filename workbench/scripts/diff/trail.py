@@ -70,7 +70,7 @@ class Trail:
                 count += 1
                 yield ours, theirs
 
-    def suspects(self, ours: Piece) -> list[Step]:
+    def suspects(self, ours: Piece, theirs: Piece) -> list[Step]:
         """The statements that no comparison has cleared, the latest first."""
 
         def is_vouched_for(step: Step) -> bool:
@@ -79,7 +79,9 @@ class Trail:
 
         unconfirmed = self._unconfirmed(ours.step)
         # A statement that only rounds numbers, or takes them out of a fit, is not at fault.
-        start = next((step for step in unconfirmed if self._holds(step, ours)), ours.step)
+        # That changes where it could have taken R's numbers out of the same fit.
+        holders = (s for s in unconfirmed if self._holds(s, ours) and not self._holds(s, theirs))
+        start = next(holders, ours.step)
         start = self._source_of(start, ours)
         steps = [s for s in self._unconfirmed(start)[::-1] if s is start or not is_vouched_for(s)]
         # A figure or a generator is no value, but a model that is yet to be fitted is.
@@ -95,13 +97,18 @@ class Trail:
         return list(own.values())[:_MOST_SUSPECTS] or [start]
 
     def _source_of(self, step: Step, ours: Piece) -> Step:
-        """The variable whose numbers a statement only passes on, unless R has that very value."""
+        """The variable whose numbers a statement only passes on.
+
+        If R has that very value and the port uses it elsewhere too, the wrong variable was taken.
+        """
         shown = ours.entries[:, -1] if ours.is_mark else ours.entries
         for parent in (parent for parent in step.parents if parent.how == "assigned"):
-            own = self._matching.port.pieces[parent]
-            if len(own) == 1 and np.array_equal(own[0].entries, shown, equal_nan=True):
-                found = self._matching.in_r(own[0])
-                return step if found and found.whole else parent
+            parts = self._matching.port.pieces[parent]
+            own = [p for p in parts if (len(parts) == 1 or p.in_fit) and not p.optional]
+            if same := [p for p in own if np.array_equal(p.entries, shown, equal_nan=True)]:
+                found = self._matching.in_r(same[0])
+                elsewhere = any(c.statement is not step.statement for c in parent.children)
+                return step if found and found.whole and elsewhere else parent
         return step
 
     def _holds(self, step: Step, ours: Piece) -> bool:
@@ -157,8 +164,11 @@ class Trail:
         namesakes = (p for p in self._partners if p.names & piece.names and p.size == piece.size)
         if found and not found.owner.names & piece.names and any(namesakes):
             return False
-        if found and _is_selected(piece, self._matching.port) and _is_raw(found.owner.step):
-            return False
+        if found and _is_raw(found.owner.step):
+            # That a selection is somewhere in R's data does not make it the right one.
+            cut = not found.whole and any(p.size == piece.size for p in self._partners)
+            if self._matching.port.is_input(piece) and (cut or not _is_raw(piece.step)):
+                return False
         return bool(found and _is_the_same(piece, found.owner, found))
 
     def _unheld(self, passes: list[Step]) -> list[Piece]:
@@ -170,7 +180,7 @@ class Trail:
                 p
                 for p, m in found
                 if not (m and _is_the_same(m.owner, p, m))
-                or (_is_selected(p, self._matching.r) and _is_raw(m.owner.step))
+                or (_is_data(m.owner, self._matching.port) and not _is_raw(step))
             ]
             if left:
                 return left
@@ -212,9 +222,8 @@ def _is_raw(step: Step) -> bool:
     return not any(parent.value and parent.how == "assigned" for parent in step.parents)
 
 
-def _is_selected(piece: Piece, side: Side) -> bool:
-    """That a selection is somewhere in the other side's data does not make it the right one."""
-    return side.is_input(piece) and not _is_raw(piece.step)
+def _is_data(piece: Piece, side: Side) -> bool:
+    return _is_raw(piece.step) and side.is_input(piece)
 
 
 def _is_blank(piece: Piece) -> bool:

@@ -17,6 +17,7 @@ OBSERVER = "__observer__"
 RETURNED = "return"
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_AS_TEXT = ("to_string", "to_markdown", "to_latex", "to_html")
 _OWN_SCOPE = (ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -260,6 +261,8 @@ def _report_arguments(call: ast.Call, number: int) -> None:
                 inner.right = reported(inner.right)
         elif isinstance(inner, ast.Call) and getattr(inner.func, "attr", "") == "format":
             inner.args = [reported(argument) for argument in inner.args]
+        elif isinstance(inner, ast.Attribute) and inner.attr in _AS_TEXT:
+            inner.value = reported(inner.value)
     call.args = [reported(argument) for argument in call.args]
 
 

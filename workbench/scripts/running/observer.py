@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from workbench.arrays import Array
+from workbench.checking.values.fits import reported
 from workbench.checking.values.tree import Route, Value
 from workbench.scripts.running.figures import Figures
 from workbench.scripts.running.instrument import RETURNED, Instrumented, calls_in
@@ -78,6 +79,7 @@ class Observer:
         self._turns = Counter[tuple[int, str]]()
         self._fixed: dict[int, frozenset[str]] = {}
         self._arguments: dict[int, list[Any]] = {}  # of the calls that have not returned yet
+        self._inner_fits: list[tuple[int, str, Any]] = []
         self._callers: set[int] = set()  # the statements for which a function has printed
         self._formatted: int | None = None  # the latest statement to put numbers into a text
         self._traits, self._printed = frozenset[str](), 0
@@ -106,6 +108,8 @@ class Observer:
         turn = self._turns[number, name]
         if value is None or value.entries is None or turn >= LIMITS["draws"]:
             self._unnoted |= before != self._states
+            with contextlib.suppress(Exception):
+                self._inner_fits += [(number, name, thing)] if reported(thing) else []
             self._quiet.add((number, name))
             return thing
         traits = frozenset([DREW])
@@ -210,6 +214,10 @@ class Observer:
         before, self._states = self._states, self._random_states()
         drew, self._unnoted = self._unnoted or before != self._states, False
         self._traits = self._fixed[number].union([DREW] if drew else [])
+        # A fit that is used at once counts as it would in a variable.
+        for _, name, fit in (found for found in self._inner_fits if found[0] == number):
+            self._step(number, "held", name, snapshot(fit))
+        self._inner_fits = [found for found in self._inner_fits if found[0] != number]
 
     def made(self, generator: Any) -> Any:
         """Watch a generator that a library may use and drop within one call."""
