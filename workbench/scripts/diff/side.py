@@ -1,6 +1,5 @@
 """One script's run as the diff reads it: which values are inputs, and which are results."""
 
-import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Literal
@@ -10,7 +9,8 @@ import numpy as np
 from workbench.arrays import Array
 from workbench.checking.values.labels import usual
 from workbench.scripts.diff.names import Axis, axes_of, printed_names
-from workbench.scripts.diff.pieces import Piece, pieces_of, singled_out
+from workbench.scripts.diff.pieces import Piece, pieces_of
+from workbench.scripts.diff.series import merge_passes, merge_points, part_answers, short_answers
 from workbench.scripts.running.run import (
     DECOMPOSED,
     DREW,
@@ -30,7 +30,6 @@ Need = Literal["needed", "ended", "working", "input"]
 
 _ROUNDS = frozenset({"round", "around", "signif", "zapsmall"})
 _NOISE, _STATED, _FINE = 1e-10, 1e-3, 5e-3
-_MOST_ANSWERS = 60
 
 
 class Side:
@@ -62,10 +61,13 @@ class Side:
         self._rounded = self._inheriting(lambda step: bool(step.statement.words & _ROUNDS))
         for step in run.steps:
             self._read(step)
-        self._merge_passes(r)
-        self._merge_points()
-        if r:
-            self._part_answers(r)
+        r_answers = short_answers(r.everything) if r else []
+        for series in merge_passes(self.pieces, r_answers):
+            # A loop's counter is no result.
+            counts = series.is_whole and _is_regular(np.unique(series.entries), 2)
+            self._inputs[series] = counts and is_sorted(series.entries) and series.entries[0] <= 1
+        merge_points(self.pieces)
+        part_answers(self.pieces, r_answers)
         self._axes: list[Axis] = r._axes if r else axes_of(run.steps)
         for piece in printed_names(run.steps, self._axes):
             self.pieces[piece.step].append(piece)
@@ -275,65 +277,6 @@ class Side:
                 piece.entries, piece.slack = parent.entries, parent.slack
                 piece.aliases = parent.names
                 return
-
-    def _merge_passes(self, r: "Side | None") -> None:
-        """The numbers that one line prints, one in each pass of a loop, are one result."""
-        series: dict[object, list[Piece]] = {}
-        for step in (step for step in self.run.steps if step.how == "printed"):
-            slot = re.sub(r"[-+.\d]+(?!\d*\]\])| ", "", step.name)
-            for piece in (piece for piece in self.pieces[step] if piece.size == 1):
-                series.setdefault((step.statement, slot, piece.route), []).append(piece)
-        for pieces in (pieces for pieces in series.values() if len(pieces) > 1):
-            last, entries = pieces[-1], np.concatenate([piece.entries for piece in pieces])
-            slack = np.array([np.max(piece.slack) for piece in pieces])
-            if r and r.shows_apart(entries, slack):
-                continue
-            last.entries, last.slack, last.labels = entries, slack, ()
-            last.step.parents = list({p: None for one in pieces for p in one.step.parents})
-            self._inputs[last] = last.is_whole and _is_regular(np.unique(last.entries), 2) and (
-                is_sorted(last.entries) and last.entries[0] <= 1
-            )  # fmt: skip
-            for piece in pieces[:-1]:
-                self.pieces[piece.step].remove(piece)
-
-    def _part_answers(self, r: "Side") -> None:
-        """A list of answers that R shows one by one is as many results."""
-        for step in (step for step in self.run.steps if step.how in ("printed", "written")):
-            for piece in [p for p in self.pieces[step] if p.entries.ndim == 1 and not p.in_fit]:
-                if r.shows_apart(piece.entries, piece.slack):
-                    place = self.pieces[step].index(piece)
-                    self.pieces[step][place : place + 1] = singled_out(piece)
-
-    def shows_apart(self, entries: Array, slack: Array | float) -> bool:
-        """Whether it shows some of these numbers, and no two of them together."""
-        if not 1 < entries.size <= _MOST_ANSWERS:
-            return False
-        distinct, first = np.unique(entries, return_index=True)
-        margin = (slack + 1e-5 * np.abs(entries))[first, None]
-        gaps = ((p, np.abs(distinct[:, None] - p.entries) - p.slack) for p in self._short_answers)
-        shown = [(piece.size, n) for piece, gap in gaps if (n := (gap <= margin).any(1).sum())]
-        return (1, 1) in shown and all(count == 1 for _, count in shown)
-
-    @cached_property
-    def _short_answers(self) -> list[Piece]:
-        shown = (p for p in self.everything if p.step.how == "printed" and p.entries.ndim == 1)
-        return [p for p in shown if p.size <= _MOST_ANSWERS and not p.is_whole][:300]
-
-    def _merge_points(self) -> None:
-        """So are the points, or the labels, that one line draws one by one."""
-        series: dict[object, list[Piece]] = {}
-        for step in (step for step in self.run.steps if step.how == "plotted"):
-            for piece in (
-                piece
-                for piece in self.pieces[step]
-                if piece.entries.shape == (1, 2) and piece.entries.any()
-            ):
-                series.setdefault(step.statement, []).append(piece)
-        for *earlier, last in (pieces for pieces in series.values() if len(pieces) > 2):
-            last.entries = np.vstack([piece.entries for piece in (*earlier, last)])
-            last.step.name = "points"
-            for piece in earlier:
-                self.pieces[piece.step].remove(piece)
 
 
 def _shows_an_argument(step: Step) -> bool:

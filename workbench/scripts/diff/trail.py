@@ -80,9 +80,12 @@ class Trail:
         unconfirmed = self._unconfirmed(ours.step)
         # A statement that only rounds numbers, or takes them out of a fit, is not at fault.
         # That changes where it could have taken R's numbers out of the same fit.
-        holders = (s for s in unconfirmed if self._holds(s, ours) and not self._holds(s, theirs))
-        start = next(holders, ours.step)
+        holders = [step for step in unconfirmed if self._holds(step, ours)]
+        with_both = [step for step in holders if self._holds(step, theirs)]
+        start = next((step for step in holders if step not in with_both), ours.step)
         start = self._source_of(start, ours)
+        if not set(with_both).isdisjoint(start.parents):
+            return [start]
         steps = [s for s in self._unconfirmed(start)[::-1] if s is start or not is_vouched_for(s)]
         # A figure or a generator is no value, but a model that is yet to be fitted is.
         steps = [
@@ -118,7 +121,7 @@ class Trail:
             parts = [entry for part in parts for entry in entries_of(part) or [part]]
         alike = (p for p in parts if p.entries.shape == ours.entries.shape and not ours.is_whole)
         among = len(parts) > 1 or step.how == "held"
-        return among and any(np.allclose(p.entries, ours.entries, 0, slack) for p in alike)
+        return among and any(np.allclose(p.entries, ours.entries, 1e-7, slack) for p in alike)
 
     def _unconfirmed(self, start: Step) -> list[Step]:
         found, waiting = {_site(start): start}, [start, self._passes[_site(start)][0]]
