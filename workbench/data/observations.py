@@ -354,7 +354,9 @@ class Observations(Data):
 
     def standardized(self) -> Matrix:
         """Centred columns whose mean square is 1."""
-        return self.centred() / self.scale
+        rows = self.centred()
+        rows /= self.scale
+        return rows
 
     def take(self, rows: Array, table: Matrix | None = None) -> "Observations":
         """Some of the rows, read in the same way: ranks, EM and adjustments start afresh from them.
@@ -455,7 +457,9 @@ class Observations(Data):
         average = np.nanmean if self.has_gaps else np.mean
         centre = average(self.values, axis=0) if self.known_mean is None else self.known_mean
         with np.errstate(over="ignore"):
-            return centre, np.sqrt(average((self.values - centre) ** 2, axis=0))
+            squares = self.values - centre
+            squares *= squares
+            return centre, np.sqrt(average(squares, axis=0))
 
     @cached_property
     def _em(self) -> tuple[Vector, Matrix]:

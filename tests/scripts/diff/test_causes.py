@@ -1,8 +1,8 @@
 """The line and the cause of a difference, and when a cause excuses it."""
 
 import pytest
+from script_samples import DATA, PORTED
 
-from tests.scripts.diff.snippets import DATA, PORTED
 from workbench.testing import assert_agrees
 
 pytestmark = pytest.mark.needs_r("glasso", "huge", "MASS")

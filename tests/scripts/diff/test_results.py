@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from script_samples import DATA, OLS, PORTED, PYPLOT, SCIPY
 
-from tests.scripts.diff.snippets import DATA, OLS, PORTED, PYPLOT, SCIPY
 from workbench.testing import assert_agrees
 
 pytestmark = pytest.mark.needs_r("glasso", "huge", "MASS")

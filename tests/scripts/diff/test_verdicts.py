@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
+from script_samples import DATA, OLS, PORTED, PYPLOT
 
 import workbench as wb
-from tests.scripts.diff.snippets import DATA, OLS, PORTED, PYPLOT
 from workbench.testing import assert_agrees
 
 pytestmark = pytest.mark.needs_r("glasso", "huge", "MASS")
