@@ -148,3 +148,14 @@ def test_an_edit_that_spoils_another_result_is_no_mend(diff):
 
     assert found.verdict == "disagree"
     assert "alternative" not in str(found)
+
+
+def test_a_harmless_difference_in_the_working_is_no_cause(diff):
+    r = f"{DATA}N <- abs(X) * 7; E <- outer(rowSums(N), colSums(N)); print(svd(N / sqrt(E))$d)"
+    python = f"""{PORTED}P = abs(X) / abs(X).sum()
+expected = np.outer(P.sum(1), P.sum(0))
+print(np.linalg.svd(P / expected**0.4)[1])"""
+    found = diff(r, python)
+
+    assert found.verdict == "disagree"
+    assert "factor" not in [cause for _, cause in findings(found)]

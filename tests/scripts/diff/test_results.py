@@ -282,6 +282,13 @@ CASES = {
             for mid in ("median", "mean")
         ),
     ),
+    "two counts that change places": (
+        "low <- sum(y < -1); high <- sum(y > 2); low; high",
+        *(
+            PORTED + f"{first} = (y < -1).sum()\n{second} = (y > 2).sum()\nprint(low)\nprint(high)"
+            for first, second in (("low", "high"), ("high", "low"))
+        ),
+    ),
     "draws from a generator of any name": (
         "set.seed(1); w <- rweibull(50, 2); print(sd(w))",
         "g = np.random.default_rng(1); w = g.weibull(2, 50); print(w.std(ddof=1))",

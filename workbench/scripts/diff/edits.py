@@ -250,10 +250,12 @@ def _of_expression(
     elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
         yield 4, "sign", node, _grouped(node.operand), ""
     elif isinstance(node, ast.BinOp | ast.Compare):
-        yield from _of_operation(node)
+        yield from _of_operation(node, hints.r_numbers)
 
 
-def _of_operation(node: ast.BinOp | ast.Compare) -> Iterator[tuple[int, str, ast.expr, str, str]]:
+def _of_operation(
+    node: ast.BinOp | ast.Compare, r_numbers: frozenset[float]
+) -> Iterator[tuple[int, str, ast.expr, str, str]]:
     operator, right = (
         (node.op, node.right) if isinstance(node, ast.BinOp) else (node.ops[0], node.comparators[0])
     )
@@ -273,7 +275,9 @@ def _of_operation(node: ast.BinOp | ast.Compare) -> Iterator[tuple[int, str, ast
             ("product", "") if other == "@" else ("operator", f"another operator for {other}")
         )
         yield 4, kind, node, f"{_grouped(node.left)} {other} {_grouped(right)}", name
-    if isinstance(operator, ast.Mult | ast.Div | ast.Add | ast.Sub | ast.Pow):
+    # Leaving out a step that R may take too could only cancel a mistake elsewhere.
+    foreign = isinstance(right, ast.Constant) and right.value not in r_numbers
+    if foreign and isinstance(operator, ast.Mult | ast.Div | ast.Add | ast.Sub | ast.Pow):
         yield 6, "extra-step", node, _grouped(node.left), "a step that R does not take"
 
 

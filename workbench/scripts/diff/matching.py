@@ -92,6 +92,7 @@ class Matching(Lookup):
         if found.convinces and (need == "working" or piece.optional):
             return True
         counted = piece.size == 1 and piece.is_whole and found.owner.step.is_shown
+        counted &= found.owner.is_called(piece) or not any(map(piece.is_called, self.port_results))
         plainly = found.whole and (found.convinces or counted) and found.owner in self.port_results
         twice = self.rivals.showings.is_wanted_twice
         given = found.owner.step.is_shown or not piece.step.is_shown

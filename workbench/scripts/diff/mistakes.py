@@ -33,6 +33,8 @@ from workbench.scripts.source import Document, Place
 __all__ = ["Departure", "Mistake", "departures", "given"]
 
 _MOST_DEPARTURES = 8
+# Two scripts' working often differs in these ways with no harm, as counts do from proportions.
+_CONVENTIONS = ("factor", "offset", "sign", "square", "diagonal", "inverse")
 _NEARLY, _LEFT_OF_A_GAP, _EXACT = 0.05, 0.03, 1e-9
 
 
@@ -123,6 +125,12 @@ def _departure(
     suspects = trail.suspects(ours, theirs)
     blamed = likeliest(suspects, theirs)
     mistake = matching.cause(ours, theirs) if not ours.is_mark and not theirs.is_mark else None
+    if (
+        mistake
+        and mistake.id in _CONVENTIONS
+        and not _reaches(matching, ours, theirs, rival, whole)
+    ):
+        mistake = None
     mistake = mistake or diagnosed(ours, theirs, matching.r)
     doubted = tuple(dict.fromkeys(s.place for s in suspects[::-1] if s.place != blamed.place))
     departure = Departure(ours, theirs, blamed.place, mistake, doubted)
@@ -154,6 +162,15 @@ def _departure(
         if hits:
             departure.place, departure.doubted = hits[0].place, ()
     return departure, None if after is None or after.run.stop else after
+
+
+def _reaches(matching: Matching, ours: Piece, theirs: Piece, rival: Piece, result: Piece) -> bool:
+    """Whether the two are meant as the same: by their names, or as their results differ alike."""
+    if ours.is_called(theirs) or ours is rival:
+        return True
+    there = None if rival.is_mark or result.is_mark else matching.cause(rival, result)
+    here = matching.cause(ours, theirs)
+    return bool(here and there and here.id == there.id)
 
 
 def _spoils(before: Matching, after: Matching) -> bool:
