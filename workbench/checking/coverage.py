@@ -22,12 +22,12 @@ from workbench.data.grouped import Grouped
 from workbench.data.observations import Observations
 from workbench.errors import ConvergenceError, InputError
 from workbench.referee.audit import Audit, audit_family
-from workbench.referee.criteria import audit_tuning
 from workbench.referee.defaults import audit_defaults
 from workbench.referee.derived import audit_display
 from workbench.referee.independence import tested_sample
 from workbench.referee.inputs import audit_input
 from workbench.referee.sample import Sample, sample_of
+from workbench.referee.searches import audit_tuning
 from workbench.runtime.public import Public
 
 _ABOUT_THE_RUN = "it describes this run of the solver, and R's run is another"

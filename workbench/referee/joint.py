@@ -10,7 +10,6 @@ import scipy
 from workbench.arrays import Array, Mask, Matrix, Vector
 from workbench.referee.audit import Audit, Scoring, audits
 from workbench.referee.criteria import (
-    audit_later_grid,
     chance_level,
     gaussian_loss,
     held_out_moments,
@@ -30,6 +29,7 @@ from workbench.referee.glasso import CRITERION, judge_precision, precision_and_g
 from workbench.referee.inputs import audit_input
 from workbench.referee.ruling import Ruling
 from workbench.referee.sample import Sample, group_samples, inverted, unit_diagonal
+from workbench.referee.searches import audit_later_grid
 
 # Entries that were equal on the penalty's scale differ by this share after a change of units.
 _TIED = 1e-12

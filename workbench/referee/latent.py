@@ -9,7 +9,6 @@ import scipy
 from workbench.arrays import Matrix
 from workbench.referee.audit import Audit, Scoring, accuracy, audits
 from workbench.referee.criteria import (
-    audit_later_grid,
     chance_level,
     gaussian_loss,
     largest_product,
@@ -21,6 +20,7 @@ from workbench.referee.derived import audit_graph, partial_correlations
 from workbench.referee.glasso import CRITERION, judge_precision
 from workbench.referee.ruling import Ruling
 from workbench.referee.sample import Sample, inverted
+from workbench.referee.searches import audit_later_grid
 
 # An eigenvalue of L below this share of A is rounding.
 _NEGLIGIBLE = 1e-10
