@@ -1,8 +1,8 @@
 """The graphical lasso."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import KW_ONLY, dataclass
-from typing import Annotated
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Annotated, cast
 
 import numpy as np
 import scipy
@@ -25,8 +25,7 @@ from workbench.data.factors import root_or_none
 from workbench.data.inputs import as_data
 from workbench.data.observations import Observations
 from workbench.data.square import MatrixSetting, aligned, as_square_table, is_matrix, matrix_over
-from workbench.errors import InputError, UnsupportedError
-from workbench.methods.graphical_lasso.batches_in_r import GlassoSearch
+from workbench.errors import InputError, RecordError, UnsupportedError
 from workbench.methods.graphical_lasso.path import Solve, swept, tracked
 from workbench.methods.graphical_lasso.solver import Solution, graphical_lasso
 from workbench.methods.graphical_lasso.sparse_solver import FEWEST_FROM_ROWS, lasso_from_rows
@@ -181,6 +180,12 @@ class GraphicalLasso(Tunable[PrecisionFit], Scaling):
         # The margin leaves room for the rounding in anyone else's check.
         margin = 0.9 * self.tol
         return polished(data.correlation, self.limits(data, penalty), None, margin, self.max_iter)
+
+    def by_glasso(self, samples: Sequence[Data], penalties: list[float]) -> Array:
+        """R's precisions on the working scale, with a sample for each penalty or one for all."""
+        covs = np.dstack([self.working_matrix(sample) for sample in samples])
+        weights = self.weights(samples[0], 1.0)
+        return r_glasso.fit_precisions(covs, weights, penalties, self.tol, self.max_iter)
 
     def deviance_floor(self, data: Data, smallest_penalty: float) -> float:
         """The deviance is n (tr(S K) + log det W), and W has the largest feasible determinant.
@@ -412,3 +417,27 @@ def _warm_start(start: object, data: Data) -> Solution:
     if np.linalg.eigvalsh(precision)[0] <= 0:
         raise InputError("start must be a positive definite precision matrix")
     return Solution.of_precision(precision)
+
+
+@dataclass(frozen=True)
+class GlassoSearch(Search):
+    """Has glasso fit a grid in one call, and of a longer grid only the part that is new."""
+
+    scored: dict[float, tuple[float, int]] = field(default_factory=dict, init=False)
+
+    def scores(self, grid: Vector) -> Iterator[tuple[float, int]]:
+        model, data = cast(GraphicalLasso, self.model), self.data
+        if model.cutoff or not grid.all():
+            return super().scores(grid)
+        if new := [penalty for penalty in grid.tolist() if penalty not in self.scored]:
+            try:
+                stack = model.by_glasso([data], new) * (data.units / model.working_units(data))
+                roots = np.linalg.cholesky(stack).diagonal(axis1=1, axis2=2)
+            except (RecordError, np.linalg.LinAlgError):
+                # An older record holds a call for each penalty, and a fit may be indefinite.
+                return super().scores(grid)
+            losses = np.tensordot(stack, data.correlation) - 2 * np.log(roots).sum(axis=1)
+            counts = np.count_nonzero(np.triu(stack, 1), axis=(1, 2))
+            scores = zip((data.require_n("EBIC") * losses).tolist(), counts.tolist(), strict=True)
+            self.scored.update(zip(new, scores, strict=True))
+        return map(self.scored.__getitem__, grid.tolist())
