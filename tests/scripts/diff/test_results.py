@@ -305,3 +305,11 @@ def test_the_right_port_passes_and_the_wrong_one_disagrees(diff, case):
 
     assert_agrees(right)
     assert wrong.verdict == "disagree", wrong
+
+
+@pytest.mark.parametrize(("share", "verdict"), [("0.31", "agree"), ("0.39", "disagree")])
+def test_two_roundings_that_end_in_other_digits_differ(diff, share, verdict):
+    r = f"{DATA}print(sd(y))\nshare <- function(v) round(0.31 * v / v, 1)\nprint(share(mean(y)))"
+    python = f"{PORTED}print(y.std(ddof=1))\nprint(round({share} * y.mean() / y.mean(), 1))"
+
+    assert diff(r, python).verdict == verdict

@@ -37,6 +37,13 @@ class Window:
         floor = max(self.floor * typical, 1e-7 * own.max(initial=0.0))
         return np.asarray(np.maximum(sizes(entries) if self.floor > 0.1 else own, floor))
 
+    def rounding(self, ours: Array | float, theirs: Array | float) -> Array:
+        """How far two roundings of one result may be apart, given the slack of each.
+
+        The same number rounds to the same digits. Only a solver's error can tip the last of them.
+        """
+        return np.asarray(np.add(ours, theirs) if self.floor > 0.1 else np.maximum(ours, theirs))
+
 
 @dataclass(frozen=True, slots=True)
 class Match:
@@ -90,7 +97,7 @@ class Pool:
         entries, scale = piece.entries, window.sizes(piece.entries)
         for other in self._by_size.get(piece.size, ()):
             for form in _forms(other, entries.shape):
-                slack = np.max(piece.slack) + np.max(other.slack)
+                slack = window.rounding(np.max(piece.slack), np.max(other.slack))
                 if (gap := _shares(form, entries, scale, slack).max()) <= window.share:
                     return Match(other, gap, _evidence(entries, form, slack), whole=True)
         return None
@@ -121,11 +128,10 @@ class Pool:
         probe = int(np.nan_to_num(np.abs(line), posinf=0).argmax())
         best = None
         for sign in (1, -1) if window.free_signs and len(line) > 1 else (1,):
-            first = _shares(
-                sign * stack[:, probe], line[probe], scale[probe], slack[probe] + margins
-            )
+            allowed = window.rounding(slack[probe], margins)
+            first = _shares(sign * stack[:, probe], line[probe], scale[probe], allowed)
             for row in np.flatnonzero(first <= window.share)[:200]:
-                other, margin = sign * stack[row], slack + margins[row]
+                other, margin = sign * stack[row], window.rounding(slack, margins[row])
                 if (gap := _shares(other, line, scale, margin).max()) <= window.share:
                     evidence = _evidence(line, other, margin) - np.log(len(stack))
                     found = Match(owners[row], gap, max(evidence, 0), owners[row].size == len(line))
@@ -170,11 +176,11 @@ class Pool:
             best, gap = np.full(len(wanted), -1.0), np.zeros(len(wanted))
             owner, in_small = np.zeros(len(wanted), int), wanted == 0
             for margin, values, owners, small in self._numbers:
-                place = _nearest(values, wanted)
-                share = _shares(values[place], wanted, scale, slack + margin)
+                place, allowed = _nearest(values, wanted), window.rounding(slack, margin)
+                share = _shares(values[place], wanted, scale, allowed)
                 # The nearer its neighbours are, the likelier it is to hit one of them by chance.
                 crowd = np.abs(np.subtract(*np.searchsorted(values, [wanted / 1.5, wanted * 1.5])))
-                each = _digits(wanted, values[place], slack + margin) - np.log(np.maximum(crowd, 1))
+                each = _digits(wanted, values[place], allowed) - np.log(np.maximum(crowd, 1))
                 each = np.where(share <= window.share, np.maximum(each, 0), -1)
                 in_small |= (each >= 0) & small
                 better = each > best
@@ -205,7 +211,7 @@ class Pool:
         slack = np.max(piece.slack) + 1e-9 * np.abs(wanted)
         for other in self._by_size.get(piece.size, ()):
             if not other.is_digest and other.entries.size == wanted.size:
-                margin = slack.max() + np.max(other.slack)
+                margin = max(slack.max(), np.max(other.slack))
                 if np.allclose(np.sort(other.entries, None), np.sort(wanted), 0, margin):
                     return True
         single = np.concatenate([[], *(p.entries.ravel() for p in self._by_size.get(1, ())[:2000])])

@@ -275,7 +275,7 @@ def difference(
         first = f"{sides[0]}: {shown(ours, 4)}. {sides[1]}: {shown(theirs, 4)}."
         return f"{described(own, others, None, sides)} {first}", None, None
     own, others = np.atleast_1d(np.squeeze(own)), np.atleast_1d(np.squeeze(others))
-    allowed = TIGHT * np.abs(others) + np.max(ours.slack) + np.max(theirs.slack)
+    allowed = TIGHT * np.abs(others) + max(np.max(ours.slack), np.max(theirs.slack))
     entry = worst_entry(own, others, ours.labels if any(ours.labels) else theirs.labels, allowed)
     largest = float(gaps(own, others).max())
     return described(own, others, entry, sides), entry, largest if np.isfinite(largest) else None
