@@ -43,7 +43,10 @@ adapters <- list(
   summary.aov = function(x) if (length(x) == 1) tested(x[[1]], c("statistic", "p_value")),
   summary.manova = function(x) tested(x$stats, c("statistic", "p_value")),
   coeftest = function(x) tested(x, essential),
-  summary.prcomp = function(x) fit_of(list(sdev = x$sdev), list(share = x$sdev^2 / sum(x$sdev^2))),
+  summary.prcomp = function(x) {
+    share <- x$sdev^2 / sum(x$sdev^2)
+    fit_of(list(sdev = x$sdev), list(share = share, cumulative = cumsum(share)))
+  },
   prcomp = function(x) fit_of(x[c("sdev", "rotation")], list(scores = x$x)),
   princomp = function(x) fit_of(x["sdev"], list(rotation = unclass(x$loadings), scores = x$scores)),
   factanal = function(x) fit_of(x["uniquenesses"], list(loadings = unclass(x$loadings))),

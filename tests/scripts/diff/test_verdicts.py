@@ -157,3 +157,30 @@ def test_answers_are_told_apart_however_the_port_prints_them(diff):
 def test_what_a_package_says_as_it_is_attached_is_no_result(diff):
     r = f"{DATA}{{ base::message('DOI 10.1007'); library(MASS) }}"
     assert_agrees(diff(f"{r}\nsd(x)", PORTED + "print(x.std(ddof=1))"))
+
+
+def test_a_labelled_matrix_that_differs_may_be_turned_in_the_port(diff):
+    r = f"{DATA}Z <- exp(X); dimnames(Z) <- list(paste0('r', 1:40), letters[1:3]); print(Z)"
+    found = diff(r, PORTED + "Z = np.exp(X).T; Z[2, 30] += 0.5; print(Z)")
+    assert found.verdict == "disagree"
+
+
+def test_another_estimate_beside_the_same_test_differs(diff):
+    r = f"{DATA}cor.test(round(x), round(y), method = 'kendall', exact = FALSE)"
+    port = PORTED + "from scipy import stats\n"
+    port += "tau, p = stats.kendalltau(x.round(), y.round(), variant='b')\n"
+    port += "print(tau)\nprint(p)\nprint(stats.norm.isf(p / 2))"
+    right, wrong = diff(r, port, port.replace("'b'", "'c'"))
+
+    assert (right.verdict, wrong.verdict) == ("agree", "disagree")
+
+
+def test_the_titles_of_a_matrix_of_scatter_plots_are_no_result(diff):
+    port = f"{PORTED}import pandas as pd\npd.plotting.scatter_matrix(pd.DataFrame(np.exp(X)))"
+    assert_agrees(diff(f"{DATA}pairs(exp(X))", port))
+
+
+def test_the_running_total_of_the_shares_is_a_part_of_a_summary_of_components(diff):
+    port = f"{PORTED}v = np.linalg.eigvalsh(np.cov(X.T))[::-1]; sdev = v**0.5\n"
+    port += "print(np.cumsum(v) / v.sum())"
+    assert_agrees(diff(f"{DATA}summary(prcomp(X))", port))

@@ -26,7 +26,7 @@ from workbench.scripts.diff.trial import Trial, Trials
 from workbench.scripts.running.instrument import RETURNED, instrumented
 from workbench.scripts.running.observer import Patches
 from workbench.scripts.running.options import Choices
-from workbench.scripts.running.run import Statement, Step, reach
+from workbench.scripts.running.run import HANDED, Statement, Step, reach
 from workbench.scripts.source import Document, Place
 
 # Stored pickles of a diff name `Mistake` by this module.
@@ -57,8 +57,10 @@ def departures(trials: Trials, trial: Trial, differing: list[Piece]) -> list[Dep
     found: list[Departure] = []
     while waiting := _still_differing(trial, differing):
         first = min(waiting, key=lambda piece: waiting[piece].step.index)
-        departure, after = _departure(trials, trial, waiting[first], first)
-        passes = [s for s in trial.run.steps if s.statement is departure.ours.step.statement]
+        departure, after = _departure(trials, trial, waiting, first)
+        passes = [
+            s for s in trial.run.steps if s.place in (departure.place, departure.ours.step.place)
+        ]
         later = {*passes, *reach(passes, "children")}
         rivals = {rival.step.statement for rival in waiting.values() if rival.step in later}
         departure.changes = [p for p, rival in waiting.items() if rival.step.statement in rivals]
@@ -91,7 +93,7 @@ def given(matching: Matching, ours: Piece, theirs: Piece) -> Patches:
     if ours.cut_from:
         is_table = fits and entries.ndim == 2 and not ours.route and len(leaves) == entries.shape[1]
         return {step.key: dict(zip(leaves, entries.T, strict=True))} if is_table else {}
-    if (own := leaves.get(ours.route)) is None:
+    if (own := leaves.get(ours.route)) is None or (ours.in_table and not fits):
         return {}
     return {step.key: {ours.route: entries.reshape(own.shape) if fits else entries}}
 
@@ -102,28 +104,16 @@ def _still_differing(trial: Trial, pieces: list[Piece]) -> dict[Piece, Piece]:
 
 
 def _departure(
-    trials: Trials, trial: Trial, rival: Piece, result: Piece
+    trials: Trials, trial: Trial, rivals: dict[Piece, Piece], result: Piece
 ) -> tuple[Departure, Trial | None]:
     """The departure behind one result, and the port's run once it is mended."""
-    matching, after, trail = trial.matching, None, Trail(trial.matching, result)
+    matching, rival, trail = trial.matching, rivals[result], Trail(trial.matching, result)
     whole = matching.findings[result].entry or result
-    ours, theirs = rival, whole
-    for own, other in trail.first_pairs(rival):
-        patches = given(matching, own, other)
-        # One pass of a loop cannot mend a result by itself.
-        if not patches or not trials.has_time or trail.is_repeated(own.step):
-            if not is_rearranged(own, other):
-                ours, theirs = own, other
-                break
-            continue
-        mended = trials.run(trial.document, trial.patches | patches)
-        if not mended.run.stop and _is_nearer(
-            mended.matching, rival, result, sure=partnership(matching, own, other) >= SURE
-        ):
-            ours, theirs, after = own, other, mended
-            break
+    ours, theirs, after = _first_pair(trials, trial, trail, rival, result) or (rival, whole, None)
     suspects = trail.suspects(ours, theirs)
-    blamed = likeliest(suspects, theirs)
+    blamed = likeliest(
+        trail.shared(suspects, rivals.values()) if ours is rival else suspects, theirs
+    )
     mistake = matching.cause(ours, theirs) if not ours.is_mark and not theirs.is_mark else None
     if (
         mistake
@@ -162,6 +152,31 @@ def _departure(
         if hits:
             departure.place, departure.doubted = hits[0].place, ()
     return departure, None if after is None or after.run.stop else after
+
+
+def _first_pair(
+    trials: Trials, trial: Trial, trail: Trail, rival: Piece, result: Piece
+) -> tuple[Piece, Piece, Trial | None] | None:
+    """The port's first value that is not R's, R's value, and the run that went on from that."""
+    for ours, theirs in trail.first_pairs(rival):
+        odds = partnership(trial.matching, ours, theirs)
+        patches = given(trial.matching, ours, theirs)
+        # One pass of a loop cannot mend a result by itself.
+        if patches and trials.has_time and not trail.is_repeated(ours.step):
+            mended = trials.run(trial.document, trial.patches | patches)
+            took = any(s.key in patches and HANDED in s.traits for s in mended.run.steps)
+            if took and not mended.run.stop:
+                matches = mended.matching.findings[result].status == "matches"
+                # Any other numbers bring a result nearer half of the time.
+                if matches or (
+                    odds >= SURE and _is_nearer(mended.matching, rival, result, sure=True)
+                ):
+                    return ours, theirs, mended
+                continue
+            odds -= SURE
+        if odds > 0 and not is_rearranged(ours, theirs):
+            return ours, theirs, None
+    return None
 
 
 def _reaches(matching: Matching, ours: Piece, theirs: Piece, rival: Piece, result: Piece) -> bool:

@@ -177,7 +177,8 @@ class Rivals:
         """The port need not have an optional part, but what it gives as that part counts."""
         ends = ours.step.is_shown and ours.size == theirs.size == 2 and not ours.in_fit
         centred = ends and np.isclose(ours.entries.sum(), theirs.entries.sum(), 1e-3, 0)
-        if centred or (ends and distance(ours.entries, theirs.entries) < _NEAR):
+        estimate = ours.step.is_shown and ours.size == 1 and theirs.route[-1:] == ("estimate",)
+        if centred or estimate or (ends and distance(ours.entries, theirs.entries) < _NEAR):
             return True
         if ours.in_fit or (ours.in_table and ours.size > 1):
             comparable = theirs.role in _MEASURES_OF_FIT if ours.in_fit else is_result

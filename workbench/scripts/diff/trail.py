@@ -1,14 +1,17 @@
 """Going back from a result that differs, as far as the values that R has too."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 
 import numpy as np
 
+from workbench.arrays import Array
 from workbench.checking.values.tree import FITTED
 from workbench.scripts.diff.likeness import distance, is_rearranged, laid_out
 from workbench.scripts.diff.matching import Matching
-from workbench.scripts.diff.pieces import Piece, entries_of, other_cuts
+from workbench.scripts.diff.pieces import Piece, as_matrix, entries_of
 from workbench.scripts.diff.pool import Match
+from workbench.scripts.diff.selections import is_nearly, selections_of
 from workbench.scripts.diff.side import Side
 from workbench.scripts.diff.signs import weight_of
 from workbench.scripts.running.instrument import RETURNED
@@ -16,7 +19,8 @@ from workbench.scripts.running.run import DREW, HANDED, LIMITS, Statement, Step,
 
 _MOST_STEPS, _MOST_SUSPECTS, _MOST_PARTNERS, _MOST_PAIRS = 60, 10, 40, 4
 # A run on R's value confirms a partner or rules it out, so long odds are enough to try one.
-_WORTH_A_TRIAL, SURE = -2.5, 1.0
+_WORTH_A_TRIAL, SURE = -2.5, 2.0
+_IN_PROPORTION = 3.0
 
 
 def partnership(matching: Matching, ours: Piece, theirs: Piece) -> float:
@@ -29,7 +33,17 @@ def partnership(matching: Matching, ours: Piece, theirs: Piece) -> float:
         return -np.inf
     sized = ours.size == theirs.size >= 3
     tables = ours.entries.ndim == theirs.entries.ndim == 2
-    return weight_of(signs) + matching.sources.are_shared(ours, theirs) + sized + tables
+    odds = weight_of(signs) + matching.sources.are_shared(ours, theirs) + sized + tables
+    return odds + _IN_PROPORTION * (tables and _are_in_proportion(ours.entries, theirs.entries))
+
+
+def _are_in_proportion(ours: Array, theirs: Array) -> bool:
+    """Whether most columns are the other table's, but for their centres and scales."""
+    if ours.shape != theirs.shape or len(ours) < 5:
+        return False
+    own, others = (side - side.mean(0) for side in (ours, theirs))
+    cosines = np.abs((own * others).sum(0)) / np.sqrt((own**2).sum(0) * (others**2).sum(0))
+    return bool(np.median(np.nan_to_num(cosines)) > 0.99)
 
 
 class Trail:
@@ -38,9 +52,19 @@ class Trail:
     def __init__(self, matching: Matching, result: Piece) -> None:
         self._matching, self._passes = matching, _passes(matching.port)
         self._first: dict[tuple[Statement, str], Step | None] = {}
-        sites, r_passes = map(_site, reach([result.step], "parents")[::-1]), _passes(matching.r)
+        behind, r_passes = reach([result.step], "parents")[::-1], _passes(matching.r)
+        self._selections, in_r = selections_of(matching.port), selections_of(matching.r)
+        self._r_selections = {in_r[step] for step in behind if step in in_r}
+        held = set(self._selections.values())
+        self._lacking = {s: in_r[s] for s in behind if s in in_r and in_r[s] not in held}
+        self._made_in_r = set(in_r.values())
+        sites = map(_site, behind)
         unheld = [self._unheld(r_passes[site]) for site in dict.fromkeys(sites)]
-        whole = [cut for pieces in unheld for cut in other_cuts(pieces) if cut.entries.ndim == 2]
+        nearly = (
+            s for s, theirs in self._lacking.items() if any(is_nearly(own, theirs) for own in held)
+        )
+        tables = [*(matching.r.pieces[step] for step in nearly), *unheld]
+        whole = [matrix for pieces in tables for matrix in _matrices(pieces)]
         self._partners = [*whole, *(piece for pieces in unheld for piece in pieces[:8])][
             :_MOST_PARTNERS
         ]
@@ -54,12 +78,14 @@ class Trail:
         for step in (step for step in self._unconfirmed(rival.step) if step is not rival.step):
             pieces = matching.port.pieces[step]
             own = [p for p in pieces if not p.optional and not self._is_confirmed(p)][:10]
-            own += [cut for cut in other_cuts(pieces) if own and cut.entries.ndim == 2]
+            if own or self._is_another_selection(step):
+                own += _matrices(pieces)
             scored = [
                 (partnership(matching, ours, theirs), ours, theirs)
                 for ours in own
                 for theirs in self._partners
-                if ours.entries.shape == theirs.entries.shape or not is_rearranged(ours, theirs)
+                if not ours.has_numbers_of(theirs)
+                and (ours.entries.shape == theirs.entries.shape or not is_rearranged(ours, theirs))
             ]
             score, ours, theirs = max(scored, key=lambda item: item[0], default=(0, rival, rival))
             if (
@@ -75,7 +101,13 @@ class Trail:
 
         def is_vouched_for(step: Step) -> bool:
             later = (child for child in step.children[:20] if child.value and child.value.size > 1)
-            return any(HANDED not in c.traits and self._departing(c) is None for c in later)
+            others = (c for c in later if HANDED not in c.traits and c not in unconfirmed)
+            cleared = (child for child in others if self._departing(child) is None)
+            found = (
+                self._matching.in_r(p) for c in cleared for p in self._matching.port.pieces[c][:30]
+            )
+            # A model's options each change only some of what it gives.
+            return not _is_model_of(step, start) and any(m and not m.scattered for m in found)
 
         unconfirmed = self._unconfirmed(ours.step)
         # A statement that only rounds numbers, or takes them out of a fit, is not at fault.
@@ -98,6 +130,26 @@ class Trail:
         steps.sort(key=lambda step: step is not start)
         own = {s.statement: s for s in steps if not s.place.source.startswith(("for ", "while "))}
         return list(own.values())[:_MOST_SUSPECTS] or [start]
+
+    def shared(self, suspects: list[Step], rivals: Collection[Piece]) -> list[Step]:
+        """The suspects that are behind the most of the other results that differ.
+
+        One mistake that changes several results is likelier than a mistake for each. A statement
+        that only takes columns from such a suspect is not at fault.
+        """
+        later = {step: set(reach([step], "children")) | {step} for step in suspects}
+        counts = {
+            step: len({rival.step.statement for rival in rivals if rival.step in later[step]})
+            for step in suspects
+        }
+        most = [step for step in suspects if counts[step] == max(counts.values())]
+        if suspects[0] in most:
+            return suspects
+        return [s for s in most if not any(self._only_selects(s, p) for p in most)] or most
+
+    def _only_selects(self, step: Step, source: Step) -> bool:
+        own, others = (self._selections.get(each) for each in (step, source))
+        return source in step.parents and bool(own and others and own <= others)
 
     def _source_of(self, step: Step, ours: Piece) -> Step:
         """The variable whose numbers a statement only passes on.
@@ -139,13 +191,25 @@ class Trail:
         return self._first[site]
 
     def _is_cleared(self, step: Step) -> bool:
-        main = [piece for piece in self._matching.port.pieces[step] if not piece.optional]
-        return (
-            HANDED in step.traits
-            or "empty" in step.statement.words
-            or self._is_a_good_grid(step)
-            or (bool(main) and all(map(self._is_confirmed, main[:30])))
-        )
+        port = self._matching.port
+        main = [piece for piece in port.pieces[step] if not piece.optional]
+        if HANDED in step.traits or "empty" in step.statement.words or self._is_a_good_grid(step):
+            return True
+        if self._selections.get(step) in self._r_selections and all(map(port.is_input, main)):
+            return True
+        confirmed = bool(main) and all(map(self._is_confirmed, main[:30]))
+        return confirmed and not self._is_another_selection(step)
+
+    def _is_another_selection(self, step: Step) -> bool:
+        """Whether R never has these columns together, but nearly has, and the port lacks those."""
+        own = self._selections.get(step)
+        if own is None or own in self._made_in_r or _is_raw(step):
+            return False
+        before = (self._selections.get(p, ()) for p in step.parents if p.name == step.name)
+        if any(len(columns) == len(own) for columns in before):
+            # A table that is worked on column by column is half done for a while.
+            return False
+        return any(is_nearly(own, theirs) for theirs in self._lacking.values())
 
     def _is_a_good_grid(self, step: Step) -> bool:
         """A grid need not be R's, if some curve that is drawn on it is."""
@@ -163,6 +227,13 @@ class Trail:
             shifted = self._matching.in_r(piece.part(piece.entries + 1))
             if shifted and shifted.whole and shifted.convinces:
                 return True
+        if found and piece.size == 1 and piece.is_whole and not found.owner.is_called(piece):
+            # Any script has some small count or truth value that is the same.
+            return found.convinces and found.whole and not found.owner.step.turn
+        if piece.entries.ndim == 2 and any(
+            map(partial(self._is_turned_over, piece), self._partners)
+        ):
+            return True
         # It may be another of R's values, where its namesake is the one that it should be.
         namesakes = (p for p in self._partners if p.names & piece.names and p.size == piece.size)
         if found and not found.owner.names & piece.names and any(namesakes):
@@ -173,6 +244,14 @@ class Trail:
             if self._matching.port.is_input(piece) and (cut or not _is_raw(piece.step)):
                 return False
         return bool(found and _is_the_same(piece, found.owner, found))
+
+    def _is_turned_over(self, ours: Piece, theirs: Piece) -> bool:
+        """Whether only signs differ, in what R computed from eigenvectors."""
+        alike = (
+            theirs.step in self._matching.r.decomposed
+            and ours.entries.shape == theirs.entries.shape
+        )
+        return alike and np.allclose(np.abs(ours.entries), np.abs(theirs.entries), 1e-6, 1e-9)
 
     def _unheld(self, passes: list[Step]) -> list[Piece]:
         """The main pieces of the first pass that the port does not have."""
@@ -188,6 +267,11 @@ class Trail:
             if left:
                 return left
         return []
+
+
+def _matrices(pieces: list[Piece]) -> list[Piece]:
+    """One step's matrix, or its table as a matrix."""
+    return [p for p in (*pieces[:1], *as_matrix(pieces)) if p.entries.ndim == 2 and not p.in_fit]
 
 
 def _is_model_of(step: Step, fit: Step) -> bool:

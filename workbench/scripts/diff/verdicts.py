@@ -276,7 +276,9 @@ def difference(
         return f"{described(own, others, None, sides)} {first}", None, None
     own, others = np.atleast_1d(np.squeeze(own)), np.atleast_1d(np.squeeze(others))
     allowed = TIGHT * np.abs(others) + max(np.max(ours.slack), np.max(theirs.slack))
-    entry = worst_entry(own, others, ours.labels if any(ours.labels) else theirs.labels, allowed)
+    # R's labels do not fit where its matrix was turned to the port's layout.
+    borrows = not any(ours.labels) and theirs.entries.shape == own.shape
+    entry = worst_entry(own, others, theirs.labels if borrows else ours.labels, allowed)
     largest = float(gaps(own, others).max())
     return described(own, others, entry, sides), entry, largest if np.isfinite(largest) else None
 

@@ -1,5 +1,6 @@
 """What the statements of an instrumented port report to, inside the port's own process."""
 
+import ast
 import contextlib
 import inspect
 import os
@@ -15,7 +16,7 @@ import numpy as np
 
 from workbench.arrays import Array
 from workbench.checking.values.fits import reported
-from workbench.checking.values.tree import Route, Value
+from workbench.checking.values.tree import Route, Value, is_pandas
 from workbench.scripts.running.figures import Figures
 from workbench.scripts.running.instrument import RETURNED, Instrumented, calls_in
 from workbench.scripts.running.options import choices_of
@@ -87,6 +88,7 @@ class Observer:
         self._quiet: set[tuple[int, str]] = set()  # the calls whose values are no draws
         self._drawing: set[int] = set()  # the statements with a call that drew
         self._unnoted = False  # whether something else has drawn in the running statement
+        self._finished = False
 
     def ran(self, number: int) -> bool:
         """Note that a statement has run, and say whether its variables are to be reported."""
@@ -192,7 +194,7 @@ class Observer:
 
     def finish(self) -> None:
         """Report what changed unseen, as through another name for the same array."""
-        self._traits, self._patches, self._awaited = frozenset(), {}, set()
+        self._traits, self._patches, self._awaited, self._finished = frozenset(), {}, set(), True
         for variable, known in list(self._known.items()):
             if not np.isscalar(known.thing):
                 self._noted(known.statement, variable, known.thing, anew=False)
@@ -279,6 +281,12 @@ class Observer:
         settling = hasattr(self._port.nodes[number], "orelse")
         # A list of lines has no numbers, and yet it gains those that are formatted into it.
         grew = isinstance(thing, list) and number == self._formatted
+        # Nor has a column of text or of categories, and yet later results may rest on it.
+        grew |= (
+            isinstance(self._port.nodes[number], ast.Assign)
+            and is_pandas(thing, "DataFrame")
+            and not self._finished
+        )
         if now == before and (settling or not anew) and not grew:
             return thing
         traits = self._traits
@@ -294,7 +302,7 @@ class Observer:
                 now = hashes(value)
         if value and value.kind == "table" and known and known.thing is thing:
             parts = {k: c for k, c in value.parts.items() if now.get((k,)) != before.get((k,))}
-            value, traits = value.but(parts=parts), traits | {PARTIAL}
+            value, traits = value.but(parts=parts) if parts else None, traits | {PARTIAL}
         for other in self._known.values() if not anew else ():
             if other.thing is thing:
                 other.statement = number

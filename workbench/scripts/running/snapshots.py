@@ -100,6 +100,8 @@ def _like(thing: Any, entries: Array) -> Any:
     if isinstance(thing, list | tuple | set | frozenset):
         first = next(iter(thing))
         return type(thing)(_like(first, row) for row in entries)
+    if is_pandas(thing, "DataFrame"):
+        return type(thing)(entries, thing.index, thing.columns)
     before = np.asarray(thing).dtype
     with np.errstate(invalid="ignore"):
         fits = before.kind in "biu" and np.array_equal(entries.astype(before), entries)

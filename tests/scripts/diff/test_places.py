@@ -1,0 +1,54 @@
+"""Which line is blamed where no edit mends the port."""
+
+import pytest
+from script_samples import DATA, PORTED
+
+pytestmark = pytest.mark.needs_r("MASS")
+
+CARS = "write.csv(mtcars, 'd.csv', row.names = FALSE); d <- read.csv('d.csv')\n"
+READ = "import pandas as pd, statsmodels.formula.api as smf; d = pd.read_csv('d.csv')\n"
+
+
+def lines(found):
+    return [first.python_line for first, *_ in found.findings]
+
+
+def test_a_wrong_choice_of_columns_is_blamed_although_each_is_among_rs_data(diff):
+    r = f"{CARS}x <- d[, c(1, 3, 4, 6)]\nprint(eigen(cor(x))$values)"
+    python = f"""{READ}x = d[['mpg', 'disp', 'qsec', 'wt']]
+R = np.corrcoef(x.T)
+values = np.linalg.eigvalsh(R)[::-1]
+print(values)"""
+    assert lines(diff(r, python)) == [2]
+
+
+def test_a_column_of_categories_is_a_step_of_the_working(diff):
+    r = f"{CARS}d$g <- cut(d$hp, c(0, 100, 180, 400))\nprint(tapply(d$mpg, d$g, mean))"
+    python = f"""{READ}d['g'] = pd.qcut(d.hp, 3, labels=list('abc'))
+means = d.groupby('g', observed=True).mpg.mean()
+print(means)"""
+    (found, *_), *others = diff(r, python).findings
+
+    assert not others
+    assert "qcut" in str(found)
+
+
+def test_one_line_behind_several_results_that_differ_is_blamed_once(diff):
+    r = f"{DATA}print(mean(log(y^2 + 1)))\nprint(sd(log(y^2 + 1)))\nprint(max(log(y^2 + 1)))"
+    python = f"""{PORTED}z = np.arcsinh(np.abs(y))
+mean = z.sum() / 40
+sd = z.std(ddof=1)
+top = np.sort(z)[39]
+print(mean)
+print(sd)
+print(top)"""
+    assert lines(diff(r, python)) == [2]
+
+
+def test_the_signs_of_components_do_not_draw_the_blame(diff):
+    r = f"{DATA}e <- eigen(cov(X))\nZ <- X %*% e$vectors\nprint(apply(abs(Z), 2, median))"
+    python = f"""{PORTED}vectors = np.linalg.eigh(np.cov(X.T))[1][:, ::-1]
+Z = X @ (vectors * np.sign(vectors[0]) * [1, -1, 1])
+sizes = np.abs(Z[5:]).mean(0)
+print(sizes)"""
+    assert lines(diff(r, python)) == [4]
