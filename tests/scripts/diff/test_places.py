@@ -52,3 +52,25 @@ Z = X @ (vectors * np.sign(vectors[0]) * [1, -1, 1])
 sizes = np.abs(Z[5:]).mean(0)
 print(sizes)"""
     assert lines(diff(r, python)) == [4]
+
+
+def test_a_variable_is_blamed_although_the_port_has_rs_numbers_under_another_name(diff):
+    r = f"{CARS}logs <- log(d + 1)\ny <- logs[, 1]\nprint(coef(lm(y ~ d$wt)))"
+    python = f"""{READ}logs = np.log(d + 1)
+y = np.sqrt(d.iloc[:, 0])
+design = np.column_stack([np.ones(32), d.wt])
+print(np.linalg.lstsq(design, y, rcond=None)[0])"""
+    assert lines(diff(r, python)) == [3]
+
+
+def test_a_curve_that_answers_to_one_of_rs_is_not_set_against_another(diff):
+    r = "x <- seq(-3, 3, 0.1); plot(x, pt(x, 3), type = 'l')\n"
+    r += "lines(x, pt(x, 6))\nlines(x, pt(x, 30))"
+    python = """import matplotlib.pyplot as plt; from scipy.stats import t
+x = np.arange(-4, 4, 0.1)
+few = t.cdf(x, 3)
+some = t.cdf(x, 6)
+plt.plot(x, few)
+plt.plot(x, some)
+plt.plot(x, few)"""
+    assert lines(diff(r, python)) == [7]

@@ -184,3 +184,13 @@ def test_the_running_total_of_the_shares_is_a_part_of_a_summary_of_components(di
     port = f"{PORTED}v = np.linalg.eigvalsh(np.cov(X.T))[::-1]; sdev = v**0.5\n"
     port += "print(np.cumsum(v) / v.sum())"
     assert_agrees(diff(f"{DATA}summary(prcomp(X))", port))
+
+
+def test_an_object_that_prints_only_counts_is_a_result(diff):
+    r = f"{DATA}sd(x)\nrle(sort(round(y / 2)) + 7)"
+    port = PORTED + "print(x.std(ddof=1))\n"
+    whole, short = diff(
+        r, port + "print(*np.unique(np.round(y / 2) + 7, return_counts=True))", port
+    )
+
+    assert (whole.verdict, short.verdict) == ("agree", "unchecked")

@@ -61,6 +61,15 @@ class Lookup:
         return given if rows or need == "input" or given.whole else None
 
     @cached_property
+    def answering(self) -> set[Piece]:
+        """The port's pieces in which one of R's marks was found."""
+        needed = (
+            piece for piece, need in self.results.items() if piece.is_mark and need == "needed"
+        )
+        found = (self.answer_to(mark, "needed") for mark in needed)
+        return {match.owner for match in found if match and match.convinces}
+
+    @cached_property
     def _skips_plots(self) -> bool:
         """A port that only computes need not draw, but one that draws fewer plots left some out."""
         own, others = (

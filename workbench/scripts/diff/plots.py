@@ -50,12 +50,15 @@ class Plots:
             for mark in wanting[theirs]:
                 own = (p for p in self._own[ours] if _may_rival(p, mark, *doubtful[mark], shared))
                 place = self._r[theirs].index(mark)
-                ranked = [
-                    (_apart(p, mark) + 1e-6 * abs(self._port[ours].index(p) - place), p)
+                ranks = {
+                    p: (
+                        p in self._lookup.answering,
+                        _apart(p, mark) + 1e-6 * abs(self._port[ours].index(p) - place),
+                    )
                     for p in own
-                ]
-                if ranked:
-                    found[mark] = min(ranked, key=lambda item: item[0])[1]
+                }
+                if ranks:
+                    found[mark] = min(ranks, key=ranks.__getitem__)
         return found
 
     def has_more(self, owner: Piece) -> bool:

@@ -58,7 +58,9 @@ class Rivals:
             for theirs, ours, signs in self._with_signs(rest)
             if (weight := weight_of(signs)) > _DOUBTFUL or self._may_be_second(ours, signs)
         ]
-        weighed.sort(key=lambda item: (item[1] > 0, *item[:2]), reverse=True)
+        # A value that R has too is a rival only for want of any other.
+        free = {ours: not (m := self._lookup.in_r(ours)) or not m.convinces for *_, ours in weighed}
+        weighed.sort(key=lambda it: (it[1] > 0, it[0], free[it[3]], it[1]), reverse=True)
         for lacking, weight, theirs, ours in weighed:
             if theirs in found or ours in self._taken:
                 continue

@@ -58,6 +58,10 @@ class Trail:
         held = set(self._selections.values())
         self._lacking = {s: in_r[s] for s in behind if s in in_r and in_r[s] not in held}
         self._made_in_r = set(in_r.values())
+        self._variables: dict[tuple[frozenset[str], int], list[Piece]] = {}
+        for piece in matching.port.everything:
+            if piece.step.how == "assigned" and not piece.route and not piece.is_digest:
+                self._variables.setdefault((piece.names, piece.size), []).append(piece)
         sites = map(_site, behind)
         unheld = [self._unheld(r_passes[site]) for site in dict.fromkeys(sites)]
         nearly = (
@@ -161,10 +165,19 @@ class Trail:
             parts = self._matching.port.pieces[parent]
             own = [p for p in parts if (len(parts) == 1 or p.in_fit) and not p.optional]
             if same := [p for p in own if np.array_equal(p.entries, shown, equal_nan=True)]:
-                found = self._matching.in_r(same[0])
                 elsewhere = any(c.statement is not step.statement for c in parent.children)
-                return step if found and found.whole and elsewhere else parent
+                found = self._matching.in_r(same[0])
+                is_right = (found and found.whole) or self._is_drawn_as_in_r(parent)
+                return step if is_right and elsewhere else parent
         return step
+
+    def _is_drawn_as_in_r(self, step: Step) -> bool:
+        """Whether its one vector gives the heights of one of R's curves, on whatever grid."""
+        pieces, answering = self._matching.port.pieces, self._matching.answering
+        marks = (p for child in step.children[:20] for p in pieces[child] if p in answering)
+        heights = (mark.entries[:, -1] for mark in marks if mark.is_mark)
+        own = pieces[step]
+        return len(own) == 1 and any(np.array_equal(own[0].entries, each) for each in heights)
 
     def _holds(self, step: Step, ours: Piece) -> bool:
         """Whether the very numbers of `ours` are a part of the step's value, or passed on by it."""
@@ -193,7 +206,9 @@ class Trail:
     def _is_cleared(self, step: Step) -> bool:
         port = self._matching.port
         main = [piece for piece in port.pieces[step] if not piece.optional]
-        if HANDED in step.traits or "empty" in step.statement.words or self._is_a_good_grid(step):
+        if HANDED in step.traits or "empty" in step.statement.words:
+            return True
+        if self._is_a_good_grid(step) or self._is_drawn_as_in_r(step):
             return True
         if self._selections.get(step) in self._r_selections and all(map(port.is_input, main)):
             return True
@@ -218,7 +233,7 @@ class Trail:
             return False
         curves = (p for child in step.children[:20] for p in port.pieces[child] if p.is_mark)
         drawn = (p for p in curves if np.array_equal(p.entries[:, 0], pieces[0].entries))
-        return any(map(self._matching.in_r, drawn))
+        return any(mark in self._matching.answering or self._matching.in_r(mark) for mark in drawn)
 
     def _is_confirmed(self, piece: Piece) -> bool:
         found = self._matching.in_r(piece)
@@ -263,10 +278,21 @@ class Trail:
                 for p, m in found
                 if not (m and _is_the_same(m.owner, p, m))
                 or (_is_data(m.owner, self._matching.port) and not _is_raw(step))
+                or self._has_another_namesake(p)
             ]
             if left:
                 return left
         return []
+
+    def _has_another_namesake(self, theirs: Piece) -> bool:
+        """Whether the port's variable of this name and size never has R's numbers.
+
+        They may still be elsewhere in the port, if it has taken the wrong part of something.
+        """
+        own = self._variables.get((theirs.names, theirs.size), [])
+        free = theirs.step in self._matching.r.signed
+        apart = (distance(p.entries, laid_out(p, theirs, free_signs=free)) > 0.01 for p in own)
+        return bool(own) and all(apart)
 
 
 def _matrices(pieces: list[Piece]) -> list[Piece]:

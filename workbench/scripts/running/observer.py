@@ -282,11 +282,9 @@ class Observer:
         # A list of lines has no numbers, and yet it gains those that are formatted into it.
         grew = isinstance(thing, list) and number == self._formatted
         # Nor has a column of text or of categories, and yet later results may rest on it.
-        grew |= (
-            isinstance(self._port.nodes[number], ast.Assign)
-            and is_pandas(thing, "DataFrame")
-            and not self._finished
-        )
+        node = self._port.nodes[number]
+        computed = isinstance(node, ast.Assign) and not isinstance(node.value, ast.Constant)
+        grew |= computed and is_pandas(thing, "DataFrame") and not self._finished
         if now == before and (settling or not anew) and not grew:
             return thing
         traits = self._traits

@@ -16,7 +16,7 @@ from workbench.scripts.running.folder import Workplace, home_of
 from workbench.scripts.running.r_log import entries_of
 from workbench.scripts.running.r_process import RProcess
 from workbench.scripts.running.run import DIGEST, LIMITS, LOADED, Panel, Run, Statement, Step, Stop
-from workbench.scripts.running.text import numbers_in_file, numbers_in_text
+from workbench.scripts.running.text import known_numbers_in, numbers_in_file, numbers_in_text
 from workbench.scripts.source import Document
 
 _NO_PACKAGE = re.compile(r"there is no package called")
@@ -76,6 +76,8 @@ def _collected(process: RProcess) -> Run:
             )
             hints = [hint for hint in entry.get("hints") or () if isinstance(hint, np.ndarray)]
             value = numbers_in_text(text, literals, hints, whole="text" in entry)
+            # Beside fractions an object's counts are incidental, but they may be all that it says.
+            value = value or known_numbers_in(text, hints)
             name = text if "text" in entry else ""
         scope = statement.scope if how == "assigned" else ""
         traits = frozenset(entry["traits"] or ())

@@ -67,6 +67,14 @@ def other_numbers_in(text: str, values: list[Value], literals: set[str]) -> Valu
     return _as_read(found.array[kept], found.index["slack"].array[kept])
 
 
+def known_numbers_in(text: str, known: list[Array]) -> Value | None:
+    """The numbers in a text that are among the `known` ones."""
+    if not known or (found := numbers_in_text(text)) is None:
+        return None
+    kept = np.isin(found.array, np.concatenate(known, None))
+    return _as_read(found.array[kept], found.index["slack"].array[kept])
+
+
 def _as_read(entries: Array, slack: Array) -> Value | None:
     margins = {"slack": Value("numbers", slack)}
     read = Value("numbers", entries, traits=frozenset([TEXT]), index=margins)
