@@ -194,3 +194,22 @@ def test_an_object_that_prints_only_counts_is_a_result(diff):
     )
 
     assert (whole.verdict, short.verdict) == ("agree", "unchecked")
+
+
+def test_a_bar_that_is_lost_is_not_made_up_from_another_histogram(diff):
+    r = "x <- as.vector(MASS::geyser$waiting) + 0.5; write(x, 'x', 1); par(mfrow = 1:2)\n"
+    r += "hist(x, seq(42, 110, 4))\nhist(x, seq(43, 111, 4))"
+    port = "import matplotlib.pyplot as plt; x = np.loadtxt('x'); _, (a, b) = plt.subplots(1, 2)\n"
+    port += "a.hist(x, np.arange(42, 111, 4)); b.hist(x, np.arange(43, 112, 4))"
+    right, wrong = diff(r, port, port.replace("112", "108"))
+
+    assert_agrees(right)
+    assert not wrong.verdict.passed
+
+
+def test_a_staircase_counts_by_the_points_that_it_joins(diff):
+    port = f"{PORTED}import matplotlib.pyplot as plt; plt.plot(np.sort(x), np.cumsum(y))"
+    r = f"{DATA}plot(sort(x), cumsum(y), type = 's')"
+    right, wrong = diff(r, port, port.replace("cumsum(y)", "cumsum(y + 0.1)"))
+
+    assert (right.verdict, wrong.verdict) == ("agree", "disagree")

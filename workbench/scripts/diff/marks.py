@@ -1,7 +1,9 @@
 """Whether what one script plots is in the other's plots, however it is drawn and in any order."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -84,6 +86,7 @@ class Marks:
         if len(columns) == 2 and (
             found := self._joint(mark, layout, window)
             or self._curve(mark, window)
+            or (self._joint(steps, layout, window) if (steps := _stepped_through(mark)) else None)
             or _first(line for line in self._straight if _lies_on(mark, line, window))
         ):
             return found
@@ -117,7 +120,17 @@ class Marks:
                 else None
             )
         counted = mark.step.name == "bars" and len(column) > _FEW_POINTS
-        return None if found and counted and found.scattered and not found.convinces else found
+        if found and counted and found.scattered:
+            return found if found.convinces and self._has_in_one_panel(column) else None
+        return found
+
+    def _has_in_one_panel(self, heights: Array) -> bool:
+        """Several histograms between them have most small counts, so one must have them all."""
+        wanted = Counter(heights[(heights > 0) & (heights % 1 == 0)].tolist())
+        panels: dict[object, Counter[float]] = {}
+        for mark in self.marks:
+            panels.setdefault(mark.step.panel, Counter()).update(mark.entries.ravel().tolist())
+        return any(wanted <= drawn for drawn in panels.values())
 
     def _joint(self, mark: Piece, layout: list[bool], window: Window) -> Match | None:
         points, marks, owners = self._points(len(layout))
@@ -193,6 +206,14 @@ def is_curve(mark: Piece) -> bool:
     steps = np.diff(mark.entries[:, 0])
     even = len(steps) >= 20 and np.isclose(steps[1:], steps[:-1], 1e-6, 0).mean() > 0.9
     return bool(even and mark.entries.shape[1] == 2 and steps[0] % 1)
+
+
+def _stepped_through(mark: Piece) -> Piece | None:
+    """The points that a staircase joins, without the corners between them."""
+    level = np.diff(mark.entries, axis=0) == 0
+    stairs = any(level[::2, axis].all() and level[1::2, 1 - axis].all() for axis in (0, 1))
+    is_stairs = stairs and mark.step.name == "line" and len(level) > 2 * _FEW_POINTS
+    return replace(mark, entries=mark.entries[::2]) if is_stairs else None
 
 
 def _lies_on(mark: Piece, straight: Piece, window: Window) -> bool:
