@@ -205,11 +205,3 @@ def test_a_bar_that_is_lost_is_not_made_up_from_another_histogram(diff):
 
     assert_agrees(right)
     assert not wrong.verdict.passed
-
-
-def test_a_staircase_counts_by_the_points_that_it_joins(diff):
-    port = f"{PORTED}import matplotlib.pyplot as plt; plt.plot(np.sort(x), np.cumsum(y))"
-    r = f"{DATA}plot(sort(x), cumsum(y), type = 's')"
-    right, wrong = diff(r, port, port.replace("cumsum(y)", "cumsum(y + 0.1)"))
-
-    assert (right.verdict, wrong.verdict) == ("agree", "disagree")

@@ -3,7 +3,6 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -86,7 +85,6 @@ class Marks:
         if len(columns) == 2 and (
             found := self._joint(mark, layout, window)
             or self._curve(mark, window)
-            or (self._joint(steps, layout, window) if (steps := _stepped_through(mark)) else None)
             or _first(line for line in self._straight if _lies_on(mark, line, window))
         ):
             return found
@@ -206,14 +204,6 @@ def is_curve(mark: Piece) -> bool:
     steps = np.diff(mark.entries[:, 0])
     even = len(steps) >= 20 and np.isclose(steps[1:], steps[:-1], 1e-6, 0).mean() > 0.9
     return bool(even and mark.entries.shape[1] == 2 and steps[0] % 1)
-
-
-def _stepped_through(mark: Piece) -> Piece | None:
-    """The points that a staircase joins, without the corners between them."""
-    level = np.diff(mark.entries, axis=0) == 0
-    stairs = any(level[::2, axis].all() and level[1::2, 1 - axis].all() for axis in (0, 1))
-    is_stairs = stairs and mark.step.name == "line" and len(level) > 2 * _FEW_POINTS
-    return replace(mark, entries=mark.entries[::2]) if is_stairs else None
 
 
 def _lies_on(mark: Piece, straight: Piece, window: Window) -> bool:
