@@ -70,6 +70,7 @@ def test_output_that_was_not_printed_is_noticed():
 
 @pytest.mark.needs_r("glasso", "huge", "BDgraph", "corpcor", "ggm", "MCMCpack", "psych", "qgraph")
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=page_id)
+@pytest.mark.slow
 def test_the_examples_run(page, cli, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     scope, printed = {"__name__": "__main__"}, ""

@@ -71,6 +71,7 @@ def outcome(model, data, backend, seed):
 
 
 @on_each_r(ROUTES)
+@pytest.mark.slow
 def test_each_problem_agrees_is_explained_or_is_refused(method, backend, each_r):
     failures, counts = [], Counter()
     for number in range(PROBLEMS):
@@ -187,6 +188,7 @@ def undetected(model, data, backend):
 
 @on_each_r(ROUTES)
 @pytest.mark.parametrize("kind", ["ordinary", *["near-singular", "mixed scales"] * bool(LONG)])
+@pytest.mark.slow
 def test_a_wrong_result_on_either_side_disagrees(method, backend, each_r, kind):
     model, data = answered_case(method, backend, kind)
     if kind != "ordinary" and outcome(model, data, backend, seed=1) in ("refused", "unsupported"):

@@ -70,6 +70,7 @@ def test_r_is_not_started_on_a_problem_too_large_for_it():
 
 
 @every_model
+@pytest.mark.slow
 def test_a_result_that_is_one_percent_off_disagrees(model):
     table = moving_average(3000, 3)
     ours, theirs = (short(model, 1000).fit(table, seed=seed) for seed in (1, 2))

@@ -74,6 +74,7 @@ BUGS = {
 
 
 @pytest.mark.parametrize("bug", BUGS)
+@pytest.mark.slow
 def test_a_wrong_sampler_fails(bug, monkeypatch):
     method, kind, change = BUGS[bug]
     with_arguments(monkeypatch, kind, change)

@@ -24,6 +24,7 @@ def test_the_sampler_matches_the_prior_and_importance_sampling():
 
 
 @pytest.mark.parametrize("bug", ["df", "the step in scale"])
+@pytest.mark.slow
 def test_a_wrong_sampler_fails(bug, monkeypatch):
     start, draw = StudentChain.__init__, student_chain.draw_gig
     if bug == "df":

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.needs_r("glasso", "huge", "glmnet")
 
 
 @pytest.mark.parametrize("pair", pairs().values(), ids=lambda pair: pair.name)
+@pytest.mark.slow
 def test_a_right_port_passes_and_a_wrong_one_fails_in_disguise(pair, tmp_path, monkeypatch):
     def searched(trials, trial, differing):
         # The search can excuse a solver that stopped early, and a wrong port needs no line here.

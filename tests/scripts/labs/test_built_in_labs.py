@@ -23,6 +23,7 @@ EXPLAINED = {
         for lab in LABS
     ],
 )
+@pytest.mark.slow
 def test_the_lab_has_its_verdict_against_live_r(lab, monkeypatch):
     monkeypatch.setenv("WORKBENCH_THREADS", "1")
     reproduction = wb.reproduce(lab.name, answers="live")

@@ -38,6 +38,7 @@ def calls(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("line", "due", "part"), CALLS, ids=[line[:40] for line, _, _ in CALLS])
+@pytest.mark.slow
 def test_a_call_passes_until_its_result_is_damaged(line, due, part, calls):
     found = judged(calls[line])
     assert (found.cause.defects if found.cause else (found.verdict,)) == (due,), found.reason
