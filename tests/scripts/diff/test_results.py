@@ -298,6 +298,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_the_right_port_passes_and_the_wrong_one_disagrees(diff, case):
     r, *ports = CASES[case]
     np.savetxt("y.txt", np.sin(np.arange(30) ** 2).round(3))
