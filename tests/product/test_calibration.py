@@ -11,6 +11,8 @@ from samples import ar_rows, heavy_tailed_noise, with_gaps
 import workbench as wb
 from workbench.core.catalogue import estimators
 
+pytestmark = pytest.mark.slow
+
 R = np.random.default_rng
 CYCLE = [(k, (k + 1) % 12) for k in range(12)]
 # What each method needs before it can be fitted. The others are fitted with no setting at all.

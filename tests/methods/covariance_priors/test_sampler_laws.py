@@ -19,6 +19,8 @@ from workbench.methods.covariance_priors.chains.sparse_covariance import GInvers
 from workbench.methods.covariance_priors.chains.spike_slab import SpikeSlabChain, SpikeSlabPrior
 from workbench.referee import posterior_means as referee
 
+pytestmark = pytest.mark.slow
+
 RARE = 1e-3
 CYCLE = np.roll(np.eye(4, dtype=bool), 1, 0) | np.roll(np.eye(4, dtype=bool), -1, 0)
 SCALE = 0.5 * np.eye(4) + 0.5

@@ -8,7 +8,7 @@ from scripts.replay.recording import damaged, judged, record
 
 from workbench.r.calls import intercepted
 
-pytestmark = pytest.mark.needs_r("BDgraph")
+pytestmark = [pytest.mark.needs_r("BDgraph"), pytest.mark.slow]
 
 DATA = "set.seed(7); x <- scale(matrix(rnorm(700), 100) %*% chol(toeplitz(0.3^(0:6))))\n"
 QUIET = "cores = 1, verbose = FALSE) -> fit"

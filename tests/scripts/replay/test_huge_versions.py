@@ -7,7 +7,7 @@ from scripts.replay.recording import damaged, judged, record
 import workbench as wb
 from workbench.referee.rank_tests import rank_test_p_values
 
-pytestmark = pytest.mark.needs_r("huge")
+pytestmark = [pytest.mark.needs_r("huge"), pytest.mark.slow]
 
 
 def test_the_probe_of_tiger_holds_on_other_data(each_r, chain):

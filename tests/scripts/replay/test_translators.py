@@ -8,6 +8,8 @@ from scripts.replay.recording import damaged, dropped_edge, graph_calls, judged,
 
 import workbench as wb
 
+pytestmark = pytest.mark.slow
+
 DATA = """set.seed(2); x <- matrix(rnorm(480), 60); x[, -1] <- x[, -1] + 0.7 * x[, -8]
 S <- cov(x %*% diag(1:8 / 4)); truth <- abs(row(S) - col(S)) == 1
 """
