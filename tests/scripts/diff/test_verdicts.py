@@ -205,3 +205,11 @@ def test_a_bar_that_is_lost_is_not_made_up_from_another_histogram(diff):
 
     assert_agrees(right)
     assert not wrong.verdict.passed
+
+
+@pytest.mark.parametrize(
+    "mark", ["for (i in 1:3) points(mean(x), mean(y))", "abline(h = rep(mean(y), 3))"]
+)
+def test_a_computed_mark_is_a_result_however_often_it_is_drawn(diff, mark):
+    port = f"{PYPLOT}print(x.std(ddof=1)); plt.scatter(x, y)"
+    assert not diff(f"{DATA}sd(x)\nplot(x, y)\n{mark}", port).verdict.passed

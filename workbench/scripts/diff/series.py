@@ -46,6 +46,9 @@ def merge_points(pieces: Pieces) -> None:
         for piece in (p for p in pieces[step] if p.entries.shape == (1, 2) and p.entries.any()):
             series.setdefault(step.statement, []).append(piece)
     for *earlier, last in (points for points in series.values() if len(points) > 2):
+        if all(map(last.has_numbers_of, earlier)):
+            # One place that is used again, as for the title of each panel, makes no series.
+            continue
         last.entries = np.vstack([piece.entries for piece in (*earlier, last)])
         last.step.name = "points"
         for piece in earlier:

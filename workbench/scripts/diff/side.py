@@ -128,9 +128,7 @@ class Side:
             along_x or np.allclose(distinct, distinct.round(6), 1e-12, 0)
         )
         places = grid or (len(distinct) < 3 and set(distinct) <= {0, 1, 2})
-        # The titles of several panels each stand at the same place.
-        one_place = len(column) > 2 and not np.ptp(piece.entries, 0).any()
-        return typed or ((places or one_place) and piece.step.name != "bars")
+        return typed or (places and piece.step.name != "bars")
 
     def is_tail(self, piece: Piece) -> bool:
         """Whether a tiny value here is a probability or a product, and not a rounding error."""
