@@ -6,7 +6,7 @@ from script_samples import DATA, PORTED
 pytestmark = pytest.mark.needs_r("MASS")
 
 CARS = "write.csv(mtcars, 'd.csv', row.names = FALSE); d <- read.csv('d.csv')\n"
-READ = "import pandas as pd, statsmodels.formula.api as smf; d = pd.read_csv('d.csv')\n"
+READ = "import pandas as pd; d = pd.read_csv('d.csv')\n"
 
 
 def lines(found):
@@ -52,6 +52,18 @@ Z = X @ (vectors * np.sign(vectors[0]) * [1, -1, 1])
 sizes = np.abs(Z[5:]).mean(0)
 print(sizes)"""
     assert lines(diff(r, python)) == [4]
+
+
+def test_nor_do_their_signs_in_a_matrix_of_correlations(diff):
+    r = f"{DATA}Z <- X %*% eigen(cov(X))$vectors\nr <- cor(cbind(Z, X))\n"
+    r += "print(apply(abs(r[4:6, 1:3]), 2, median))"
+    python = f"""{PORTED}Z = X @ (np.linalg.eigh(np.cov(X.T))[1][:, ::-1] * [1, SIGN, 1])
+r = np.corrcoef(Z.T, X.T)
+sizes = np.abs(r[3:, :3]).mean(0)
+print(sizes)"""
+    for found in diff(r, *(python.replace("SIGN", sign) for sign in ("1", "-1"))):
+        assert lines(found) == [4]
+        assert not found.findings[0][0].to_dict()["other_possible_lines"]
 
 
 def test_a_variable_is_blamed_although_the_port_has_rs_numbers_under_another_name(diff):

@@ -125,10 +125,15 @@ class Marks:
     def _has_in_one_panel(self, heights: Array) -> bool:
         """Several histograms between them have most small counts, so one must have them all."""
         wanted = Counter(heights[(heights > 0) & (heights % 1 == 0)].tolist())
+        return any(wanted <= drawn for drawn in self._tallies)
+
+    @cached_property
+    def _tallies(self) -> list[Counter[float]]:
+        """How often each panel has each coordinate."""
         panels: dict[object, Counter[float]] = {}
         for mark in self.marks:
             panels.setdefault(mark.step.panel, Counter()).update(mark.entries.ravel().tolist())
-        return any(wanted <= drawn for drawn in panels.values())
+        return list(panels.values())
 
     def _joint(self, mark: Piece, layout: list[bool], window: Window) -> Match | None:
         points, marks, owners = self._points(len(layout))

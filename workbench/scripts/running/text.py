@@ -63,15 +63,17 @@ def other_numbers_in(text: str, values: list[Value], literals: set[str]) -> Valu
     known.append(np.array([float(label) for label in labels if _NUMBER.fullmatch(label)]))
     if (found := numbers_in_text(text, literals.union(labels), known)) is None:
         return None
-    kept = ~np.isin(found.array, np.concatenate(known, None))
-    return _as_read(found.array[kept], found.index["slack"].array[kept])
+    return _only(found, ~np.isin(found.array, np.concatenate(known, None)))
 
 
 def known_numbers_in(text: str, known: list[Array]) -> Value | None:
     """The numbers in a text that are among the `known` ones."""
     if not known or (found := numbers_in_text(text)) is None:
         return None
-    kept = np.isin(found.array, np.concatenate(known, None))
+    return _only(found, np.isin(found.array, np.concatenate(known, None)))
+
+
+def _only(found: Value, kept: Array) -> Value | None:
     return _as_read(found.array[kept], found.index["slack"].array[kept])
 
 
