@@ -213,3 +213,12 @@ def test_a_bar_that_is_lost_is_not_made_up_from_another_histogram(diff):
 def test_a_computed_mark_is_a_result_however_often_it_is_drawn(diff, mark):
     port = f"{PYPLOT}print(x.std(ddof=1)); plt.scatter(x, y)"
     assert not diff(f"{DATA}sd(x)\nplot(x, y)\n{mark}", port).verdict.passed
+
+
+def test_a_right_fit_does_not_pass_a_wrong_line_that_is_drawn_from_it(diff):
+    port = f"{OLS}import matplotlib.pyplot as plt; fit = sm.OLS(y, D).fit()\n"
+    port += "plt.scatter(x, y); plt.plot(x, fit.fittedvalues)"
+    wrong = port.replace("fittedvalues", "resid"), port.replace("plot(x,", "plot(y,")
+    found = diff(f"{DATA}plot(x, y); abline(lm(y ~ x))", port, *wrong)
+
+    assert [each.verdict for each in found] == ["agree", "disagree", "disagree"]

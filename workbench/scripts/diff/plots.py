@@ -153,7 +153,8 @@ def _may_rival(ours: Piece, theirs: Piece, need: Need, match: Match | None, shar
     if need == "needed" and not match:
         return True
     kinds = ("points", "line") if need == "needed" else ("points",)
-    in_groups = shared and ours.step.name == theirs.step.name in kinds
+    kind = "line" if theirs.step.name == "straight" else theirs.step.name
+    in_groups = shared and ours.step.name == kind in kinds
     as_many = _has_about_as_many(ours, theirs) and theirs.step.name not in ("levels", "boxes")
     return in_groups or as_many
 
