@@ -222,3 +222,21 @@ def test_a_right_fit_does_not_pass_a_wrong_line_that_is_drawn_from_it(diff):
     found = diff(f"{DATA}plot(x, y); abline(lm(y ~ x))", port, *wrong)
 
     assert [each.verdict for each in found] == ["agree", "disagree", "disagree"]
+
+
+def test_a_small_coefficient_is_not_measured_by_the_size_of_the_others(diff):
+    r = f"{DATA}B <- cbind(1, x, 1e4 * x^2)\nprint(glm.fit(B, y)$coefficients)"
+    fit = OLS + "b = sm.GLM(y, np.column_stack([x**0, x, UNIT * x**2])).fit().params; print(b)"
+    ports = diff(r, *(fit.replace("UNIT", unit) for unit in ("1e4", "2e4")))
+
+    assert [port.verdict for port in ports] == ["agree", "disagree"]
+
+
+def test_a_scatter_plot_with_its_axes_exchanged_differs(diff):
+    r = f"{DATA}plot(x, exp(y))\nbarplot(c(sd(x), sd(y)))"
+    bars = "plt.figure(); plt.barh([0, 1], [x.std(ddof=1), y.std(ddof=1)])"
+    drawn = (
+        f"{PORTED}{PYPLOT}plt.scatter({axes})\n{bars}" for axes in ("x, np.exp(y)", "np.exp(y), x")
+    )
+
+    assert [port.verdict for port in diff(r, *drawn)] == ["agree", "disagree"]

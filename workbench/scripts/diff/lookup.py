@@ -93,6 +93,10 @@ class Lookup:
     def among(self, piece: Piece, others: list[Piece]) -> Match | None:
         return self._found(piece, self.r, Pool(others), Marks(others))
 
+    def within(self, piece: Piece, of_r: Pool) -> Match | None:
+        """Where some of R's values hold a piece of the port's."""
+        return self._found(piece, self.port, of_r)
+
     def in_r(self, piece: Piece, *, shown: bool = False) -> Match | None:
         """Where R holds a piece of the port's, or with `shown` where it is among R's results."""
         if (piece, shown) not in self._in_r:

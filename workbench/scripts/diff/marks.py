@@ -143,7 +143,10 @@ class Marks:
         signs = [(1, -1) if window.free_signs and not laid else (1,) for laid in layout]
         shifts = [(0, -1, 1) if laid else (0,) for laid in layout]
         direction = _DIRECTION[: len(layout)]
-        for order in itertools.permutations(range(len(layout))):
+        orders = list(itertools.permutations(range(len(layout))))
+        # Bars and boxes may lie on their side, and a solid be turned, but y on x is not x on y.
+        upright = len(layout) == 2 and not any(layout) and mark.step.name in ("points", "line")
+        for order in orders[:1] if upright else orders:
             others = points[:, order] / scale
             rank = np.argsort(keys := others @ direction)
             for sign, shift in itertools.product(

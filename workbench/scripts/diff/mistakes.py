@@ -13,6 +13,7 @@ import numpy as np
 
 from workbench.checking.values.causes import Mistake
 from workbench.checking.values.differences import known_for
+from workbench.scripts.diff.blame import Blame
 from workbench.scripts.diff.edits import Edit, Hints, edits_of, known_edits
 from workbench.scripts.diff.likeness import distance, is_rearranged, laid_out
 from workbench.scripts.diff.matching import Matching
@@ -21,7 +22,7 @@ from workbench.scripts.diff.pool import Pool
 from workbench.scripts.diff.precision import diagnosed
 from workbench.scripts.diff.rewriting import Rewriter
 from workbench.scripts.diff.tolerance import TIGHT, WIDE, window_of
-from workbench.scripts.diff.trail import SURE, Trail, likeliest, partnership
+from workbench.scripts.diff.trail import SURE, Trail, partnership
 from workbench.scripts.diff.trial import Trial, Trials
 from workbench.scripts.running.instrument import RETURNED, instrumented
 from workbench.scripts.running.observer import Patches
@@ -57,7 +58,7 @@ def departures(trials: Trials, trial: Trial, differing: list[Piece]) -> list[Dep
     found: list[Departure] = []
     while waiting := _still_differing(trial, differing):
         first = min(waiting, key=lambda piece: waiting[piece].step.index)
-        departure, after = _departure(trials, trial, waiting, first)
+        departure, after = _departure(trials, trial, waiting[first], first)
         passes = [
             s for s in trial.run.steps if s.place in (departure.place, departure.ours.step.place)
         ]
@@ -104,16 +105,19 @@ def _still_differing(trial: Trial, pieces: list[Piece]) -> dict[Piece, Piece]:
 
 
 def _departure(
-    trials: Trials, trial: Trial, rivals: dict[Piece, Piece], result: Piece
+    trials: Trials, trial: Trial, rival: Piece, result: Piece
 ) -> tuple[Departure, Trial | None]:
     """The departure behind one result, and the port's run once it is mended."""
-    matching, rival, trail = trial.matching, rivals[result], Trail(trial.matching, result)
+    matching, trail = trial.matching, Trail(trial.matching, result)
     whole = matching.findings[result].entry or result
     ours, theirs, after = _first_pair(trials, trial, trail, rival, result) or (rival, whole, None)
-    suspects = trail.suspects(ours, theirs)
-    blamed = likeliest(
-        trail.shared(suspects, rivals.values()) if ours is rival else suspects, theirs
-    )
+    nodes = instrumented(trial.document).nodes
+    blame = Blame(trail, nodes, rival, ours, verified=after is not None)
+    blamed, *others = blame.likely
+    if blamed.statement not in {s.statement for s in (ours.step, *reach([ours.step], "parents"))}:
+        # The two values differ before the fault, so they were not meant as the same.
+        ours, theirs, after = rival, whole, None
+        blame = Blame(trail, nodes, rival, ours, verified=False)
     mistake = matching.cause(ours, theirs) if not ours.is_mark and not theirs.is_mark else None
     if (
         mistake
@@ -122,11 +126,11 @@ def _departure(
     ):
         mistake = None
     mistake = mistake or diagnosed(ours, theirs, matching.r)
-    doubted = tuple(dict.fromkeys(s.place for s in suspects[::-1] if s.place != blamed.place))
+    doubted = tuple(dict.fromkeys(s.place for s in others if s.place != blamed.place))
     departure = Departure(ours, theirs, blamed.place, mistake, doubted)
     departure.free_signs = theirs.step in matching.r.signed
     behind = [rival.step, *reach([rival.step], "parents")[::-1]]
-    editable = [*suspects, ours.step]
+    editable = [*blame.suspects, ours.step]
     for search in ((editable, ours, theirs, True), (behind, rival, whole, False)):
         if edit := _mending_edit(trials, trial, *search):
             edited = trials.run(edit.applied(trial.document), trial.patches)
@@ -148,7 +152,7 @@ def _departure(
         # No run has shown that the two are partners, and any two values may be related by chance.
         departure.mistake = None
     elif mistake:
-        hits = [s for call in mistake.calls for s in suspects if call in s.statement.words]
+        hits = [s for call in mistake.calls for s in blame.likely if call in s.statement.words]
         if hits:
             departure.place, departure.doubted = hits[0].place, ()
     return departure, None if after is None or after.run.stop else after

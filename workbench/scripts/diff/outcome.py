@@ -67,7 +67,7 @@ class VariableDiff(Growing):
     mistake: Mistake | None = None
     worst: Entry | None = None
     largest_difference: float | None = None
-    doubted: tuple[Place, ...] = ()  # other lines that no comparison has cleared
+    doubted: tuple[Place, ...] = ()  # other lines that may be at fault, the likeliest first
     unlike: bool = False  # the port's own draws do not look like R's
     changes: tuple[ResultDiff, ...] = ()
     remarks: tuple[str, ...] = ()  # between two versions of R, what is known of the call
@@ -283,9 +283,7 @@ def sentences(group: list[VariableDiff]) -> list[str]:
     said = [first.reason, *(first.remarks or [str(mistake or "No cause was confirmed.")])]
     if doubted := [place for place in first.doubted if place not in (first.assigned, first.python)]:
         lines = "; ".join(map(str, doubted))
-        said.append(
-            f"Nothing in R answers to these steps, so the difference may arise there: {lines}."
-        )
+        said.append(f"No comparison clears these lines, so the fault may be there: {lines}.")
     changed = [result for found in group for result in found.changes if result.r != first.r]
     said += [
         f"It changes {_cut(r.name, 50)}, at {r.r} of the R script. {r.reason}" for r in changed[:5]

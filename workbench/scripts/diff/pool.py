@@ -21,12 +21,17 @@ _BY_CHANCE = 2.0
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """Entries may differ by `share` of their size, which is at least `floor` of a typical one."""
+    """Entries may differ by `share` of their size.
+
+    A solver's error is spread over all entries `in_one_unit`, so none counts as smaller than a
+    typical one.
+    """
 
     share: float
-    floor: float = 1e-4
+    solved: bool = False
     free_signs: bool = False
     tail: bool = False
+    in_one_unit: bool = True
 
     def sizes(self, entries: Array) -> Array:
         own = np.where(np.isfinite(entries), np.abs(entries), 0.0)
@@ -34,15 +39,16 @@ class Window:
             # A small change in a statistic is a large one in a tail's probability.
             return np.asarray(own * np.maximum(1, -2 * np.log(own + 1e-300)))
         typical = np.median(own[own > 0]) if own.any() else 0.0
-        floor = max(self.floor * typical, 1e-7 * own.max(initial=0.0))
-        return np.asarray(np.maximum(sizes(entries) if self.floor > 0.1 else own, floor))
+        spread = self.solved and self.in_one_unit
+        floor = max(typical if spread else 1e-4 * typical, 1e-7 * own.max(initial=0.0))
+        return np.asarray(np.maximum(sizes(entries) if spread else own, floor))
 
     def rounding(self, ours: Array | float, theirs: Array | float) -> Array:
         """How far two roundings of one result may be apart, given the slack of each.
 
         The same number rounds to the same digits. Only a solver's error can tip the last of them.
         """
-        return np.asarray(np.add(ours, theirs) if self.floor > 0.1 else np.maximum(ours, theirs))
+        return np.asarray(np.add(ours, theirs) if self.solved else np.maximum(ours, theirs))
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +86,14 @@ class Pool:
                 return found
             found = self._by_columns(piece, window)
             return found or (self._scattered(piece, window) if scatter else None)
+
+    def has_each_number_of(self, piece: Piece) -> bool:
+        """Whether they are all here but for its rounding, however likely that is by chance."""
+        wanted = piece.entries[:, -1] if piece.is_mark else piece.entries
+        wanted = wanted[np.isfinite(wanted)]
+        apart = [np.abs(known[_nearest(known, wanted)] - wanted) for _, known, *_ in self._numbers]
+        allowed = np.max(piece.slack) * 1.001 + 1e-12 * np.abs(wanted)
+        return bool(apart and not piece.is_digest and (np.min(apart, 0) <= allowed).all())
 
     def _digested(self, piece: Piece, window: Window) -> Match | None:
         for other in self._by_size.get(piece.size, ()) if piece.is_digest or self._digests else ():

@@ -81,6 +81,11 @@ class Side:
         """The numbers of rows in its tables."""
         return frozenset(len(piece.entries) for piece in self.everything if not piece.is_digest)
 
+    @cached_property
+    def data_rows(self) -> frozenset[int]:
+        """The numbers of rows in what it read or typed."""
+        return frozenset(map(len, self.data))
+
     def is_input(self, piece: Piece) -> bool:
         """Whether it was only read or typed, or is a plain selection from what was."""
         if piece not in self._inputs:
@@ -203,8 +208,7 @@ class Side:
         sizes = {size for table in tables for size in (len(table), *table[0].entries.shape)}
         if piece.size > 2 or piece.in_fit or not set(piece.entries.flat) <= sizes:
             return False
-        lengths = {len(column) for column in self.data}
-        return all(self.is_input(p) and len(p.entries) in lengths for t in tables for p in t)
+        return all(self.is_input(p) and len(p.entries) in self.data_rows for t in tables for p in t)
 
     def _inheriting(
         self, starts: Callable[[Step], bool], passes_on: Callable[[Step], bool] = lambda _: True

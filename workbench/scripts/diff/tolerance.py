@@ -21,8 +21,18 @@ _SAME_THING, _FEW = 0.05, 30
 
 
 def window_of(piece: Piece, side: Side, share: float = TIGHT) -> Window:
-    floor = 1.0 if share > TIGHT else 1e-4
-    return Window(share, floor, piece.step in side.signed, side.is_tail(piece) and _is_tiny(piece))
+    solved, tail = share > TIGHT, side.is_tail(piece) and _is_tiny(piece)
+    in_one_unit = not (solved and _may_be_coefficients(piece, side))
+    return Window(share, solved, piece.step in side.signed, tail, in_one_unit)
+
+
+def _may_be_coefficients(piece: Piece, side: Side) -> bool:
+    """Each coefficient has the unit of its own variable, however small that makes it.
+
+    Residuals and loadings share one unit, and so do the entries of a penalised fit with its zeros.
+    """
+    short = piece.entries.ndim == 1 and piece.size <= _FEW and bool(piece.entries.all())
+    return short and piece.step not in side.signed and piece.size not in side.data_rows
 
 
 def _is_tiny(piece: Piece) -> bool:

@@ -1,23 +1,21 @@
 """Going back from a result that differs, as far as the values that R has too."""
 
-from collections.abc import Collection, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 import numpy as np
 
 from workbench.arrays import Array
-from workbench.checking.values.tree import FITTED
 from workbench.scripts.diff.likeness import distance, is_rearranged, laid_out
 from workbench.scripts.diff.matching import Matching
-from workbench.scripts.diff.pieces import Piece, as_matrix, entries_of
-from workbench.scripts.diff.pool import Match
+from workbench.scripts.diff.pieces import Piece, as_matrix
+from workbench.scripts.diff.pool import Match, Pool
 from workbench.scripts.diff.selections import is_nearly, selections_of
 from workbench.scripts.diff.side import Side
 from workbench.scripts.diff.signs import weight_of
-from workbench.scripts.running.instrument import RETURNED
-from workbench.scripts.running.run import DREW, HANDED, LIMITS, Statement, Step, reach
+from workbench.scripts.running.run import HANDED, LIMITS, Statement, Step, reach
 
-_MOST_STEPS, _MOST_SUSPECTS, _MOST_PARTNERS, _MOST_PAIRS = 60, 10, 40, 4
+_MOST_STEPS, _MOST_PIECES, _MOST_PARTNERS, _MOST_PAIRS = 60, 30, 40, 4
+_ERRORS = ("stderror", "pvalue")
 # A run on R's value confirms a partner or rules it out, so long odds are enough to try one.
 _WORTH_A_TRIAL, SURE = -2.5, 2.0
 _IN_PROPORTION = 3.0
@@ -50,9 +48,14 @@ class Trail:
     """A statement in a loop or a function counts by the first of its passes that is not R's."""
 
     def __init__(self, matching: Matching, result: Piece) -> None:
-        self._matching, self._passes = matching, _passes(matching.port)
+        self.matching, self._passes = matching, _passes(matching.port)
         self._first: dict[tuple[Statement, str], Step | None] = {}
         behind, r_passes = reach([result.step], "parents")[::-1], _passes(matching.r)
+        used = [p for s in (result.step, *behind) for p in matching.r.pieces[s] if not p.optional]
+        self._behind, self._right = Pool(used), dict[tuple[Statement, str], bool]()
+        self._typed = {n for step in (result.step, *behind) for n in step.statement.numbers}
+        # The names of the variables that R's result is made from.
+        self.names = {p.names for p in used if p.step.how == "assigned" and not p.in_fit}
         self._selections, in_r = selections_of(matching.port), selections_of(matching.r)
         self._r_selections = {in_r[step] for step in behind if step in in_r}
         held = set(self._selections.values())
@@ -73,15 +76,43 @@ class Trail:
             :_MOST_PARTNERS
         ]
 
+    def main(self, step: Step) -> list[Piece]:
+        pieces = self.matching.port.pieces[step]
+        return [piece for piece in pieces if not piece.optional and not piece.spelt][:_MOST_PIECES]
+
+    def is_right(self, step: Step) -> bool:
+        """Whether each of its passes gives R's namesake, or a value that R's result is made from.
+
+        That is more than having numbers which R has somewhere, as the wrong variable does too.
+        """
+
+        def is_used_by_r(piece: Piece) -> bool:
+            typed = piece in self.matching.port.literals and piece.size == 1
+            if (typed and piece.entries[0] in self._typed) or self._is_turned_over(piece):
+                return True
+            if self._is_its_namesake(piece):
+                return True
+            found = self.matching.within(piece, self._behind)
+            if not found or found.scattered or not (found.whole or found.convinces):
+                return False
+            return piece.size > 1 or not piece.is_whole or piece.is_called(found.owner)
+
+        if (site := _site(step)) not in self._right:
+            passes = [self.main(own) for own in self._passes[site][: LIMITS["passes"]]]
+            errors = (p for p in self.matching.port.pieces[step] if p.in_fit and p.role in _ERRORS)
+            used = all(main and all(map(is_used_by_r, main)) for main in passes)
+            self._right[site] = used and all(map(self.matching.in_r, errors))
+        return self._right[site]
+
     def is_repeated(self, step: Step) -> bool:
         return len(self._passes[_site(step)]) > 1
 
     def first_pairs(self, rival: Piece) -> Iterator[tuple[Piece, Piece]]:
         """The port's values behind `rival` with a partner behind R's result, earliest first."""
-        matching, count = self._matching, 0
-        for step in (step for step in self._unconfirmed(rival.step) if step is not rival.step):
+        matching, count = self.matching, 0
+        for step in (step for step in self.unconfirmed(rival.step) if step is not rival.step):
             pieces = matching.port.pieces[step]
-            own = [p for p in pieces if not p.optional and not self._is_confirmed(p)][:10]
+            own = [p for p in self.main(step) if not (is_blank(p) or self._is_confirmed(p))][:10]
             if own or self._is_another_selection(step):
                 own += _matrices(pieces)
             scored = [
@@ -100,95 +131,15 @@ class Trail:
                 count += 1
                 yield ours, theirs
 
-    def suspects(self, ours: Piece, theirs: Piece) -> list[Step]:
-        """The statements that no comparison has cleared, the latest first."""
-
-        def is_vouched_for(step: Step) -> bool:
-            later = (child for child in step.children[:20] if child.value and child.value.size > 1)
-            others = (c for c in later if HANDED not in c.traits and c not in unconfirmed)
-            cleared = (child for child in others if self._departing(child) is None)
-            found = (
-                self._matching.in_r(p) for c in cleared for p in self._matching.port.pieces[c][:30]
-            )
-            # A model's options each change only some of what it gives.
-            return not _is_model_of(step, start) and any(m and not m.scattered for m in found)
-
-        unconfirmed = self._unconfirmed(ours.step)
-        # A statement that only rounds numbers, or takes them out of a fit, is not at fault.
-        # That changes where it could have taken R's numbers out of the same fit.
-        holders = [step for step in unconfirmed if self._holds(step, ours)]
-        with_both = [step for step in holders if self._holds(step, theirs)]
-        start = next((step for step in holders if step not in with_both), ours.step)
-        start = self._source_of(start, ours)
-        if not set(with_both).isdisjoint(start.parents):
-            return [start]
-        steps = [s for s in self._unconfirmed(start)[::-1] if s is start or not is_vouched_for(s)]
-        # A figure or a generator is no value, but a model that is yet to be fitted is.
-        steps = [
-            s
-            for s in steps
-            if s is start or s.value or any(p.value for p in s.parents) or _is_model_of(s, start)
-        ]
-        drawing = {s.statement for s in self._matching.port.run.steps if s.how == "plotted"}
-        steps = [s for s in steps if s is start or s.statement not in drawing]
-        steps.sort(key=lambda step: step is not start)
-        own = {s.statement: s for s in steps if not s.place.source.startswith(("for ", "while "))}
-        return list(own.values())[:_MOST_SUSPECTS] or [start]
-
-    def shared(self, suspects: list[Step], rivals: Collection[Piece]) -> list[Step]:
-        """The suspects that are behind the most of the other results that differ.
-
-        One mistake that changes several results is likelier than a mistake for each. A statement
-        that only takes columns from such a suspect is not at fault.
-        """
-        later = {step: set(reach([step], "children")) | {step} for step in suspects}
-        counts = {
-            step: len({rival.step.statement for rival in rivals if rival.step in later[step]})
-            for step in suspects
-        }
-        most = [step for step in suspects if counts[step] == max(counts.values())]
-        if suspects[0] in most:
-            return suspects
-        return [s for s in most if not any(self._only_selects(s, p) for p in most)] or most
-
-    def _only_selects(self, step: Step, source: Step) -> bool:
-        own, others = (self._selections.get(each) for each in (step, source))
-        return source in step.parents and bool(own and others and own <= others)
-
-    def _source_of(self, step: Step, ours: Piece) -> Step:
-        """The variable whose numbers a statement only passes on.
-
-        If R has that very value and the port uses it elsewhere too, the wrong variable was taken.
-        """
-        shown = ours.entries[:, -1] if ours.is_mark else ours.entries
-        for parent in (parent for parent in step.parents if parent.how == "assigned"):
-            parts = self._matching.port.pieces[parent]
-            own = [p for p in parts if (len(parts) == 1 or p.in_fit) and not p.optional]
-            if same := [p for p in own if np.array_equal(p.entries, shown, equal_nan=True)]:
-                elsewhere = any(c.statement is not step.statement for c in parent.children)
-                found = self._matching.in_r(same[0])
-                is_right = (found and found.whole) or self._is_drawn_as_in_r(parent)
-                return step if is_right and elsewhere else parent
-        return step
-
     def _is_drawn_as_in_r(self, step: Step) -> bool:
         """Whether its one vector gives the heights of one of R's curves, on whatever grid."""
-        pieces, answering = self._matching.port.pieces, self._matching.answering
+        pieces, answering = self.matching.port.pieces, self.matching.answering
         marks = (p for child in step.children[:20] for p in pieces[child] if p in answering)
         heights = (mark.entries[:, -1] for mark in marks if mark.is_mark)
         own = pieces[step]
         return len(own) == 1 and any(np.array_equal(own[0].entries, each) for each in heights)
 
-    def _holds(self, step: Step, ours: Piece) -> bool:
-        """Whether the very numbers of `ours` are a part of the step's value, or passed on by it."""
-        parts, slack = self._matching.port.pieces[step], np.max(ours.slack)
-        if ours.size == 1:
-            parts = [entry for part in parts for entry in entries_of(part) or [part]]
-        alike = (p for p in parts if p.entries.shape == ours.entries.shape and not ours.is_whole)
-        among = len(parts) > 1 or step.how == "held"
-        return among and any(np.allclose(p.entries, ours.entries, 1e-7, slack) for p in alike)
-
-    def _unconfirmed(self, start: Step) -> list[Step]:
+    def unconfirmed(self, start: Step) -> list[Step]:
         found, waiting = {_site(start): start}, [start, self._passes[_site(start)][0]]
         while waiting and len(found) < _MOST_STEPS:
             for parent in waiting.pop(0).parents:
@@ -204,7 +155,7 @@ class Trail:
         return self._first[site]
 
     def _is_cleared(self, step: Step) -> bool:
-        port = self._matching.port
+        port = self.matching.port
         main = [piece for piece in port.pieces[step] if not piece.optional]
         if HANDED in step.traits or "empty" in step.statement.words:
             return True
@@ -228,56 +179,58 @@ class Trail:
 
     def _is_a_good_grid(self, step: Step) -> bool:
         """A grid need not be R's, if some curve that is drawn on it is."""
-        port, pieces = self._matching.port, self._matching.port.pieces[step]
+        port, pieces = self.matching.port, self.matching.port.pieces[step]
         if len(pieces) != 1 or pieces[0].entries.ndim != 1 or not port.is_input(pieces[0]):
             return False
         curves = (p for child in step.children[:20] for p in port.pieces[child] if p.is_mark)
         drawn = (p for p in curves if np.array_equal(p.entries[:, 0], pieces[0].entries))
-        return any(mark in self._matching.answering or self._matching.in_r(mark) for mark in drawn)
+        return any(mark in self.matching.answering or self.matching.in_r(mark) for mark in drawn)
 
     def _is_confirmed(self, piece: Piece) -> bool:
-        found = self._matching.in_r(piece)
+        found = self.matching.in_r(piece)
         if piece.is_whole and piece.size > 2 and not piece.is_mark and not (found and found.whole):
             # Positions count from 0 in Python.
-            shifted = self._matching.in_r(piece.part(piece.entries + 1))
+            shifted = self.matching.in_r(piece.part(piece.entries + 1))
             if shifted and shifted.whole and shifted.convinces:
                 return True
         if found and piece.size == 1 and piece.is_whole and not found.owner.is_called(piece):
             # Any script has some small count or truth value that is the same.
             return found.convinces and found.whole and not found.owner.step.turn
-        if piece.entries.ndim == 2 and any(
-            map(partial(self._is_turned_over, piece), self._partners)
-        ):
+        if self._is_turned_over(piece):
             return True
         # It may be another of R's values, where its namesake is the one that it should be.
         namesakes = (p for p in self._partners if p.names & piece.names and p.size == piece.size)
         if found and not found.owner.names & piece.names and any(namesakes):
-            return False
+            return self._is_its_namesake(piece)
         if found and _is_raw(found.owner.step):
             # That a selection is somewhere in R's data does not make it the right one.
             cut = not found.whole and any(p.size == piece.size for p in self._partners)
-            if self._matching.port.is_input(piece) and (cut or not _is_raw(piece.step)):
+            if self.matching.port.is_input(piece) and (cut or not _is_raw(piece.step)):
                 return False
         return bool(found and _is_the_same(piece, found.owner, found))
 
-    def _is_turned_over(self, ours: Piece, theirs: Piece) -> bool:
-        """Whether only signs differ, in what R computed from eigenvectors."""
-        alike = (
-            theirs.step in self._matching.r.decomposed
-            and ours.entries.shape == theirs.entries.shape
-        )
-        return alike and np.allclose(np.abs(ours.entries), np.abs(theirs.entries), 1e-6, 1e-9)
+    def _is_its_namesake(self, ours: Piece) -> bool:
+        """Whether R has these very numbers under the same name."""
+        named = Pool(p for p in self.matching.r.everything if p.names & ours.names)
+        return bool((found := self.matching.within(ours, named)) and found.whole)
+
+    def _is_turned_over(self, ours: Piece) -> bool:
+        """Whether only signs differ, in a matrix that R computed from eigenvectors."""
+        signed = (p.entries for p in self._partners if p.step in self.matching.r.decomposed)
+        alike = (theirs for theirs in signed if theirs.shape == ours.entries.shape)
+        same = (np.allclose(np.abs(ours.entries), np.abs(theirs), 1e-6, 1e-9) for theirs in alike)
+        return ours.entries.ndim == 2 and any(same)
 
     def _unheld(self, passes: list[Step]) -> list[Piece]:
         """The main pieces of the first pass that the port does not have."""
         for step in passes[: LIMITS["passes"]]:
-            main = [p for p in self._matching.r.pieces[step] if not p.optional and not _is_blank(p)]
-            found = ((piece, self._matching.in_port(piece)) for piece in main[:30])
+            main = [p for p in self.matching.r.pieces[step] if not p.optional and not is_blank(p)]
+            found = ((piece, self.matching.in_port(piece)) for piece in main[:30])
             left = [
                 p
                 for p, m in found
                 if not (m and _is_the_same(m.owner, p, m))
-                or (_is_data(m.owner, self._matching.port) and not _is_raw(step))
+                or (_is_data(m.owner, self.matching.port) and not _is_raw(step))
                 or self._has_another_namesake(p)
             ]
             if left:
@@ -290,7 +243,7 @@ class Trail:
         They may still be elsewhere in the port, if it has taken the wrong part of something.
         """
         own = self._variables.get((theirs.names, theirs.size), [])
-        free = theirs.step in self._matching.r.signed
+        free = theirs.step in self.matching.r.signed
         apart = (distance(p.entries, laid_out(p, theirs, free_signs=free)) > 0.01 for p in own)
         return bool(own) and all(apart)
 
@@ -298,37 +251,6 @@ class Trail:
 def _matrices(pieces: list[Piece]) -> list[Piece]:
     """One step's matrix, or its table as a matrix."""
     return [p for p in (*pieces[:1], *as_matrix(pieces)) if p.entries.ndim == 2 and not p.in_fit]
-
-
-def _is_model_of(step: Step, fit: Step) -> bool:
-    """Whether it makes an object with no numbers yet, from which `fit` gets its own."""
-    return (
-        step in fit.parents and not step.value and fit.how == "assigned" and DREW not in fit.traits
-    )
-
-
-def likeliest(suspects: list[Step], ours: Piece) -> Step:
-    """The latest statement that does something of its own, and does not only pass a value on.
-
-    Estimates follow from how their model was stated, where the options of a fit set their errors.
-    """
-    if ours.role not in ("stderror", "pvalue", "statistic"):
-        fits = (s for s in suspects[:2] if s.value and FITTED in s.value.traits)
-        for model in (s for fit in fits for s in suspects if _is_model_of(s, fit)):
-            return model
-    for step in suspects:
-        statement = step.statement
-        sources = {parent.statement for parent in step.parents}
-        behind = [
-            s for s in suspects if s.statement in sources and s.how == "assigned" and s is not step
-        ]
-        called = any(s.name == RETURNED and s.value for s in behind)
-        own = statement.words - {name for _, name in statement.reads} - {step.name}
-        idle = not statement.numbers and not statement.texts and len(own) < 2
-        passes_on = step.is_shown if any(s.value for s in behind) else idle
-        if not behind or not (called or passes_on or (idle and step.name == RETURNED)):
-            return step
-    return suspects[0]
 
 
 def _is_raw(step: Step) -> bool:
@@ -339,7 +261,7 @@ def _is_data(piece: Piece, side: Side) -> bool:
     return _is_raw(piece.step) and side.is_input(piece)
 
 
-def _is_blank(piece: Piece) -> bool:
+def is_blank(piece: Piece) -> bool:
     """Whether it is only room for values to come."""
     return piece.size > 1 and not piece.is_digest and not np.nan_to_num(piece.entries).any()
 

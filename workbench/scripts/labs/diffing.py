@@ -134,7 +134,7 @@ def diff_through_backend(
     source = comparison.theirs.provenance.backend
     if tol is None and source in _LOOSE_BY_DEFAULT:
         fit: Any = python.fit
-        allowed = WIDE * Window(WIDE, floor=1.0).sizes(script)
+        allowed = WIDE * Window(WIDE, solved=True).sizes(script)
         loose = Tolerance(0.0, allowed).difference(name, ours, script)
         given = (fit.data.correlation, fit.data.covariance)
         if loose.within and not any(penalty_drift(ours, script, matrix) for matrix in given):
