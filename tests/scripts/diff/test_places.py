@@ -1,7 +1,7 @@
 """Which line is blamed where no edit mends the port."""
 
 import pytest
-from script_samples import DATA, PORTED
+from script_samples import DATA, OLS, PORTED
 
 pytestmark = pytest.mark.needs_r("MASS")
 
@@ -86,3 +86,26 @@ plt.plot(x, few)
 plt.plot(x, some)
 plt.plot(x, few)"""
     assert lines(diff(r, python)) == [7]
+
+
+def test_the_options_of_a_fit_are_blamed_for_the_errors_in_its_table(diff):
+    python = f"""{OLS}fit = sm.OLS(y, D).fit(cov_type='HC1')
+table = pd.DataFrame({{'b': fit.params, 'se': fit.bse, 't': fit.tvalues, 'p': fit.pvalues}})
+print(table.round(5))"""
+    assert lines(diff(f"{DATA}print(coef(summary(lm(y ~ x))))", python)) == [4]
+
+
+def test_a_line_that_a_right_result_rests_on_is_not_blamed_for_a_wrong_one(diff):
+    python = f"""{PORTED}spread = np.var(x, ddof=1)
+print(np.sqrt(spread) * 7)
+error = np.exp(1) / (np.sqrt(spread) * np.sqrt(len(x)))
+print(error)"""
+    assert lines(diff(f"{DATA}sd(x) * 7\nexp(1) / sd(x) / sqrt(length(x) - 1)", python)) == [4]
+
+
+def test_a_triangular_matrix_that_is_turned_is_no_cholesky_factor_unless_r_takes_one(diff):
+    r = f"{DATA}S <- cov(X)\nA <- S * lower.tri(S, TRUE)\nprint(A)"
+    found = diff(r, f"{PORTED}A = np.cov(X.T) * np.tri(3)[::-1, ::-1]\nprint(A)")
+
+    assert lines(found) == [2]
+    assert found.findings[0][0].mistake.id == "transpose"

@@ -116,7 +116,8 @@ def _layout(case: Case) -> Iterator[Mistake]:
         return
     if ours.ndim == 2 and case.matches(ours.T):
         triangular = case.square and not (np.triu(ours, 1).any() and np.tril(ours, -1).any())
-        if triangular and (np.diag(ours) > 0).all() and not case.whole:
+        factored = "chol" in case.words or not case.words
+        if triangular and factored and (np.diag(ours) > 0).all() and not case.whole:
             own, other = ("upper", "lower") if np.triu(ours, 1).any() else ("lower", "upper")
             yield Mistake(
                 "cholesky",

@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 
+from workbench.checking.values.causes import Mistake
 from workbench.checking.values.tree import FITTED
 from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.pool import Pool
@@ -18,18 +19,20 @@ from workbench.scripts.running.run import Statement, Step, reach
 
 _WEIGHTS = {
     # What R says of its value
-    "no right value lies between it and the difference": 2.5,
+    "no right value lies between it and the difference": 2.4,
     "the first that is in doubt": 1.7,
-    "R's value in its place mends the result": 1.3,
-    "R's variable of that name differs": 1.0,
+    "R's value in its place mends the result": 0.9,
+    "a usual mistake gives the gap in its value": 1.3,
+    "it calls what that mistake is made with": 1.7,
+    "R's variable of that name differs": 0.9,
     "it works out numbers that R has": -1.7,
-    "a result that matches rests on it": -2.2,
+    "a result that matches rests on it": -2.5,
     # What it does. The amount of arithmetic is the logarithm of one more than its operations.
     "arithmetic": 0.9,
     "it selects": 1.1,
-    "it gives options to a fit whose estimates are R's": 3.3,
+    "it gives options to a fit whose estimates are R's": 3.2,
     "it prints": -2.8,
-    "it has no numbers": -2.3,
+    "it has no numbers": -2.2,
 }
 _MOST_STEPS, _MOST_SUSPECTS, _MOST_PARENTS = 300, 10, 40
 # Another line is worth the reader's time down to odds of 1 to 12 against the likeliest.
@@ -39,14 +42,22 @@ _WORTH_NAMING = 2.5
 class Blame:
     """`ours` is the port's first value that is known to differ, on the way to the result `rival`.
 
-    It is `verified` if a run on R's value brought that result nearer. `nodes` are the port's
-    statements as written.
+    It is `verified` if a run on R's value brought that result nearer. `mistake` is any usual one
+    that gives its very gap, and `nodes` are the port's statements as written.
     """
 
     def __init__(
-        self, trail: Trail, nodes: Sequence[ast.stmt], rival: Piece, ours: Piece, *, verified: bool
+        self,
+        trail: Trail,
+        nodes: Sequence[ast.stmt],
+        rival: Piece,
+        ours: Piece,
+        mistake: Mistake | None,
+        *,
+        verified: bool,
     ) -> None:
         self._trail, self._nodes, self._ours, self._verified = trail, nodes, ours, verified
+        self._mistake = mistake
         self._matching, self._port = trail.matching, trail.matching.port
         ends = rival.step, ours.step
         unconfirmed = (step for end in ends for step in trail.unconfirmed(end))
@@ -85,13 +96,16 @@ class Blame:
         estimates = (p for p in self._port.pieces[step] if p.in_fit and p.role == "coefficients")
         has_options = any(isinstance(part, ast.keyword) for part in parts)
         is_model = step.how == "assigned" and any(map(_is_fit, step.children))
+        is_first = statement is self._ours.step.statement
+        makes_it = is_first and bool(unlike) and not self._only_passes_on(step)
         return {
             "no right value lies between it and the difference": statement in self._uncleared,
             "the first that is in doubt": self._is_first_in_doubt(step),
-            "R's value in its place mends the result": self._verified
-            and statement is self._ours.step.statement
-            and bool(unlike)
-            and not self._only_passes_on(step),
+            "R's value in its place mends the result": makes_it and self._verified,
+            "a usual mistake gives the gap in its value": makes_it and bool(self._mistake),
+            "it calls what that mistake is made with": bool(
+                self._mistake and statement.words.intersection(self._mistake.calls)
+            ),
             "R's variable of that name differs": any(p.names in self._trail.names for p in unlike),
             "it works out numbers that R has": arithmetic * known,
             "a result that matches rests on it": statement in self._behind_matches,

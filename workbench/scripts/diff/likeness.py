@@ -69,14 +69,17 @@ def is_other_margin(ours: Piece, theirs: Piece) -> bool:
     return any(np.isclose(*pair, 1e-9, 0) for pair in telling)
 
 
-def pattern(ours: Piece, theirs: Piece, counts: frozenset[int], free_signs: bool) -> Mistake | None:
+def pattern(
+    ours: Piece, theirs: Piece, counts: frozenset[int], words: frozenset[str], free_signs: bool
+) -> Mistake | None:
     """The usual cause, if any, that the two arrays show by themselves."""
     if ours.is_digest or theirs.is_digest or theirs.size > _LARGEST_CASE:
         return None
     others = laid_out(ours, theirs, free_signs=free_signs)
     labelled = any(ours.labels) and any(theirs.labels)
     noise = 1e-12 * np.abs(np.nan_to_num(others, posinf=0, neginf=0)).max()
-    return find_mistake(Case(ours.entries, others, Tolerance(_SHARP.tol, noise), counts, labelled))
+    sharp = Tolerance(_SHARP.tol, noise)
+    return find_mistake(Case(ours.entries, others, sharp, counts, labelled, words))
 
 
 def likeness(

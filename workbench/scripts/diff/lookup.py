@@ -131,8 +131,12 @@ class Lookup:
         pairs = itertools.product(matrices if heights.step.name == "heights" else (), surfaces)
         return any(is_rearranged(*pair) for pair in pairs)
 
-    def cause(self, ours: Piece, theirs: Piece) -> Mistake | None:
-        return pattern(ours, theirs, self.r.counts | self.port.counts, theirs.step in self.r.signed)
+    def cause(
+        self, ours: Piece, theirs: Piece, words: frozenset[str] = frozenset()
+    ) -> Mistake | None:
+        """`words` are the names in the R code behind `theirs`."""
+        counts = self.r.counts | self.port.counts
+        return pattern(ours, theirs, counts, words, theirs.step in self.r.signed)
 
     def likeness(self, ours: Piece, theirs: Piece) -> Signs | None:
         free = theirs.step in self.r.signed

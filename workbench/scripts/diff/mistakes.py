@@ -111,21 +111,18 @@ def _departure(
     matching, trail = trial.matching, Trail(trial.matching, result)
     whole = matching.findings[result].entry or result
     ours, theirs, after = _first_pair(trials, trial, trail, rival, result) or (rival, whole, None)
-    nodes = instrumented(trial.document).nodes
-    blame = Blame(trail, nodes, rival, ours, verified=after is not None)
-    blamed, *others = blame.likely
-    if blamed.statement not in {s.statement for s in (ours.step, *reach([ours.step], "parents"))}:
+    nodes, mistake = (
+        instrumented(trial.document).nodes,
+        _usual(matching, ours, theirs, rival, whole),
+    )
+    blame = Blame(trail, nodes, rival, ours, mistake, verified=after is not None)
+    before = {step.statement for step in (ours.step, *reach([ours.step], "parents"))}
+    if blame.likely[0].statement not in before:
         # The two values differ before the fault, so they were not meant as the same.
         ours, theirs, after = rival, whole, None
-        blame = Blame(trail, nodes, rival, ours, verified=False)
-    mistake = matching.cause(ours, theirs) if not ours.is_mark and not theirs.is_mark else None
-    if (
-        mistake
-        and mistake.id in _CONVENTIONS
-        and not _reaches(matching, ours, theirs, rival, whole)
-    ):
-        mistake = None
-    mistake = mistake or diagnosed(ours, theirs, matching.r)
+        mistake = _usual(matching, ours, theirs, rival, whole)
+        blame = Blame(trail, nodes, rival, ours, mistake, verified=False)
+    blamed, *others = blame.likely
     doubted = tuple(dict.fromkeys(s.place for s in others if s.place != blamed.place))
     departure = Departure(ours, theirs, blamed.place, mistake, doubted)
     departure.free_signs = theirs.step in matching.r.signed
@@ -151,10 +148,6 @@ def _departure(
     elif after is None and ours is not rival:
         # No run has shown that the two are partners, and any two values may be related by chance.
         departure.mistake = None
-    elif mistake:
-        hits = [s for call in mistake.calls for s in blame.likely if call in s.statement.words]
-        if hits:
-            departure.place, departure.doubted = hits[0].place, ()
     return departure, None if after is None or after.run.stop else after
 
 
@@ -183,13 +176,22 @@ def _first_pair(
     return None
 
 
-def _reaches(matching: Matching, ours: Piece, theirs: Piece, rival: Piece, result: Piece) -> bool:
-    """Whether the two are meant as the same: by their names, or as their results differ alike."""
-    if ours.is_called(theirs) or ours is rival:
-        return True
-    there = None if rival.is_mark or result.is_mark else matching.cause(rival, result)
-    here = matching.cause(ours, theirs)
-    return bool(here and there and here.id == there.id)
+def _usual(
+    matching: Matching, ours: Piece, theirs: Piece, rival: Piece, result: Piece
+) -> Mistake | None:
+    """The cause that two values show by themselves, on the way to `rival` and `result`."""
+
+    def between(own: Piece, other: Piece) -> Mistake | None:
+        behind = (other.step, *reach([other.step], "parents"))
+        words = frozenset(word for step in behind for word in step.statement.words)
+        return None if own.is_mark or other.is_mark else matching.cause(own, other, words)
+
+    found = between(ours, theirs)
+    if found and found.id in _CONVENTIONS and not (ours.is_called(theirs) or ours is rival):
+        # Without a common name, the two are meant as the same only if their results differ alike.
+        there = between(rival, result)
+        found = found if there and there.id == found.id else None
+    return found or diagnosed(ours, theirs, matching.r)
 
 
 def _spoils(before: Matching, after: Matching) -> bool:
