@@ -232,11 +232,22 @@ def test_a_small_coefficient_is_not_measured_by_the_size_of_the_others(diff):
     assert [port.verdict for port in ports] == ["agree", "disagree"]
 
 
-def test_a_scatter_plot_with_its_axes_exchanged_differs(diff):
-    r = f"{DATA}plot(x, exp(y))\nbarplot(c(sd(x), sd(y)))"
-    bars = "plt.figure(); plt.barh([0, 1], [x.std(ddof=1), y.std(ddof=1)])"
-    drawn = (
-        f"{PORTED}{PYPLOT}plt.scatter({axes})\n{bars}" for axes in ("x, np.exp(y)", "np.exp(y), x")
-    )
+def test_a_result_that_is_only_held_does_not_pass_while_another_is_shown_in_its_place(diff):
+    port = OLS + "fit = sm.OLS(y, D).fit()\nprint(fit.{})"
+    ports = diff(f"{DATA}lm(y ~ x)", port.format("params"), port.format("bse"))
 
-    assert [port.verdict for port in diff(r, *drawn)] == ["agree", "disagree"]
+    assert [port.verdict.passed for port in ports] == [True, False]
+
+
+def test_a_second_version_that_is_near_a_right_one_withholds_the_pass(diff):
+    port = PORTED + "print(y.std(ddof=1) / 7)\nprint({})"
+    ports = diff(f"{DATA}sd(y) / 7", *map(port.format, ("y.max()", "y.std() / 7")))
+
+    assert [port.verdict for port in ports] == ["agree", "unchecked"]
+
+
+def test_a_last_value_that_the_port_has_by_name_but_not_in_a_comparable_form_is_unchecked(diff):
+    r = f"{DATA}print(sd(x))\ngaps <- c(dist(sin(1:2100)))"
+    port = PORTED + "print(x.std(ddof=1))\nz = np.cos(np.arange(2100))\ngaps = abs(z - z[:, None])"
+
+    assert diff(r, port).verdict == "unchecked"

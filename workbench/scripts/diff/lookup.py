@@ -48,7 +48,9 @@ class Lookup:
         if found and found.whole:
             return found
         if piece.is_mark:
-            if found or self._skips_plots:
+            # Any port holds the data, so that says nothing of its plots.
+            must_draw = self._skips_plots or (need == "input" and self._marks.marks)
+            if (found := found or self._as_mirrored(piece)) or must_draw:
                 return found
             return self._by_coordinates(piece, self.r, self._held)
         held = self._found(piece, self.r, self._computed)
@@ -59,6 +61,14 @@ class Lookup:
         # Some rows of a table are no more than the table.
         rows = piece.in_table and self.r.is_from_data(piece)
         return given if rows or need == "input" or given.whole else None
+
+    def _as_mirrored(self, mark: Piece) -> Match | None:
+        """Where R draws two variables both ways round, as `pairs` does, one way is enough."""
+        if mark.step.name != "points" or mark.entries.shape[1] != 2:
+            return None
+        mirrored = replace(mark, step=replace(mark.step, panel=None), entries=mark.entries[:, ::-1])
+        in_both = self._r_marks.find(mirrored, self.r, Window(TIGHT))
+        return in_both and self._marks.find(mirrored, self.r, window_of(mark, self.r))
 
     @cached_property
     def answering(self) -> set[Piece]:

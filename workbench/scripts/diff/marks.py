@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -83,7 +84,7 @@ class Marks:
         if len(columns) == 3 and (found := self._joint(mark, layout, window)):
             return found
         if len(columns) == 2 and (
-            found := self._joint(mark, layout, window)
+            found := self._joined_alike(mark, layout, window)
             or self._curve(mark, window)
             or _first(line for line in self._straight if _lies_on(mark, line, window))
         ):
@@ -92,9 +93,11 @@ class Marks:
         few = len(mark.entries) <= _FEW_POINTS
         if few and (found := self._boxes.find(mark.part(columns[-1]), window)):
             return found
-        if len(columns) == 2 and not few and not any(layout):
+        shaped = mark.step.name in ("points", "line") and len(mark.entries) > 2
+        if len(columns) == 2 and not any(layout) and (shaped or not few):
             return self._in_space(mark, window)
         placed = len(columns) == 1 or few or any(len(np.unique(c)) < len(c) for c in columns)
+        placed &= not is_profile(mark)
         wanted = [c for c, laid in zip(columns, layout, strict=True) if not laid] or columns
         found_each = [self._coordinate(mark, column, window, placed) for column in wanted]
         if (
@@ -134,6 +137,17 @@ class Marks:
         for mark in self.marks:
             panels.setdefault(mark.step.panel, Counter()).update(mark.entries.ravel().tolist())
         return list(panels.values())
+
+    def _joined_alike(self, mark: Piece, layout: list[bool], window: Window) -> Match | None:
+        """Two profiles that exchange their ends have the same corners, but not the same middles."""
+        found = self._joint(mark, layout, window)
+        if found and is_profile(mark) and is_profile(found.owner):
+            return self._middles._joint(_middles_of(mark), layout, window) and found
+        return found
+
+    @cached_property
+    def _middles(self) -> "Marks":
+        return Marks(_middles_of(mark) for mark in self._flat if mark.step.name == "line")
 
     def _joint(self, mark: Piece, layout: list[bool], window: Window) -> Match | None:
         points, marks, owners = self._points(len(layout))
@@ -212,6 +226,16 @@ def is_curve(mark: Piece) -> bool:
     steps = np.diff(mark.entries[:, 0])
     even = len(steps) >= 20 and np.isclose(steps[1:], steps[:-1], 1e-6, 0).mean() > 0.9
     return bool(even and mark.entries.shape[1] == 2 and steps[0] % 1)
+
+
+def is_profile(mark: Piece) -> bool:
+    """Whether it joins a few heights at successive places, as in parallel coordinates."""
+    short = mark.step.name == "line" and 2 < len(mark.entries) <= _CROWD
+    return short and mark.entries.shape[1] == 2 and bool((np.diff(mark.entries[:, 0]) == 1).all())
+
+
+def _middles_of(line: Piece) -> Piece:
+    return replace(line, entries=(line.entries[1:] + line.entries[:-1]) / 2)
 
 
 def _lies_on(mark: Piece, straight: Piece, window: Window) -> bool:

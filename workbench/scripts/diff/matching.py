@@ -17,6 +17,7 @@ from workbench.scripts.diff.placement import is_misplaced
 from workbench.scripts.diff.plots import Plots
 from workbench.scripts.diff.pool import Match
 from workbench.scripts.diff.rivals import Rivals
+from workbench.scripts.diff.seconds import second_versions
 from workbench.scripts.diff.side import Need, Side
 from workbench.scripts.running.run import DREW, SOLVED, Step, reach
 
@@ -56,7 +57,10 @@ class Matching(Lookup):
             for cut, finding in self._judged(dict.fromkeys(cuts, "needed")).items():
                 if finding.status == "differs" and found[cuts[cut]].status != "differs":
                     found[cuts[cut]] = Finding("differs", finding.other, entry=cut)
-        return found
+        matches = {p: f.match for p, f in found.items() if f.match}
+        answers = {finding.other for piece, finding in found.items() if not piece.optional}
+        doubts = second_versions(self, matches, answers)
+        return found | {piece: Finding("doubtful", other) for piece, other in doubts.items()}
 
     def _tables(self, found: Mapping[Piece, Finding]) -> Iterator[tuple[Piece, Piece]]:
         """R's tables as matrices, where the port's results do not hold their columns one by one."""

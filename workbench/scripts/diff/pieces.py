@@ -14,6 +14,8 @@ from workbench.checking.values.parts import in_r
 from workbench.checking.values.tree import FITTED, OPTIONAL, Labels, Route, Value
 from workbench.scripts.running.run import DIGEST, TEXT, Step
 
+# The parts of a fit that tell how sure its estimates are.
+ERRORS = ("stderror", "pvalue")
 _MOST_SINGLED_OUT = 12
 _FILLERS = {"the", "of", "is", "for", "and", "in", "a", "n", "value", "values", "result", "with"}
 

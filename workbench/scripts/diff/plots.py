@@ -13,7 +13,7 @@ import numpy as np
 from workbench.arrays import Array
 from workbench.scripts.diff.likeness import distance
 from workbench.scripts.diff.lookup import Lookup, Open
-from workbench.scripts.diff.marks import SURFACES, Marks, is_curve, is_near_surface
+from workbench.scripts.diff.marks import SURFACES, Marks, is_curve, is_near_surface, is_profile
 from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.pool import Match, Window
 from workbench.scripts.diff.side import Need
@@ -59,7 +59,32 @@ class Plots:
                 }
                 if ranks:
                     found[mark] = min(ranks, key=ranks.__getitem__)
-        return found
+        lacking = (mark for mark, (_, match) in doubtful.items() if not (match and match.whole))
+        parts = ((mark, self._part_of(mark)) for mark in lacking if mark not in found)
+        return found | {mark: part for mark, part in parts if part}
+
+    def _part_of(self, mark: Piece) -> Piece | None:
+        """The port's mark where one panel has most of R's points, and has lost the others."""
+        lookup = self._lookup
+        if not lookup.r.plots_data(mark) or (is_curve(mark) and not is_profile(mark)):
+            return None
+        whole, count = Marks([mark]), len(np.unique(mark.visible, axis=0))
+        for panel in self._port.values():
+            own = (p for p in panel if p.step.name == mark.step.name and p.size < mark.size)
+            free = [p for p in own if _signature(p) not in self._r_counts][:_MOST_COMPARED]
+            parts = [p for p in free if whole.find(p, lookup.port, Window(TIGHT))]
+            if (
+                parts
+                and count / 2
+                < len(np.unique(np.vstack([p.entries for p in parts]), axis=0))
+                < count
+            ):
+                return max(parts, key=lambda part: part.size)
+        return None
+
+    @cached_property
+    def _r_counts(self) -> Counter[tuple[int, str]]:
+        return Counter(_signature(mark) for panel in self._r.values() for mark in panel)
 
     def has_more(self, owner: Piece) -> bool:
         """Whether these points of the port's, among which R's are, include some that R lacks."""
@@ -74,7 +99,6 @@ class Plots:
     def _own(self) -> Panels:
         """What the port draws and R does not, or what it draws more often than R."""
         lookup, marks = self._lookup, [p for panel in self._port.values() for p in panel]
-        r_counts = Counter(_signature(p) for panel in self._r.values() for p in panel)
 
         def drawing(mark: Piece) -> tuple[int, str]:
             """A line counts as R's own, whatever its grid."""
@@ -86,7 +110,7 @@ class Plots:
         def is_own(mark: Piece) -> bool:
             if mark.is_mark and all(lookup.port.is_layout(mark, c) for c in mark.columns()):
                 return False
-            repeated = mark.size > 10 and counts[key := drawing(mark)] > r_counts[key] > 0
+            repeated = mark.size > 10 and counts[key := drawing(mark)] > self._r_counts[key] > 0
             return repeated or not lookup.is_drawn_in_r(mark)
 
         return _by_panel(filter(is_own, marks))

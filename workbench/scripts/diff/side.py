@@ -133,7 +133,15 @@ class Side:
             along_x or np.allclose(distinct, distinct.round(6), 1e-12, 0)
         )
         places = grid or (len(distinct) < 3 and set(distinct) <= {0, 1, 2})
+        if not along_x and len(distinct) > 1 and _is_regular(piece.entries[:, 0], 3):
+            # Where x gives the places, small whole numbers along y are still heights.
+            places &= _is_regular(column, 3)
         return typed or (places and piece.step.name != "bars")
+
+    def plots_data(self, piece: Piece) -> bool:
+        """Whether it is a mark of several values, and more than a guide for the eye."""
+        drawn = piece.is_mark and piece.step.name in ("points", "line") and len(piece.entries) > 2
+        return drawn and not all(self.is_layout(piece, column) for column in piece.columns())
 
     def is_tail(self, piece: Piece) -> bool:
         """Whether a tiny value here is a probability or a product, and not a rounding error."""

@@ -7,7 +7,7 @@ import numpy as np
 from workbench.arrays import Array
 from workbench.scripts.diff.likeness import distance, is_rearranged, laid_out
 from workbench.scripts.diff.matching import Matching
-from workbench.scripts.diff.pieces import Piece, as_matrix
+from workbench.scripts.diff.pieces import ERRORS, Piece, as_matrix
 from workbench.scripts.diff.pool import Match, Pool
 from workbench.scripts.diff.selections import is_nearly, selections_of
 from workbench.scripts.diff.side import Side
@@ -15,7 +15,6 @@ from workbench.scripts.diff.signs import weight_of
 from workbench.scripts.running.run import HANDED, LIMITS, Statement, Step, reach
 
 _MOST_STEPS, _MOST_PIECES, _MOST_PARTNERS, _MOST_PAIRS = 60, 30, 40, 4
-_ERRORS = ("stderror", "pvalue")
 # A run on R's value confirms a partner or rules it out, so long odds are enough to try one.
 _WORTH_A_TRIAL, SURE = -2.5, 2.0
 _IN_PROPORTION = 3.0
@@ -99,7 +98,7 @@ class Trail:
 
         if (site := _site(step)) not in self._right:
             passes = [self.main(own) for own in self._passes[site][: LIMITS["passes"]]]
-            errors = (p for p in self.matching.port.pieces[step] if p.in_fit and p.role in _ERRORS)
+            errors = (p for p in self.matching.port.pieces[step] if p.in_fit and p.role in ERRORS)
             used = all(main and all(map(is_used_by_r, main)) for main in passes)
             self._right[site] = used and all(map(self.matching.in_r, errors))
         return self._right[site]

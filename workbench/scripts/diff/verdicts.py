@@ -21,7 +21,7 @@ from workbench.scripts.diff.tolerance import TIGHT
 from workbench.scripts.running.run import HANDED
 
 _LACKING = "The port has nothing that answers to it."
-_DOUBTFUL = "The port has R's numbers elsewhere, but this may be its answer in their place."
+_DOUBTFUL = "The port has R's numbers, but also shows this, which may be its answer."
 _RANDOM = (
     "Each script computed it from random numbers of its own, and R's could not be handed over."
 )
@@ -89,7 +89,8 @@ class Verdicts:
             return result(unlike[0], Verdict.DISAGREE, _OTHER_LAW)
         main = [piece for piece in needed if not piece.optional]
         matched = [piece for piece in with_status("matches") if needs[piece] != "working"]
-        if lacking := [piece for piece in main if findings[piece].status == "missing"]:
+        due = (p for p in pieces if p in main or self._is_due_all_the_same(p))
+        if lacking := [piece for piece in due if findings[piece].status == "missing"]:
             parts = some(list(dict.fromkeys(filter(None, (piece.title for piece in lacking)))))
             reason = f"The port lacks its {parts}." if matched and parts else _LACKING
             reason = reason if lacking[0].size else "What R drew here could not be read."
@@ -115,6 +116,14 @@ class Verdicts:
         if drawn.get(counted[0]):
             reason = "Each script drew its own sample, and rank tests cannot tell the two apart."
         return result(counted[0], verdict_on("it matches", counted), reason)
+
+    def _is_due_all_the_same(self, piece: Piece) -> bool:
+        """A plot of the data is, and so is a last value whose name the port ends with too."""
+        matching = self.matching
+        if matching.results[piece] == "ended" and not (piece.optional or piece.spelt):
+            ended = (p.step for p in matching.port_results if p.step.how == "assigned")
+            return any(step.name == piece.step.name for step in ended)
+        return matching.r.plots_data(piece)
 
     def _earns(self, piece: Piece, alike: bool | None) -> bool:
         """Inputs and names do not, nor do draws that match only because they were handed over."""
