@@ -4,19 +4,18 @@ The bound is three times the fit, plus R's own time. That is what a new R takes 
 packages and make the same fit on each backend. The rest is all else that the check of a finished
 fit takes, in Python or in R. So the bound holds if the rest is at most twice the fit.
 
-Times are processor seconds. A method for categories or counts gets each column cut at its median.
+Times are wall seconds, so nothing else may run. A method for categories or counts gets each column
+cut at its median.
 """
 
 import argparse
 import contextlib
-import functools
 import signal
+import threading
 import time
 import warnings
 from typing import Any
 from unittest import mock
-
-import psutil
 
 import workbench as wb
 from benchmarks.catalogue.rows import Row, method_rows
@@ -24,46 +23,57 @@ from benchmarks.catalogue.tables import table_named
 from benchmarks.catalogue.worker import names_over
 from workbench.checking.check import check_of
 from workbench.core.catalogue import estimators
-from workbench.r.calls import answered_live_by
-from workbench.r.installation import find_r
 from workbench.r.process import WorkerProcess
-from workbench.r.session import ask_worker
+from workbench.r.session import _session, launch_r
 
 
 def checked(fit: Any, limit: float) -> tuple[float, float, str]:
     """R's own time, the rest, and the verdict, which is empty if the limit came first."""
-    kind, verdict = type(check_of(fit.model)), ""
-    others = set(psutil.Process().children(recursive=True))
-    ask, worker = kind.ask, WorkerProcess(find_r())
-    worker.await_start()
-    processes = set(psutil.Process().children(recursive=True)) - others
-
-    def seconds_in_r() -> float:
-        return sum(sum(process.cpu_times()[:4]) for process in processes)
+    kind, verdict, asking = type(check_of(fit.model)), "", False
+    ask, exchange = kind.ask, WorkerProcess.exchange
+    fitting: list[float] = []
+    ready: list[float] = []
 
     def timed_ask(*arguments: Any) -> Any:
-        nonlocal own
-        before = seconds_in_r()
+        nonlocal asking
+        asking = True
         try:
             return ask(*arguments)
         finally:
-            own += seconds_in_r() - before
+            asking = False
 
-    def watch(*_: object) -> None:
-        if time.process_time() - started + seconds_in_r() > limit:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            raise TimeoutError
+    def timed_exchange(worker: WorkerProcess, *arguments: Any) -> Any:
+        worker.await_start()
+        ready.append(before := time.perf_counter())
+        try:
+            return exchange(worker, *arguments)
+        finally:
+            fitting.append(asking * (time.perf_counter() - before))
 
-    own, started = seconds_in_r(), time.process_time()
-    signal.signal(signal.SIGALRM, watch)
-    signal.setitimer(signal.ITIMER_REAL, 1, 1)
-    in_new_r = answered_live_by(functools.partial(ask_worker, worker))
-    with contextlib.suppress(TimeoutError), in_new_r, mock.patch.object(kind, "ask", timed_ask):
+    def note_the_start(worker: WorkerProcess) -> None:
+        with contextlib.suppress(OSError):
+            worker._connection.poll(limit)
+            ready.append(time.perf_counter())
+
+    def interrupt(*_: object) -> None:
+        raise TimeoutError
+
+    _session.stop()
+    started = time.perf_counter()
+    launch_r()
+    threading.Thread(target=note_the_start, args=[*_session._workers.values()], daemon=True).start()
+    signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, limit)
+    with (
+        contextlib.suppress(TimeoutError),
+        mock.patch.object(kind, "ask", timed_ask),
+        mock.patch.object(WorkerProcess, "exchange", timed_exchange),
+    ):
         verdict = str(wb.crosscheck(fit).verdict)
+    ended = time.perf_counter()
     signal.setitimer(signal.ITIMER_REAL, 0)
-    rest = time.process_time() - started + seconds_in_r() - own
-    worker.stop()
-    return own, rest, verdict
+    own = min([*ready, ended]) - started + sum(fitting)
+    return own, ended - started - own, verdict
 
 
 def measured(row: Row, limit: float) -> str:
@@ -72,11 +82,11 @@ def measured(row: Row, limit: float) -> str:
     try:
         with contextlib.suppress(wb.InputError):
             eval(row.call.warm_up, names)
-        started = time.process_time()
+        started = time.perf_counter()
         fit = eval(row.call.call, names)
     except wb.InputError:
         return "| | | | the fit refuses the table"
-    seconds = time.process_time() - started
+    seconds = time.perf_counter() - started
     own, rest, verdict = checked(fit, limit)
     holds = "not finished" if not verdict else "holds" if rest <= 2 * seconds else "missed"
     return f"{seconds:.4f} | {own:.2f} | {rest:.3f} | {verdict} | {holds}"

@@ -117,6 +117,15 @@ stopping_package <- function() {
   utils::tail(c("", homes[homes != "base"]), 1)
 }
 
+# Compiling this file's functions would take longer than most calls do, so R's compiler is on only
+# while a script works.
+compiling <- compiler::enableJIT(0)
+compiled_call <- function(target, arguments) {
+  compiler::enableJIT(compiling)
+  on.exit(compiling <<- compiler::enableJIT(0))
+  do.call(target, arguments)
+}
+
 respond <- function(path, name, arguments, packages) {
   packages <- as.character(packages)
   present <- vapply(packages, function(p) suppressMessages(requireNamespace(p, quietly = TRUE)), NA)
@@ -131,7 +140,7 @@ respond <- function(path, name, arguments, packages) {
         target <- get(name, script_environment(path), mode = "function", inherits = FALSE)
         files$read <- files$written <- NULL
         started <- Sys.time()
-        value <- do.call(target, arguments)
+        value <- compiled_call(target, arguments)
         list(seconds = as.numeric(Sys.time() - started, units = "secs"), value = plain(value))
       },
       error = function(condition) {

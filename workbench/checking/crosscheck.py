@@ -27,9 +27,11 @@ from workbench.errors import (
     RUnavailableError,
     UnsupportedError,
 )
+from workbench.r.calls import expect_calls
 from workbench.referee.ruling import Ruling
 from workbench.referee.sample import Sample, group_samples
 from workbench.referee.statements import audit_statements
+from workbench.runtime.replicates import blas_threads_for
 
 _REFEREE = Side(Provenance("referee"))
 
@@ -48,6 +50,7 @@ def crosscheck(
     are listed as skipped. A backend named in `backends` must answer, or the verdict is "unchecked".
     `result` is a matrix from your own code, to be judged in place of the native one.
     """
+    expect_calls()
     load_checks()
     chosen = None if backends is None else [backends] if isinstance(backends, str) else [*backends]
     if chosen is not None and NATIVE in chosen:
@@ -107,6 +110,14 @@ def _fit(
 
 
 def _audited(
+    ours: Fit, given: Data | Sample, backends: list[str] | None, seed: int | None
+) -> Report:
+    # Idle threads of the BLAS spin, which would also take a core from R.
+    with blas_threads_for(ours.data.p):
+        return _report_on(ours, given, backends, seed)
+
+
+def _report_on(
     ours: Fit, given: Data | Sample, backends: list[str] | None, seed: int | None
 ) -> Report:
     model, seed = ours.model, ours.provenance.seed if seed is None else seed

@@ -13,7 +13,7 @@ from workbench.core.answers import Answer, announce
 from workbench.errors import RCallError, RWarning, UnsupportedError
 from workbench.r.attribution import parts_of
 from workbench.r.objects import for_r, from_r_object
-from workbench.r.session import Request, ask_live_r
+from workbench.r.session import Request, ask_live_r, launch_r
 from workbench.r.wire import normalized
 from workbench.runtime.settings import require_number
 
@@ -66,6 +66,12 @@ def run_r(
     counts = frozenset(_row_counts(list(values.values())))
     remember(result, Origin(counts, frozenset(re.findall(r"[\w.]+", code))))
     return result
+
+
+def expect_calls() -> None:
+    """Start R ahead of its first call, unless a record or another process may answer."""
+    if len(_responders) == 1 and _live.get() is ask_live_r:
+        launch_r()
 
 
 def _row_counts(value: Any) -> Iterator[int]:

@@ -17,6 +17,8 @@ from workbench.r.installation import GET_RPY2, project_folder, require_rpy2
 
 _STARTUP_SECONDS = 120
 _POLL_SECONDS = 0.2
+# On import rpy2 reads what an Rscript prints. That one must have no profile, and needs no packages.
+_WHILE_IMPORTING = {"R_PROFILE_USER": os.devnull, "R_DEFAULT_PACKAGES": "NULL"}
 
 
 class WorkerProcess:
@@ -30,7 +32,7 @@ class WorkerProcess:
         self, r_program: Path, console: Path | None = None, *, with_profile: bool = False
     ) -> None:
         require_rpy2()
-        self._r_program = r_program
+        self._r_program, self._has_started = r_program, False
         self._scratch = Path(tempfile.mkdtemp(prefix="rworkbench-"))
         self._console = console or self._scratch / "console"
         self._connection, theirs = Pipe()
@@ -41,9 +43,8 @@ class WorkerProcess:
             "RPY2_CFFI_MODE": "ABI",
             "TMPDIR": str(self._scratch),
             "LC_ALL": "C.UTF-8",
-            # On import rpy2 reads what an Rscript prints, so that one must have no profile.
-            "R_PROFILE_USER": os.devnull,
-            "HIDDEN_R_PROFILE_USER": os.environ.get("R_PROFILE_USER", ""),
+            **_WHILE_IMPORTING,
+            **{f"HIDDEN_{name}": os.environ.get(name, "") for name in _WHILE_IMPORTING},
         }
         # `R CMD` sets the home and library path of that R; -P keeps users' files off sys.path.
         worker = [sys.executable, "-P", "-m", "workbench.r.worker"]
@@ -68,7 +69,7 @@ class WorkerProcess:
 
     def await_start(self) -> None:
         try:
-            self._receive(_STARTUP_SECONDS)
+            self._has_started = self._has_started or bool(self._receive(_STARTUP_SECONDS))
         except (RCrashError, RTimeoutError) as error:
             why = str(error)
             if "R_getVar" in why:
@@ -76,6 +77,7 @@ class WorkerProcess:
             raise RUnavailableError(f"rpy2 could not start {self._r_program}: {why}") from None
 
     def exchange(self, request: object, timeout: float) -> Any:
+        self.await_start()
         os.truncate(self._console, 0)
         try:
             self._connection.send(request)

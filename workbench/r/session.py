@@ -1,6 +1,7 @@
 """The one lazily started R worker, which any thread may call."""
 
 import atexit
+import contextlib
 import os
 import threading
 from dataclasses import dataclass
@@ -37,16 +38,23 @@ class _Session:
         self._lock = threading.Lock()
         self._workers: dict[tuple[Path, Path | None], WorkerProcess] = {}
 
-    def exchange(self, request: object, timeout: float) -> Any:
-        key = (program := find_r()), project_folder()
+    def launch(self) -> None:
+        key = find_r(), project_folder()
         with self._lock:
-            if key in self._workers and not self._workers[key].running:
-                self._workers.pop(key).stop()
+            self._worker(key)
+
+    def _worker(self, key: tuple[Path, Path | None]) -> WorkerProcess:
+        if key in self._workers and not self._workers[key].running:
+            self._workers.pop(key).stop()
+        if key not in self._workers:
+            self._workers[key] = WorkerProcess(key[0])
+        return self._workers[key]
+
+    def exchange(self, request: object, timeout: float) -> Any:
+        key = find_r(), project_folder()
+        with self._lock:
             try:
-                if key not in self._workers:
-                    self._workers[key] = WorkerProcess(program)
-                    self._workers[key].await_start()
-                return self._workers[key].exchange(request, timeout)
+                return self._worker(key).exchange(request, timeout)
             except BaseException:
                 # R cannot be interrupted inside compiled code, so Ctrl-C also ends the process.
                 if worker := self._workers.pop(key, None):
@@ -67,6 +75,12 @@ class _Session:
 _session = _Session()
 atexit.register(_session.stop)
 os.register_at_fork(after_in_child=_session.forget)
+
+
+def launch_r() -> None:
+    """Have R start while Python works. If it cannot, the first call to it says why."""
+    with contextlib.suppress(RUnavailableError):
+        _session.launch()
 
 
 def use_r(location: str | Path | None = None, *, timeout: float | None = None) -> None:

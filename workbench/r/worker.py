@@ -81,9 +81,10 @@ def _evaluated(script: str) -> Any:
 def _start_r(project: str, *, with_profile: bool) -> None:
     flags = ["--quiet", "--no-save", "--no-restore"] + ["--no-init-file"] * (not with_profile)
     embedded.set_initoptions(("rworkbench", *flags))
-    del os.environ["R_PROFILE_USER"]
-    if named := os.environ.pop("HIDDEN_R_PROFILE_USER"):
-        os.environ["R_PROFILE_USER"] = named
+    for name in ("R_PROFILE_USER", "R_DEFAULT_PACKAGES"):
+        del os.environ[name]
+        if users := os.environ.pop(f"HIDDEN_{name}"):
+            os.environ[name] = users
     # This would copy the variables of an Rscript that ran the profile. `R CMD` has set them.
     rinterface._setrenvvars = lambda *_: None
     if with_profile:

@@ -28,6 +28,9 @@ def command(
     file: Path | None, backends: tuple[str, ...], seed: int | None, output: Output, **options: Any
 ) -> int:
     """Fit FILE natively and in R, and say which is right."""
+    from workbench.r.calls import expect_calls
+
+    expect_calls()
     from workbench.report.export import report_files
 
     data, table = load_input(file, options, coded_for_method)
