@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import workbench as wb
+from workbench.r import calls, session
 from workbench.r.installation import find_r
 
 pytestmark = pytest.mark.needs_r("glasso")
@@ -109,3 +110,20 @@ def test_values_travel_as_data():
 def test_the_chosen_r_is_the_one_that_answers(each_r):
     home = subprocess.run([find_r(), "RHOME"], capture_output=True, text=True, check=True).stdout
     assert wb.run_r("R.home()") == [home.strip()]
+
+
+def test_r_is_started_ahead_of_its_calls_only_where_it_will_answer_them():
+    session._session.stop()
+    with calls.intercepted(lambda request, live: live(request)):
+        calls.expect_calls()
+    assert not session._session._workers
+
+    calls.expect_calls()
+    (early,) = session._session._workers.values()
+    assert wb.run_r("1 + 1") == 2
+    assert list(session._session._workers.values()) == [early]
+
+
+def test_code_runs_with_the_compiler_and_the_default_packages_of_a_plain_r():
+    assert wb.run_r("compiler::enableJIT(-1)") == 3
+    assert "package:datasets" in wb.run_r("search()")
