@@ -28,6 +28,8 @@ _registered: dict[type, type["Check[Any, Any]"]] = {}
 
 # Each has R read the raw table for itself, and compares that with the native reading.
 INPUT_TESTS: list[Callable[[Data], list[Difference]]] = []
+# Each begins something that a cross-check would wait for later, such as the start of R.
+PREPARATIONS: list[Callable[[], None]] = []
 
 
 class Inconclusive(Exception):

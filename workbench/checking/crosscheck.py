@@ -7,7 +7,7 @@ from typing import cast
 
 import pandas as pd
 
-from workbench.checking.check import INPUT_TESTS, Inconclusive, check_of, load_checks
+from workbench.checking.check import INPUT_TESTS, PREPARATIONS, Inconclusive, check_of, load_checks
 from workbench.checking.compare import YOURS, compare_fits, flawed
 from workbench.checking.comparison import AUDIT, Comparison, Side, decide, undecided
 from workbench.checking.coverage import Coverage, coverage_of, input_of
@@ -27,7 +27,6 @@ from workbench.errors import (
     RUnavailableError,
     UnsupportedError,
 )
-from workbench.r.calls import expect_calls
 from workbench.referee.ruling import Ruling
 from workbench.referee.sample import Sample, group_samples
 from workbench.referee.statements import audit_statements
@@ -50,8 +49,9 @@ def crosscheck(
     are listed as skipped. A backend named in `backends` must answer, or the verdict is "unchecked".
     `result` is a matrix from your own code, to be judged in place of the native one.
     """
-    expect_calls()
     load_checks()
+    for prepare in PREPARATIONS:
+        prepare()
     chosen = None if backends is None else [backends] if isinstance(backends, str) else [*backends]
     if chosen is not None and NATIVE in chosen:
         raise InputError("backends are what the native result is checked against: name R's only")

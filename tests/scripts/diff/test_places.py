@@ -3,7 +3,7 @@
 import pytest
 from script_samples import DATA, OLS, PORTED
 
-pytestmark = pytest.mark.needs_r("MASS")
+pytestmark = [pytest.mark.needs_r("MASS"), pytest.mark.slow]
 
 CARS = "write.csv(mtcars, 'd.csv', row.names = FALSE); d <- read.csv('d.csv')\n"
 READ = "import pandas as pd; d = pd.read_csv('d.csv')\n"

@@ -3,7 +3,7 @@
 import pytest
 from script_samples import DATA, PYPLOT
 
-pytestmark = pytest.mark.needs_r("MASS")
+pytestmark = [pytest.mark.needs_r("MASS"), pytest.mark.slow]
 
 
 def verdicts(ports):
@@ -30,8 +30,10 @@ def test_a_scatter_plot_of_the_data_must_have_all_of_their_rows(diff, tmp_path):
     r = "d <- read.table('d.txt')\nplot(d[, 1], d[, 2])\nprint(sd(c(1, 5, 7)))"
     port = PYPLOT + "d = np.loadtxt('d.txt', skiprows={})\nplt.scatter(d[:, 0], d[:, 1])\n"
     port += "print(np.std([1, 5, 7], ddof=1))"
+    ports = diff(r, port.format(0), port.format(1))
 
-    assert verdicts(diff(r, port.format(0), port.format(1))) == ["agree", "disagree"]
+    assert verdicts(ports) == ["agree", "disagree"]
+    assert ports[1].results[0].reason == "The port's plot lacks some of R's 12 points."
 
 
 def test_data_that_the_port_holds_do_not_stand_for_a_line_that_its_plot_lacks(diff):

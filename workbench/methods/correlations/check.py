@@ -7,7 +7,13 @@ import numpy as np
 
 from workbench.arrays import Matrix, to_correlation
 from workbench.checking.causes import Cause, Defect, together
-from workbench.checking.check import CLOSED_FORM_TOLERANCE, INPUT_TESTS, Check, checks_for
+from workbench.checking.check import (
+    CLOSED_FORM_TOLERANCE,
+    INPUT_TESTS,
+    PREPARATIONS,
+    Check,
+    checks_for,
+)
 from workbench.checking.difference import Difference
 from workbench.core.result import OWN_SCRIPT
 from workbench.data.base import Data
@@ -16,6 +22,7 @@ from workbench.data.observations import Observations
 from workbench.kernels.contingency import LARGEST
 from workbench.methods.correlations.model import Correlation, NormalScores, needs_script
 from workbench.methods.correlations.result import CorrelationFit, NormalScoresFit
+from workbench.r.calls import expect_calls
 from workbench.r.classical import sample_covariance
 from workbench.r.packages.huge.defects import FIRST_DIVISOR, GAPS_COUNTED, GAPS_RANKED
 from workbench.r.packages.psych.defects import MISSES_MAXIMUM, PLATEAU
@@ -51,6 +58,7 @@ def _as_r_reads(data: Data) -> list[Difference]:
 
 
 INPUT_TESTS.append(_as_r_reads)
+PREPARATIONS.append(expect_calls)
 
 
 @checks_for(Correlation)

@@ -272,6 +272,8 @@ def difference(
             (own[:, -1], others[:, -1]) if (np.ptp(own - others, 0)[0] == 0) else (own, others)
         )
     if own.shape != others.shape:
+        if theirs.is_mark and len(own) < len(others) and _has_only_points_of(ours, theirs):
+            return f"The port's plot lacks some of R's {len(others):,} points.", None, None
         if theirs.is_mark:
             spans = (
                 f"{len(a)} from {a[:, -1].min():.6g} to {a[:, -1].max():.6g}" for a in (own, others)
@@ -290,6 +292,11 @@ def difference(
     entry = worst_entry(own, others, theirs.labels if borrows else ours.labels, allowed)
     largest = float(gaps(own, others).max())
     return described(own, others, entry, sides), entry, largest if np.isfinite(largest) else None
+
+
+def _has_only_points_of(ours: Piece, theirs: Piece) -> bool:
+    points = ({*map(tuple, mark.entries.astype(np.float32))} for mark in (ours, theirs))
+    return ours.is_mark and set.issubset(*points)
 
 
 def shown(piece: Piece, most: int = _MOST_SHOWN) -> str:
