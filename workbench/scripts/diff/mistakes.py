@@ -111,10 +111,8 @@ def _departure(
     matching, trail = trial.matching, Trail(trial.matching, result)
     whole = matching.findings[result].entry or result
     ours, theirs, after = _first_pair(trials, trial, trail, rival, result) or (rival, whole, None)
-    nodes, mistake = (
-        instrumented(trial.document).nodes,
-        _usual(matching, ours, theirs, rival, whole),
-    )
+    nodes = instrumented(trial.document).nodes
+    mistake = _usual(matching, ours, theirs, rival, whole)
     blame = Blame(trail, nodes, rival, ours, mistake, verified=after is not None)
     before = {step.statement for step in (ours.step, *reach([ours.step], "parents"))}
     if blame.likely[0].statement not in before:

@@ -73,12 +73,8 @@ class Plots:
             own = (p for p in panel if p.step.name == mark.step.name and p.size < mark.size)
             free = [p for p in own if _signature(p) not in self._r_counts][:_MOST_COMPARED]
             parts = [p for p in free if whole.find(p, lookup.port, Window(TIGHT))]
-            if (
-                parts
-                and count / 2
-                < len(np.unique(np.vstack([p.entries for p in parts]), axis=0))
-                < count
-            ):
+            drawn = len(np.unique(np.vstack([p.entries for p in parts]), axis=0)) if parts else 0
+            if count / 2 < drawn < count:
                 return max(parts, key=lambda part: part.size)
         return None
 

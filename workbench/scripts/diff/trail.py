@@ -52,6 +52,7 @@ class Trail:
         behind, r_passes = reach([result.step], "parents")[::-1], _passes(matching.r)
         used = [p for s in (result.step, *behind) for p in matching.r.pieces[s] if not p.optional]
         self._behind, self._right = Pool(used), dict[tuple[Statement, str], bool]()
+        self._namesakes: dict[frozenset[str], Pool] = {}
         self._typed = {n for step in (result.step, *behind) for n in step.statement.numbers}
         # The names of the variables that R's result is made from.
         self.names = {p.names for p in used if p.step.how == "assigned" and not p.in_fit}
@@ -210,8 +211,9 @@ class Trail:
 
     def _is_its_namesake(self, ours: Piece) -> bool:
         """Whether R has these very numbers under the same name."""
-        named = Pool(p for p in self.matching.r.everything if p.names & ours.names)
-        return bool((found := self.matching.within(ours, named)) and found.whole)
+        if (names := ours.names) not in self._namesakes:
+            self._namesakes[names] = Pool(p for p in self.matching.r.everything if p.names & names)
+        return bool((found := self.matching.within(ours, self._namesakes[names])) and found.whole)
 
     def _is_turned_over(self, ours: Piece) -> bool:
         """Whether only signs differ, in a matrix that R computed from eigenvectors."""

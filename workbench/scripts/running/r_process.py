@@ -69,7 +69,6 @@ class RProcess:
 
     def _run(self, request: Request) -> None:
         try:
-            self._worker.await_start()
             self.answer = ask_worker(self._worker, request)
         except (RCallError, RCrashError, RTimeoutError, RUnavailableError) as error:
             self.error = error
