@@ -5,7 +5,7 @@ scripts <- new.env()
 # Looking up names from "package:stats" down skips whatever a call left in the workspace.
 script_environment <- function(path) {
   if (is.null(scripts[[path]])) {
-    shared <- list(encoded = encoded, plain = plain, rebind = rebind, tap = tap, files = files)
+    shared <- list(encoded = encoded, plain = plain, rebind = rebind, tap = tap, files = files, compiled = compiled)
     loaded <- list2env(shared, parent = as.environment("package:stats"))
     run_file <- function(file) eval(parse(file, keep.source = FALSE, encoding = "UTF-8"), loaded)
     loaded$include <- function(name) run_file(file.path(dirname(dirname(path)), paste0(name, ".R")))
@@ -120,10 +120,10 @@ stopping_package <- function() {
 # Compiling this file's functions would take longer than most calls do, so R's compiler is on only
 # while a script works.
 compiling <- compiler::enableJIT(0)
-compiled_call <- function(target, arguments) {
-  compiler::enableJIT(compiling)
-  on.exit(compiling <<- compiler::enableJIT(0))
-  do.call(target, arguments)
+compiled <- function(work) {
+  outside <- compiler::enableJIT(compiling)
+  on.exit(compiling <<- compiler::enableJIT(outside))
+  work
 }
 
 respond <- function(path, name, arguments, packages) {
@@ -140,7 +140,8 @@ respond <- function(path, name, arguments, packages) {
         target <- get(name, script_environment(path), mode = "function", inherits = FALSE)
         files$read <- files$written <- NULL
         started <- Sys.time()
-        value <- compiled_call(target, arguments)
+        running <- if (isTRUE(scripts[[path]]$chooses_what_to_compile)) identity else compiled
+        value <- running(do.call(target, arguments))
         list(seconds = as.numeric(Sys.time() - started, units = "secs"), value = plain(value))
       },
       error = function(condition) {

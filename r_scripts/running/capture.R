@@ -1,6 +1,9 @@
 # Runs someone's script in this process as Rscript would, or a document as knitr would. What it
 # reaches is saved to `folder` as it happens, so that an error, a hang or a crash loses nothing.
 
+# R would take longer to compile an observer than to run a short script.
+chooses_what_to_compile <- TRUE
+
 # A rename is atomic, so a killed process leaves no half of a file.
 save_whole <- function(value, path) {
   partial <- paste0(path, ".", Sys.getpid())
@@ -148,10 +151,10 @@ run_lines <- function(lines, file, run, forgiving = FALSE, printing = TRUE) {
     reach(position_of(statement, file), run)
     evaluate <- function() {
       probe <- quote((function() base::sys.nframe())())
-      if (!run$knitted) run$top <- withVisible(eval(probe, globalenv()))$value
+      if (!run$knitted) run$top <- compiled(withVisible(eval(probe, globalenv())))$value
       code <- run$observer$before(parsed$steps[[step]], statement)
       on.exit(run$observer$after())
-      outcome <- withVisible(eval(code, globalenv()))
+      outcome <- compiled(withVisible(eval(code, globalenv())))
       if (outcome$visible) run$observer$visible(outcome$value, printing)
       outcome$value
     }

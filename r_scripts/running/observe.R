@@ -316,7 +316,8 @@ new_observer <- function(script, deep, pictures, first_seed) {
       used <- setNames(nm = setdiff(named, c(getOption("defaultPackages"), "base")))
       versions <- c(R = as.character(getRversion()), lapply(used, function(p) unname(getNamespaceVersion(p))))
       home <- function(name) {
-        found <- if (grepl("::", name)) sub("::.*", "", name) else utils::find(name, mode = "function")[1]
+        holds <- function(place) exists(name, place, mode = "function", inherits = FALSE)
+        found <- if (grepl("::", name)) sub("::.*", "", name) else Find(holds, search(), nomatch = "")
         if (sub("^package:", "", found) %in% used) sub("^package:", "", found)
       }
       log$add(versions = versions, homes = Filter(length, lapply(setNames(nm = mentioned[nzchar(mentioned)]), home)))

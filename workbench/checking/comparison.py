@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from workbench.checking.account import account, computed, departures, prepared
 from workbench.checking.causes import Cause
-from workbench.checking.coverage import Coverage
 from workbench.checking.difference import Difference
 from workbench.checking.outcome import Outcome
 from workbench.checking.verdict import Verdict
@@ -22,6 +21,9 @@ from workbench.errors import ConvergenceError, InputError, RError
 from workbench.referee.ruling import Ruling
 from workbench.runtime.public import Public
 from workbench.runtime.versions import untried
+
+if TYPE_CHECKING:
+    from workbench.checking.coverage import Coverage
 
 # The criterion of a ruling whose remark is a whole clause about one quantity.
 AUDIT = "audit"
@@ -73,7 +75,7 @@ class Comparison(Result, Outcome):
     differences: tuple[Difference, ...] = ()
     cause: Cause | None = None
     notes: tuple[str, ...] = field(default=(), kw_only=True)
-    coverage: Coverage | None = field(default=None, kw_only=True)
+    coverage: "Coverage | None" = field(default=None, kw_only=True)
     # The package's answer without the workbench's adapted defaults, where that is another one.
     plain: Fit | None = field(default=None, kw_only=True)
 

@@ -54,7 +54,7 @@ class Output:
 
         Without --out they go to a new folder named after `otherwise`, or else nowhere.
         """
-        from workbench.report.export import to_json
+        from workbench.report.formats import to_json
 
         folder = self.folder or (Folder.unused(otherwise) if otherwise else None)
         document = to_json(described()) if self.as_json or folder else ""

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from workbench.errors import InputError
 from workbench.runtime.public import Public
@@ -138,7 +137,7 @@ def for_r(value: Any, name: str) -> tuple[Any, Labels]:
         bare, labels = _column(pd.Series(value), name)
         names = _axis(value.index) if isinstance(value, pd.Series) else None
         return bare, {"kind": "array", **(labels or {}), "axes": [names]} if names else labels
-    if sparse.issparse(value):
+    if hasattr(type(value), "toarray"):
         return value.toarray(), None
     if isinstance(value, np.ma.MaskedArray) and value.dtype.kind in "biuf":
         labels = {"kind": "array", "mode": _MODES.get(value.dtype.kind)}

@@ -2,7 +2,7 @@
 
 from workbench.checking.values.tolerance import SIDES
 from workbench.checking.verdict import Verdict
-from workbench.report.export import to_csv
+from workbench.report.formats import to_csv
 from workbench.report.listing import anchor, inline, listing
 from workbench.report.page import rendered
 from workbench.scripts.diff.outcome import ResultDiff, Script, ScriptDiff, sentences, title_of

@@ -11,7 +11,7 @@ import numpy as np
 from workbench.arrays import Array
 from workbench.checking.verdict import Verdict
 from workbench.core.summary import shown
-from workbench.report.export import to_json
+from workbench.report.formats import to_json
 from workbench.scripts.replay.expectations import TOLERANCE
 from workbench.scripts.replay.outcome import Replay, ReplayedCall
 

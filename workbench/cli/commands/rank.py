@@ -41,7 +41,7 @@ def command(
     **options: Any,
 ) -> None:
     """Rank covariance estimators by their held-out loss on FILE."""
-    from workbench.report.export import to_csv
+    from workbench.report.formats import to_csv
 
     data, _ = load_input(file, options)
     models = [_estimator(method) for method in methods] or None

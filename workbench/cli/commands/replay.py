@@ -32,7 +32,7 @@ def command(
     Here --timeout bounds the whole command. The verdicts and a notebook of the checked calls go to
     --out, or to a new folder replay-report; the time limit and Ctrl-C keep those reached so far.
     """
-    from workbench.report.export import to_json
+    from workbench.report.formats import to_json
     from workbench.report.replay_report import FILE_NAMES, replay_files
 
     if output.folder:

@@ -28,7 +28,7 @@ from workbench.scripts.running.run import Run
 from workbench.scripts.source import Document, read_python, read_r
 
 # Looking for lines and causes may take this many times as long as running the two scripts did.
-_PATIENCE, _LEAST_SECONDS = 3, 3.0
+_PATIENCE, _LEAST_SECONDS = 2.5, 2.0
 
 
 def diff_scripts(
