@@ -40,8 +40,8 @@ def test_matches_rejection_sampling():
 
 
 def test_a_scale_move_with_the_wrong_law_is_caught(monkeypatch):
-    redraw = copula._redraw_latent
-    monkeypatch.setattr(copula, "_redraw_latent", lambda *state: redraw(*state[:-1], state[-1] + 2))
+    redraw = copula._latent_sweeps
+    monkeypatch.setattr(copula, "_latent_sweeps", lambda *state: redraw(*state[:-1], state[-1] + 2))
     assert not matches_rejection()
 
 

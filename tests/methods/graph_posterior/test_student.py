@@ -26,14 +26,14 @@ def test_the_sampler_matches_the_prior_and_importance_sampling():
 @pytest.mark.parametrize("bug", ["df", "the step in scale"])
 @pytest.mark.slow
 def test_a_wrong_sampler_fails(bug, monkeypatch):
-    start, draw = StudentChain.__init__, student_chain.draw_gig
+    start, sweeps = StudentChain.__init__, student_chain._student_sweeps
     if bug == "df":
         monkeypatch.setattr(
             StudentChain, "__init__", lambda self, x, m, df, *rest: start(self, x, m, df + 1, *rest)
         )
     else:
         monkeypatch.setattr(
-            student_chain, "draw_gig", lambda rng, k, *rest: draw(rng, k + 1, *rest)
+            student_chain, "_student_sweeps", lambda *given: sweeps(*given[:-1], given[-1] + 1)
         )
     assert not passes(STUDENT())
 

@@ -11,15 +11,16 @@ prior, or left as it is.
 """
 
 import math
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from workbench.arrays import Array, Indices, Mask, Matrix
 from workbench.errors import InputError
 from workbench.kernels.columns import attach, invert
-from workbench.kernels.compiled import kernel
+from workbench.kernels.compiled import inner_kernel, kernel
+from workbench.kernels.vectors import dot
 from workbench.methods.g_wishart.gibbs import diagonal_start, redraw_strong_edges
 from workbench.methods.graph_posterior.clusters import redraw_clusters, tight_clusters
 from workbench.methods.graph_posterior.edges import (
@@ -41,7 +42,21 @@ _SWEEPS_PER_CALIBRATION = 3
 _MOST_SWAPS = 2
 # Exact prior draws can make a sweep far slower than its cost says, and Ctrl-C waits for the call.
 _SWEEPS_PER_CALL = 32
-_NO_SUM = np.empty((0, 0))
+
+
+class State(NamedTuple):
+    """What a sweep works on. With `exchange`, an exchange step makes the constants exact."""
+
+    graph: Mask
+    prior: Prior
+    tableau: Tableau
+    work: Workspace
+    precision: Matrix
+    covariance: Matrix
+    b: float
+    scale: Matrix
+    clusters: Indices
+    exchange: bool
 
 
 class StructureChain:
@@ -59,47 +74,45 @@ class StructureChain:
         rng: np.random.Generator,
     ) -> None:
         p = len(scale)
-        self.rng, self.b, self.scale, self._constants = rng, float(b), np.array(scale), constants
         with np.errstate(divide="ignore"):
             odds = edge_prior / (1 - edge_prior)
-        self.prior = Prior(float(prior_b), odds, closed_form_ratios(prior_b, p), np.ones((p, p)))
-        self.graph = starting_graph(edge_prior, rng)
-        self.precision, self.covariance = diagonal_start(b, scale, rng)
-        self._shadow = diagonal_start(prior_b, np.eye(p), rng)
-        self._tableau = new_tableau(p)
+        prior = Prior(float(prior_b), odds, closed_form_ratios(prior_b, p), np.ones((p, p)))
+        graph, (precision, covariance) = (
+            starting_graph(edge_prior, rng),
+            diagonal_start(b, scale, rng),
+        )
         common, marks, order = np.zeros((3, p), np.int64)
-        self._work = Workspace(common, marks, order, *np.zeros((2, p)), *np.zeros((2, p, p)))
-        self._identity, self._sweeps = np.eye(p), 0
+        work = Workspace(common, marks, order, *np.zeros((2, p)), *np.zeros((2, p, p)))
+        exchange, scale = constants == "exact", np.array(scale)
         # The exchange step needs the whole graph.
-        self._clusters = tight_clusters(self.scale)[: 0 if constants == "exact" else None]
+        clusters = tight_clusters(scale)[: 0 if exchange else None]
+        posterior = precision, covariance, float(b), scale, clusters, exchange
+        self.state = State(graph, prior, new_tableau(p), work, *posterior)
+        self._rng, self._constants, self._sweeps = rng, constants, 0
+        self._shadow = *diagonal_start(prior_b, np.eye(p), rng), np.eye(p)
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
-        self._run(sums["edge_probability"], sums["precision"], trace)
+        self.run(sweeps, trace, sums["edge_probability"], sums["precision"])
 
-    def sweep(self, probability_sum: Matrix) -> tuple[int, float]:
-        """Returns the number of edges and the log determinant."""
-        self._run(probability_sum, _NO_SUM, trace := np.empty((1, 2)))
-        return int(trace[0, 0]), trace[0, 1]
+    def run(self, sweeper: Callable[..., bool], trace: Matrix, *own: object) -> None:
+        """Fill `trace` by a kernel that is called as `sweeps` is, with `own` after the trace.
 
-    def _run(self, probability_sum: Matrix, precision_sum: Matrix, trace: Matrix) -> None:
-        """On a few variables a call costs more than a sweep, so each call makes several."""
-        shared = (self.rng, self.graph, self.prior, self._tableau, self._work)
+        On a few variables a call costs more than a sweep, so each call makes several.
+        """
         while count := min(len(trace), _SWEEPS_PER_CALL):
             if self._constants == "calibrated":
                 if not (since := self._sweeps % _SWEEPS_PER_CALIBRATION):
-                    _calibrate(*shared, *self._shadow, self._identity)
+                    _calibrate(self._rng, *self.state[:4], *self._shadow)
                 count = min(count, _SWEEPS_PER_CALIBRATION - since)
-            state = self.precision, self.covariance, self.b, self.scale, self._clusters
-            records = probability_sum, precision_sum, trace[:count]
-            self._sweeps, trace = self._sweeps + count, trace[count:]
-            if not _sweeps(*shared, *state, self._constants == "exact", *records):
+            if not sweeper(self._rng, self.state, trace[:count], *own):
                 raise InputError(
                     "the chain met a graph too large and dense for exact prior draws; use "
                     'constants="calibrated", or a smaller edge_prior'
                 )
+            self._sweeps, trace = self._sweeps + count, trace[count:]
 
     def current(self) -> Mapping[str, Array]:
-        return {"precision": self.precision, "adjacency": self.graph}
+        return {"precision": self.state.precision, "adjacency": self.state.graph}
 
 
 def starting_graph(edge_prior: Matrix, rng: np.random.Generator) -> Mask:
@@ -110,24 +123,27 @@ def starting_graph(edge_prior: Matrix, rng: np.random.Generator) -> Mask:
     return graph
 
 
+@inner_kernel
+def fill_scale(scale: Matrix, columns: Matrix) -> None:
+    """The posterior's scale for centred data, which are given as (variable, row)."""
+    for j in range(len(scale)):
+        for i in range(j + 1):
+            scale[i, j] = scale[j, i] = (i == j) + dot(columns[i], columns[j])
+
+
 @kernel
-def _sweeps(
+def sweeps(
     rng: np.random.Generator,
-    graph: Mask,
-    prior: Prior,
-    tableau: Tableau,
-    work: Workspace,
-    precision: Matrix,
-    covariance: Matrix,
-    b: float,
-    scale: Matrix,
-    clusters: Indices,
-    exchange: bool,
+    state: State,
+    trace: Matrix,
     probability_sum: Matrix,
     precision_sum: Matrix,
-    trace: Matrix,
 ) -> bool:
-    """Make a sweep for each row of `trace`. False if the exchange step found no draw."""
+    """Make a sweep for each row of `trace`. False if the exchange step found no draw.
+
+    A `precision_sum` without rows is left out.
+    """
+    graph, prior, tableau, work, precision, covariance, b, scale, clusters, exchange = state
     p = len(graph)
     for row in range(len(trace)):
         redraw_clusters(rng, graph, prior, tableau, work, precision, covariance, b, scale, clusters)

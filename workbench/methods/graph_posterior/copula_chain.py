@@ -6,7 +6,6 @@ precision have the Gaussian model's posterior.
 """
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -14,52 +13,53 @@ import numpy as np
 from workbench.arrays import Array, Indices, Mask, Matrix, Vector, to_correlation
 from workbench.data.ranks import normal_scores
 from workbench.kernels.compiled import kernel
-from workbench.methods.graph_posterior.chain import Constants, StructureChain
+from workbench.methods.graph_posterior.chain import (
+    Constants,
+    State,
+    StructureChain,
+    fill_scale,
+    sweeps,
+)
 
 
-class LatentChain(ABC):
-    """`latent` holds the starting values, as (variable, row)."""
+# The rows of each column in order of value, with the missing last; where each run of equal values
+# begins; and the number of those runs.
+Ranks = tuple[Indices, Indices, Indices]
+
+
+class LatentChain:
+    """`latent` holds the starting values, as (variable, row). They keep `ranks` or `bounds`."""
 
     TRACES = ("edges", "log_determinant")
 
     def __init__(
         self,
         latent: Matrix,
+        ranks: Ranks | None,
+        bounds: Array | None,
         edge_prior: Matrix,
         b: float,
         constants: Constants,
         rng: np.random.Generator,
     ) -> None:
         p, n = latent.shape
-        self._latent, self._identity = latent, np.eye(p)
-        self._gaussian = StructureChain(edge_prior, b, b + n, self._scale(), constants, rng)
-
-    @abstractmethod
-    def _redraw(self, chain: StructureChain) -> None:
-        """Draw the latent values given the chain's precision."""
+        scale = np.eye(p) + latent @ latent.T
+        self._gaussian = StructureChain(edge_prior, b, b + n, scale, constants, rng)
+        self._own = latent, ranks, bounds, float(b)
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
-        chain = self._gaussian
-        for row in trace:
-            self._redraw(chain)
-            chain.scale[:] = self._scale()
-            row[:] = chain.sweep(sums["edge_probability"])
-            row[1] += np.log(chain.covariance.diagonal()).sum()
-            for name, value in self._identified().items():
-                np.add(sums[name], value, out=sums[name])
+        totals = sums["edge_probability"], sums["precision"], sums["correlation"]
+        self._gaussian.run(_latent_sweeps, trace, *totals, *self._own)
 
     def current(self) -> Mapping[str, Array]:
-        return {**self._identified(), "adjacency": self._gaussian.graph}
-
-    def _scale(self) -> Matrix:
-        return self._identity + self._latent @ self._latent.T
-
-    def _identified(self) -> dict[str, Matrix]:
         """The latent variables are rescaled to unit variances."""
-        covariance = self._gaussian.covariance
-        spread = np.sqrt(covariance.diagonal())
-        precision = self._gaussian.precision * (spread[:, None] * spread)
-        return {"precision": precision, "correlation": to_correlation(covariance)}
+        state = self._gaussian.state
+        spread = np.sqrt(state.covariance.diagonal())
+        return {
+            "precision": state.precision * (spread[:, None] * spread),
+            "correlation": to_correlation(state.covariance),
+            "adjacency": state.graph,
+        }
 
 
 class CopulaChain(LatentChain):
@@ -73,28 +73,22 @@ class CopulaChain(LatentChain):
         continuous: Sequence[int] = (),
     ) -> None:
         n, p = values.shape
-        # Rows in order of value, the missing last, and where each run of equal values begins.
-        self._order = np.ascontiguousarray(np.argsort(values.T, axis=1, kind="stable"))
-        self._starts, self._levels = np.zeros((p, n + 1), np.int64), np.zeros(p, np.int64)
-        self._latent = rng.standard_normal((p, n))
+        order = np.ascontiguousarray(np.argsort(values.T, axis=1, kind="stable"))
+        starts, levels = np.zeros((p, n + 1), np.int64), np.zeros(p, np.int64)
+        latent = rng.standard_normal((p, n))
         for j, column in enumerate(values.T):
             counts = np.unique(column[~np.isnan(column)], return_counts=True)[1]
-            observed = self._order[j, : counts.sum()]
+            observed = order[j, : counts.sum()]
             if j in continuous and len(counts) > 1:
                 # With no levels, only the rows from `starts[j, 0]` on are drawn: the missing ones.
-                self._starts[j, 0] = len(observed)
-                self._latent[j, observed] = normal_scores(column[observed, None], "shrinkage")[:, 0]
+                starts[j, 0] = len(observed)
+                latent[j, observed] = normal_scores(column[observed, None], "shrinkage")[:, 0]
                 continue
-            self._levels[j] = len(counts)
-            self._starts[j, 1 : len(counts) + 1] = np.cumsum(counts)
+            levels[j] = len(counts)
+            starts[j, 1 : len(counts) + 1] = np.cumsum(counts)
             within = np.lexsort((rng.random(len(observed)), column[observed]))
-            self._latent[j, observed[within]] = np.sort(self._latent[j, observed])
-        super().__init__(self._latent, edge_prior, b, constants, rng)
-
-    def _redraw(self, chain: StructureChain) -> None:
-        ranks = (self._order, self._starts, self._levels)
-        state = (chain.graph, chain.precision, chain.covariance)
-        _redraw_latent(chain.rng, self._latent, *ranks, *state, chain.prior.b)
+            latent[j, observed[within]] = np.sort(latent[j, observed])
+        super().__init__(latent, (order, starts, levels), None, edge_prior, b, constants, rng)
 
 
 class BoundedChain(LatentChain):
@@ -108,12 +102,9 @@ class BoundedChain(LatentChain):
         constants: Constants,
         rng: np.random.Generator,
     ) -> None:
-        self._bounds = np.ascontiguousarray(bounds.mT)
-        start = np.clip(rng.standard_normal(self._bounds.shape[1:]), *self._bounds)
-        super().__init__(start, edge_prior, b, constants, rng)
-
-    def _redraw(self, chain: StructureChain) -> None:
-        _redraw_bounded(chain.rng, self._latent, self._bounds, chain.graph, chain.precision)
+        bounds = np.ascontiguousarray(bounds.mT)
+        start = np.clip(rng.standard_normal(bounds.shape[1:]), *bounds)
+        super().__init__(start, None, bounds, edge_prior, b, constants, rng)
 
 
 @kernel
@@ -158,50 +149,90 @@ def _conditional_mean(latent: Matrix, graph: Mask, precision: Matrix, j: int, me
 
 
 @kernel
-def _redraw_bounded(
-    rng: np.random.Generator, latent: Matrix, bounds: Array, graph: Mask, precision: Matrix
-) -> None:
-    mean = np.empty(latent.shape[1])
-    for j in range(len(latent)):
-        _conditional_mean(latent, graph, precision, j, mean)
-        root = math.sqrt(precision[j, j])
-        for row in range(len(mean)):
-            low, high = bounds[0, j, row] - mean[row], bounds[1, j, row] - mean[row]
-            latent[j, row] = mean[row] + truncated_normal(rng, low * root, high * root) / root
+def _latent_sweeps(
+    rng: np.random.Generator,
+    state: State,
+    trace: Matrix,
+    probability_sum: Matrix,
+    precision_sum: Matrix,
+    correlation_sum: Matrix,
+    latent: Matrix,
+    ranks: Ranks | None,
+    bounds: Array | None,
+    b: float,
+) -> bool:
+    precision, covariance, (p, n) = state.precision, state.covariance, latent.shape
+    mean = np.empty(n)
+    for row in range(len(trace)):
+        for j in range(p):
+            column, degree = latent[j], _conditional_mean(latent, state.graph, precision, j, mean)
+            spread = 1 / math.sqrt(precision[j, j])
+            # Single values would take long over the scale of a column, so it is drawn as a whole.
+            stretch = 1 / (spread * math.sqrt(2 * rng.standard_gamma((b + degree) / 2)))
+            allowed = False
+            if bounds is not None:
+                allowed = _redraw_bounded(
+                    rng, column, mean, spread, bounds[0, j], bounds[1, j], stretch
+                )
+            if ranks is not None:
+                order, starts, levels = ranks
+                _redraw_column(rng, column, mean, spread, order[j], starts[j], levels[j])
+                allowed = starts[j, 0] == 0
+                if allowed:
+                    _redraw_shift(rng, column, mean, spread)
+            if allowed:
+                _stretch(column, precision, covariance, j, stretch)
+        fill_scale(state.scale, latent)
+        if not sweeps(rng, state, trace[row : row + 1], probability_sum, precision_sum[:0]):
+            return False
+        for j in range(p):
+            trace[row, 1] += math.log(covariance[j, j])
+            for i in range(p):
+                spreads = math.sqrt(covariance[i, i] * covariance[j, j])
+                precision_sum[j, i] += precision[j, i] * spreads
+                correlation_sum[j, i] += 1.0 if i == j else covariance[j, i] / spreads
+    return True
 
 
 @kernel
-def _redraw_latent(
+def _redraw_bounded(
     rng: np.random.Generator,
-    latent: Matrix,
-    order: Indices,
-    starts: Indices,
-    levels: Indices,
-    graph: Mask,
-    precision: Matrix,
-    covariance: Matrix,
-    b: float,
-) -> None:
-    p, n = latent.shape
-    mean = np.empty(n)
-    for j in range(p):
-        column, degree = latent[j], _conditional_mean(latent, graph, precision, j, mean)
-        spread = 1 / math.sqrt(precision[j, j])
-        _redraw_column(rng, column, mean, spread, order[j], starts[j], levels[j])
-        if starts[j, 0]:
-            continue
-        # A shift and a change of scale keep the ranks, and single values would take long over them.
-        shift = rng.standard_normal() * spread / math.sqrt(n)
-        for row in range(n):
-            shift += (mean[row] - column[row]) / n
-        stretch = 1 / (spread * math.sqrt(2 * rng.standard_gamma((b + degree) / 2)))
-        for row in range(n):
-            column[row] = (column[row] + shift) * stretch
-        for m in range(p):
-            precision[j, m] /= stretch
-            precision[m, j] /= stretch
-            covariance[j, m] *= stretch
-            covariance[m, j] *= stretch
+    column: Vector,
+    mean: Vector,
+    spread: float,
+    lower: Vector,
+    upper: Vector,
+    stretch: float,
+) -> bool:
+    """Returns whether the new values keep their bounds when they are multiplied by `stretch`."""
+    allowed = True
+    for row in range(len(mean)):
+        low, high = (lower[row] - mean[row]) / spread, (upper[row] - mean[row]) / spread
+        column[row] = mean[row] + spread * truncated_normal(rng, low, high)
+        allowed = allowed and lower[row] <= column[row] * stretch <= upper[row]
+    return allowed
+
+
+@kernel
+def _redraw_shift(rng: np.random.Generator, column: Vector, mean: Vector, spread: float) -> None:
+    """A shift of the whole column keeps its ranks."""
+    n = len(column)
+    shift = rng.standard_normal() * spread / math.sqrt(n)
+    for row in range(n):
+        shift += (mean[row] - column[row]) / n
+    for row in range(n):
+        column[row] += shift
+
+
+@kernel
+def _stretch(column: Vector, precision: Matrix, covariance: Matrix, j: int, factor: float) -> None:
+    for row in range(len(column)):
+        column[row] *= factor
+    for m in range(len(precision)):
+        precision[j, m] /= factor
+        precision[m, j] /= factor
+        covariance[j, m] *= factor
+        covariance[m, j] *= factor
 
 
 @kernel

@@ -11,8 +11,17 @@ from collections.abc import Mapping
 import numpy as np
 
 from workbench.arrays import Array, Matrix, Vector
+from workbench.kernels.columns import draw_normal
+from workbench.kernels.compiled import kernel
 from workbench.kernels.variates import draw_gig
-from workbench.methods.graph_posterior.chain import Constants, StructureChain
+from workbench.kernels.vectors import dot
+from workbench.methods.graph_posterior.chain import (
+    Constants,
+    State,
+    StructureChain,
+    fill_scale,
+    sweeps,
+)
 
 
 class StudentChain:
@@ -28,56 +37,101 @@ class StudentChain:
         constants: Constants,
         rng: np.random.Generator,
     ) -> None:
-        (n, p), self._estimates_mean = rows.shape, known_mean is None
+        (n, p), estimates_mean = rows.shape, known_mean is None
         self._origin = np.median(rows, axis=0) if known_mean is None else known_mean
-        self._rows, self._df, self._identity = rows - self._origin, df, np.eye(p)
+        columns = np.ascontiguousarray((rows - self._origin).T)
         self._mean = np.zeros(p)
-        self._draw_weights(self._identity, rng)
-        freedom = n - self._estimates_mean
-        self._gaussian = StructureChain(edge_prior, b, b + freedom, self._scale(), constants, rng)
+        self._weights = 2 * rng.standard_gamma((df + p) / 2, n) / (df + (columns**2).sum(axis=0))
+        centre = columns @ self._weights / self._weights.sum() * estimates_mean
+        weighted = (columns - centre[:, None]) * np.sqrt(self._weights)
+        scale = np.eye(p) + weighted @ weighted.T
+        self._gaussian = StructureChain(
+            edge_prior, b, b + n - estimates_mean, scale, constants, rng
+        )
+        order = (n * df - p * b) / 2
+        self._own = columns, weighted, self._weights, self._mean, estimates_mean, float(df), order
 
     def advance(self, sums: Mapping[str, Array], trace: Matrix) -> None:
-        chain, rng = self._gaussian, self._gaussian.rng
-        for row in trace:
-            chain.scale[:] = self._scale()
-            row[:] = chain.sweep(sums["edge_probability"])
-            if not math.isfinite(row[1]):
-                trace[-1] = math.nan
-                return
-            if self._estimates_mean:
-                noise = np.linalg.cholesky(chain.covariance) @ rng.standard_normal(len(self._mean))
-                self._mean += noise / math.sqrt(self._weights.sum())
-            expected = self._draw_weights(chain.precision, rng)
-            np.add(sums["weights"], expected, out=sums["weights"])
-            np.add(sums["precision"], chain.precision, out=sums["precision"])
-            self._rescale(int(row[0]))
+        totals = sums["edge_probability"], sums["precision"], sums["weights"]
+        self._gaussian.run(_student_sweeps, trace, *totals, *self._own)
 
     def current(self) -> Mapping[str, Array]:
         own = {"weights": self._weights, "location": self._origin + self._mean}
         return {**self._gaussian.current(), **own}
 
-    def _scale(self) -> Matrix:
-        """The posterior's scale given the weights. An unknown mean moves to the weighted one."""
-        if self._estimates_mean:
-            self._mean = self._weights @ self._rows / self._weights.sum()
-        weighted = (self._rows - self._mean) * np.sqrt(self._weights)[:, None]
-        return self._identity + weighted.T @ weighted
 
-    def _draw_weights(self, precision: Matrix, rng: np.random.Generator) -> Vector:
-        """Returns the means of the distributions that the weights were drawn from."""
-        centred, shape = self._rows - self._mean, (self._df + len(precision)) / 2
-        rates = (self._df + np.einsum("ij,ij->i", centred @ precision, centred)) / 2
-        self._weights: Vector = rng.standard_gamma(shape, len(rates)) / rates
-        return np.asarray(shape / rates)
+@kernel
+def _student_sweeps(
+    rng: np.random.Generator,
+    state: State,
+    trace: Matrix,
+    probability_sum: Matrix,
+    precision_sum: Matrix,
+    weight_sum: Vector,
+    columns: Matrix,
+    centred: Matrix,
+    weights: Vector,
+    mean: Vector,
+    estimates_mean: bool,
+    df: float,
+    order: float,
+) -> bool:
+    """`centred` is room to work in. `order` is that of the step in scale, on an empty graph."""
+    precision, covariance, (p, n) = state.precision, state.covariance, columns.shape
+    each, noise = np.empty(n), np.empty(p)
+    for row in range(len(trace)):
+        total = 0.0
+        for k in range(n):
+            total, each[k] = total + weights[k], math.sqrt(weights[k])
+        for j in range(p):
+            mean[j] = dot(columns[j], weights) / total if estimates_mean else 0.0
+            for k in range(n):
+                centred[j, k] = (columns[j, k] - mean[j]) * each[k]
+        fill_scale(state.scale, centred)
+        if not sweeps(rng, state, trace[row : row + 1], probability_sum, precision_sum):
+            return False
+        if not math.isfinite(trace[row, 1]):
+            trace[-1, 1] = math.nan
+            return True
+        for j in range(p):
+            noise[j] = 0.0
+            for i in range(j + 1):
+                state.work.square[j, i] = precision[j, i] * total
+        if estimates_mean:
+            draw_normal(rng, state.work.square, noise, p)
+        for j in range(p):
+            mean[j] += noise[j]
+            for k in range(n):
+                centred[j, k] = columns[j, k] - mean[j]
+        _fill_distances(centred, precision, each)
+        shape, total, diagonal = (df + p) / 2, 0.0, 0.0
+        for k in range(n):
+            rate = (df + each[k]) / 2
+            weights[k] = rng.standard_gamma(shape) / rate
+            weight_sum[k] += shape / rate
+            total += weights[k]
+        for j in range(p):
+            diagonal += precision[j, j]
+        # Larger weights with a smaller precision leave the likelihood as it is, so the other steps
+        # would take long over that.
+        factor = draw_gig(rng, order - trace[row, 0], df * total, diagonal)
+        for k in range(n):
+            weights[k] *= factor
+        for j in range(p):
+            for i in range(p):
+                precision[j, i] /= factor
+                covariance[j, i] *= factor
+    return True
 
-    def _rescale(self, edges: int) -> None:
-        """Multiply the weights by one factor and divide the precision by it.
 
-        That leaves the likelihood as it is, so the other steps would take long over it.
-        """
-        chain = self._gaussian
-        order = (len(self._rows) * self._df - len(self._mean) * chain.prior.b) / 2 - edges
-        factor = draw_gig(chain.rng, order, self._df * self._weights.sum(), chain.precision.trace())
-        self._weights *= factor
-        chain.precision /= factor
-        chain.covariance *= factor
+@kernel
+def _fill_distances(centred: Matrix, precision: Matrix, distances: Vector) -> None:
+    """The squared Mahalanobis distance of each row. Only the graph's edges cost anything."""
+    for k in range(len(distances)):
+        distances[k] = 0.0
+    for j in range(len(precision)):
+        for i in range(j + 1):
+            entry = precision[j, i] * (1.0 if i == j else 2.0)
+            if entry != 0:
+                for k in range(len(distances)):
+                    distances[k] += entry * centred[i, k] * centred[j, k]
