@@ -109,3 +109,34 @@ def test_a_triangular_matrix_that_is_turned_is_no_cholesky_factor_unless_r_takes
 
     assert lines(found) == [2]
     assert found.findings[0][0].mistake.id == "transpose"
+
+
+def test_a_formula_is_blamed_although_most_of_its_fit_is_right(diff):
+    r = f"{CARS}summary(lm(mpg ~ wt + qsec + I(hp^2 / 100), d))"
+    python = f"""{READ}import statsmodels.formula.api as smf
+model = smf.ols('mpg ~ wt + qsec + I((hp / 100) ** 2)', d)
+fit = model.fit()
+table = pd.DataFrame({{'b': fit.params, 'se': fit.bse, 'p': fit.pvalues}})
+print(table)"""
+    assert lines(diff(r, python)) == [3]
+
+
+def test_a_column_that_r_does_not_use_is_blamed_among_like_lines(diff):
+    r = f"{CARS}print(coef(lm(scale(mpg) ~ 0 + scale(wt) + scale(hp), d)))"
+    python = f"""{READ}import numpy as np
+from scipy.stats import zscore
+y = zscore(d.eval('drat'), ddof=1)
+a = zscore(d.eval('wt'), ddof=1)
+b = zscore(d.eval('hp'), ddof=1)
+print(np.linalg.lstsq(np.c_[a, b], y)[0])"""
+    assert lines(diff(r, python)) == [4]
+
+
+def test_a_transformation_that_r_does_not_make_is_named(diff):
+    r = f"{CARS}print(colMeans(d[c('wt', 'drat', 'qsec')] / 7))"
+    python = f"""{READ}import numpy as np
+x = (d[['wt', 'drat', 'qsec']] / 7).apply(np.exp)
+print(x.mean())"""
+    ((found, *_),) = diff(r, python).findings
+
+    assert (found.python_line, found.mistake.id) == (3, "extra-step")

@@ -55,3 +55,24 @@ def test_a_scatter_plot_with_its_axes_exchanged_differs(diff):
     drawn = (f"{PYPLOT}plt.scatter({axes})\n{bars}" for axes in ("x, np.exp(y)", "np.exp(y), x"))
 
     assert verdicts(diff(r, *drawn)) == ["agree", "disagree"]
+
+
+def test_a_surface_with_its_axes_exchanged_differs(diff):
+    r = "t <- seq(0, 1, 0.05); z <- outer(t, t, function(a, b) sin(a + 2 * b)); contour(t, t, z)"
+    port = (
+        PYPLOT + "t = np.linspace(0, 1, 21); z = np.sin(t[:, None] + 2 * t)\nplt.contour(t, t, {})"
+    )
+
+    assert verdicts(diff(r, port.format("z.T"), port.format("z"))) == ["agree", "disagree"]
+
+
+def test_points_in_groups_count_as_one_plot_and_the_wrong_group_is_blamed(diff, tmp_path):
+    rows = (f"{k * k % 17 + k / 50} {k**3 % 23 + 0.5} {k**5 % 31 + 0.25}\n" for k in range(30))
+    (tmp_path / "d.txt").write_text("".join(rows))
+    r = "d <- read.table('d.txt')\nplot(d[, 1], d[, 2])\nprint(sd(c(1, 5, 7)))"
+    port = PYPLOT + "d = np.loadtxt('d.txt'); print(np.std([1, 5, 7], ddof=1))\n"
+    port += "plt.scatter(d[{0}:15, 0], d[{0}:15, {1}])\nplt.scatter(d[15:, 0], d[15:, {1}])"
+    ports = diff(r, port.format(0, 1), port.format(0, 2), port.format(1, 1))
+
+    assert verdicts(ports) == ["agree", "disagree", "disagree"]
+    assert ports[2].findings[0][0].python_line == port.count("\n")

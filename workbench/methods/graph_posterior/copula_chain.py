@@ -21,7 +21,6 @@ from workbench.methods.graph_posterior.chain import (
     sweeps,
 )
 
-
 # The rows of each column in order of value, with the missing last; where each run of equal values
 # begins; and the number of those runs.
 Ranks = tuple[Indices, Indices, Indices]

@@ -6,11 +6,14 @@ the diff is right", so none should be moved to suit one pair of scripts.
 
 import ast
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from workbench.checking.values.causes import Mistake
+from workbench.checking.values.labels import plain
 from workbench.checking.values.tree import FITTED
+from workbench.scripts.diff.edits import OPPOSITES
 from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.pool import Pool
 from workbench.scripts.diff.signs import Signs
@@ -19,20 +22,24 @@ from workbench.scripts.running.run import Statement, Step, reach
 
 _WEIGHTS = {
     # What R says of its value
-    "no right value lies between it and the difference": 2.4,
-    "the first that is in doubt": 1.7,
-    "R's value in its place mends the result": 0.9,
-    "a usual mistake gives the gap in its value": 1.3,
-    "it calls what that mistake is made with": 1.7,
-    "R's variable of that name differs": 0.9,
+    "no right value lies between it and the difference": 2.7,
+    "the first that is in doubt": 1.1,
+    "a usual mistake gives the gap in its value": 1.6,
+    "it calls what that mistake is made with": 2.2,
     "it works out numbers that R has": -1.7,
-    "a result that matches rests on it": -2.5,
+    "a result that matches rests on it": -3.4,
+    "each of several results that differ rests on it": 2.7,
+    # What it says that R's statements do not
+    "a column that R does not use there": 1.7,
+    "a function whose opposite R calls": 1.5,
     # What it does. The amount of arithmetic is the logarithm of one more than its operations.
-    "arithmetic": 0.9,
-    "it selects": 1.1,
-    "it gives options to a fit whose estimates are R's": 3.2,
-    "it prints": -2.8,
-    "it has no numbers": -2.2,
+    "arithmetic": 0.8,
+    "it selects": 1.0,
+    "it gives options to a fit whose estimates are R's": 2.5,
+    "it only hands its arguments on": -1.1,
+    "it plots": -1.5,
+    "it prints": -3.3,
+    "it has no numbers": -3.0,
 }
 _MOST_STEPS, _MOST_SUSPECTS, _MOST_PARENTS = 300, 10, 40
 # Another line is worth the reader's time down to odds of 1 to 12 against the likeliest.
@@ -42,8 +49,8 @@ _WORTH_NAMING = 2.5
 class Blame:
     """`ours` is the port's first value that is known to differ, on the way to the result `rival`.
 
-    It is `verified` if a run on R's value brought that result nearer. `mistake` is any usual one
-    that gives its very gap, and `nodes` are the port's statements as written.
+    `mistake` is any usual one that gives its very gap, and `nodes` are the port's statements as
+    written.
     """
 
     def __init__(
@@ -53,11 +60,8 @@ class Blame:
         rival: Piece,
         ours: Piece,
         mistake: Mistake | None,
-        *,
-        verified: bool,
     ) -> None:
-        self._trail, self._nodes, self._ours, self._verified = trail, nodes, ours, verified
-        self._mistake = mistake
+        self._trail, self._nodes, self._ours, self._mistake = trail, nodes, ours, mistake
         self._matching, self._port = trail.matching, trail.matching.port
         ends = rival.step, ours.step
         unconfirmed = (step for end in ends for step in trail.unconfirmed(end))
@@ -94,6 +98,7 @@ class Blame:
         known = bool(main) and all((m := in_r(p)) and (m.convinces or m.whole) for p in main)
         unlike = [p for p in main if not is_blank(p) and not ((m := in_r(p)) and m.whole)]
         estimates = (p for p in self._port.pieces[step] if p.in_fit and p.role == "coefficients")
+        selects, r_words = any(isinstance(part, ast.Subscript) for part in parts), self._trail.words
         has_options = any(isinstance(part, ast.keyword) for part in parts)
         is_model = step.how == "assigned" and any(map(_is_fit, step.children))
         is_first = statement is self._ours.step.statement
@@ -101,18 +106,27 @@ class Blame:
         return {
             "no right value lies between it and the difference": statement in self._uncleared,
             "the first that is in doubt": self._is_first_in_doubt(step),
-            "R's value in its place mends the result": makes_it and self._verified,
             "a usual mistake gives the gap in its value": makes_it and bool(self._mistake),
             "it calls what that mistake is made with": bool(
                 self._mistake and statement.words.intersection(self._mistake.calls)
             ),
-            "R's variable of that name differs": any(p.names in self._trail.names for p in unlike),
             "it works out numbers that R has": arithmetic * known,
             "a result that matches rests on it": statement in self._behind_matches,
+            "each of several results that differ rests on it": statement in self._behind_all,
+            "a column that R does not use there": not step.is_shown
+            and bool(_words_in(statement.texts) & self._unused_columns),
+            "a function whose opposite R calls": any(
+                r_words.intersection(group) and (statement.words - r_words).intersection(group)
+                for group in OPPOSITES
+            ),
             "arithmetic": arithmetic,
-            "it selects": any(isinstance(part, ast.Subscript) for part in parts),
+            "it selects": selects,
             "it gives options to a fit whose estimates are R's": has_options
-            and any(map(in_r, estimates)),
+            and any(map(self._trail.is_behind_result, estimates)),
+            "it only hands its arguments on": not (
+                arithmetic or selects or statement.texts or statement.numbers - {0}
+            ),
+            "it plots": step.how == "plotted",
             "it prints": step.is_shown and step.how != "plotted",
             "it has no numbers": not (step.value or is_model),
         }
@@ -127,13 +141,30 @@ class Blame:
         return {step.statement for step in found}
 
     @cached_property
+    def _unused_columns(self) -> set[str]:
+        return _words_in(self._matching.r.columns) - _words_in(self._trail.words)
+
+    @cached_property
+    def _wrong(self) -> dict[Statement, Step]:
+        """The statements that give the port's versions of the results that differ."""
+        rivals = (f.other for f in self._matching.findings.values() if f.status == "differs")
+        return {rival.step.statement: rival.step for rival in rivals if rival}
+
+    @cached_property
+    def _behind_all(self) -> set[Statement]:
+        ends = list(self._wrong.values())[:_MOST_SUSPECTS]
+        behind = [{s.statement for s in (end, *reach([end], "parents"))} for end in ends]
+        return set.intersection(*behind) if len(behind) > 1 else set()
+
+    @cached_property
     def _behind_matches(self) -> set[Statement]:
         findings, needs = self._matching.findings, self._matching.results
-        rivals = (found.other for found in findings.values() if found.status == "differs")
-        wrong = {rival.step.statement for rival in rivals if rival}
-        matches = (f.match for p, f in findings.items() if needs[p] == "needed" and f.match)
+        # Some parts of a wrong fit or table may still be right.
+        partly = {piece.step for piece, found in findings.items() if found.status == "differs"}
+        wanted = (f for p, f in findings.items() if needs[p] == "needed" and p.step not in partly)
+        matches = (found.match for found in wanted if found.match)
         owners = (m.owner for m in matches if m.convinces and not self._port.is_input(m.owner))
-        right = [piece.step for piece in owners if piece.step.statement not in wrong]
+        right = [piece.step for piece in owners if piece.step.statement not in self._wrong]
         return {step.statement for step in reach(right, "parents")}
 
     def _is_first_in_doubt(self, step: Step) -> bool:
@@ -146,6 +177,10 @@ class Blame:
         given = (p for s in step.parents[-_MOST_PARENTS:] for p in self._port.pieces[s])
         main = self._trail.main(step)
         return bool(main) and all(map(Pool(given).has_each_number_of, main))
+
+
+def _words_in(texts: Iterable[str]) -> set[str]:
+    return {plain(word) for text in texts for word in re.findall(r"[^\W\d][\w.]*", text)}
 
 
 def _is_fit(step: Step) -> bool:

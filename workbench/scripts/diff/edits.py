@@ -4,11 +4,15 @@ An edit proves nothing by itself. Its cause is named only if the edited port giv
 """
 
 import ast
+import copy
 import dataclasses
+import difflib
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from workbench.checking.values.causes import NAMES, Mistake
 from workbench.checking.values.differences import Known
@@ -34,10 +38,10 @@ _OPERATORS: dict[type, tuple[str, ...]] = {
 }  # fmt: skip
 # An operation that an edit makes idle is left out, so that a mend does not read "n - 0".
 _NEUTRAL: dict[type, str] = {ast.Add: "0", ast.Sub: "0", ast.Mult: "1", ast.Div: "1", ast.Pow: "1"}
-_OPPOSITES = (
+OPPOSITES = (
     ("mean", "median", "sum"), ("std", "var"), ("max", "min"), ("argmax", "argmin"),
     ("log", "log10", "log2"), ("cov", "corrcoef", "corr"), ("pdf", "pmf", "cdf", "sf"),
-    ("triu_indices", "tril_indices"), ("triu", "tril"),
+    ("triu_indices", "tril_indices"), ("triu", "tril"), ("logit", "probit"),
 )  # fmt: skip
 
 
@@ -90,6 +94,7 @@ class Hints:
     r_numbers: frozenset[float]  # the literals of the statements behind R's value
     r_texts: frozenset[str]
     r_words: frozenset[str]
+    r_columns: frozenset[str]  # those of its words that name a column
     variables: Mapping[str, list[str]]  # for each of its variables, the others of the same shape
 
 
@@ -115,6 +120,25 @@ def edits_of(statement: Statement, node: ast.stmt, hints: Hints) -> Iterator[Edi
                 yield edit(rank, kind, around, _grouped(around.left), name)
             elif target.lineno == target.end_lineno:
                 yield edit(rank, kind, target, text, name)
+                if kind == "from-zero" and (everywhere := _in_each_copy(node, target, text)):
+                    yield edit(rank, kind, node, everywhere, name)
+
+
+def _in_each_copy(node: ast.stmt, target: ast.expr, text: str) -> str:
+    """The statement with the same edit in each selection that is typed alike, if there are several.
+
+    The same rows are often taken twice, as for the x and the y of a plot.
+    """
+    parts = list(ast.walk(node))
+    holder = next(p for p in parts if any(child is target for child in ast.iter_child_nodes(p)))
+    typed, slices = ast.dump(holder), (part for part in parts if isinstance(part, ast.Slice))
+    if sum(ast.dump(part) == typed for part in slices) < 2:
+        return ""
+    end = next(name for name, value in ast.iter_fields(holder) if value is target)
+    edited = copy.deepcopy(node)
+    for part in [part for part in ast.walk(edited) if ast.dump(part) == typed]:
+        setattr(part, end, ast.parse(text, mode="eval").body)
+    return ast.unparse(edited)
 
 
 def known_edits(
@@ -171,7 +195,7 @@ def _of_call(
         if word.arg and not isinstance(word.value, ast.Name):
             yield Edit(3, kind, name, statement, span_of(call), text)
     typed = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-    usual = [other for group in _OPPOSITES if typed in group for other in group if other != typed]
+    usual = [other for group in OPPOSITES if typed in group for other in group if other != typed]
     last, end = span_of(call.func)[2:]
     for other in (
         dict.fromkeys([*usual, *choices.siblings]) if isinstance(call.func, ast.Attribute) else ()
@@ -232,8 +256,16 @@ def _of_expression(
             if other >= 1 and other.is_integer() and abs(other - 1 - number) > 1:
                 yield 4, "from-zero", node, str(int(other) - 1), ""
     elif isinstance(node, ast.Constant) and is_position and isinstance(node.value, str):
-        for label in sorted(hints.r_texts - {node.value})[:6]:
-            yield 4, "label", node, repr(label), f"{node.value!r} where R has {label!r}"
+        labels = (hints.r_texts | hints.r_columns) - {node.value}
+        # A label that R does not use is likelier to be wrong, and to be meant as one like it.
+        for label in difflib.get_close_matches(node.value, sorted(labels), 6, 0):
+            yield (
+                4 if node.value in hints.r_words else 2,
+                "label",
+                node,
+                repr(label),
+                f"{node.value!r} where R has {label!r}",
+            )
     elif isinstance(node, ast.List) and is_position and node.elts:
         if all(isinstance(item, ast.Constant) and type(item.value) is int for item in node.elts):
             listed = ast.literal_eval(node)
@@ -249,8 +281,25 @@ def _of_expression(
         yield 3, "transpose", node, _grouped(node.value), ""
     elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
         yield 4, "sign", node, _grouped(node.operand), ""
+    elif isinstance(node, ast.Call) and (inner := _transformed(node, hints.r_words)):
+        yield 3, "extra-step", node, _grouped(inner), "a step that R does not take"
     elif isinstance(node, ast.BinOp | ast.Compare):
         yield from _of_operation(node, hints.r_numbers)
+
+
+def _transformed(call: ast.Call, r_words: frozenset[str]) -> ast.expr | None:
+    """What the call applies one of numpy's entrywise functions to, unless R applies it too."""
+    if len(call.args) != 1 or call.keywords:
+        return None
+    # The function is either called, or handed to a method such as `apply`.
+    for function, inner in (
+        (call.func, call.args[0]),
+        (call.args[0], getattr(call.func, "value", None)),
+    ):
+        name = getattr(function, "attr", None) or getattr(function, "id", "")
+        if isinstance(vars(np).get(name), np.ufunc) and name not in r_words:
+            return inner
+    return None
 
 
 def _of_operation(

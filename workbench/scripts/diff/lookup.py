@@ -9,7 +9,7 @@ import numpy as np
 
 from workbench.checking.values.causes import Mistake
 from workbench.scripts.diff.likeness import is_rearranged, likeness, pattern
-from workbench.scripts.diff.marks import Marks
+from workbench.scripts.diff.marks import Marks, is_turned_surface
 from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.pool import Match, Pool, Window
 from workbench.scripts.diff.precision import inputs_of, penalty_drift
@@ -137,7 +137,8 @@ class Lookup:
         """Whether a surface is drawn from a matrix that is one of R's results."""
         behind = (p for step in heights.step.parents for p in self.port.pieces[step])
         matrices = (p for p in behind if p.entries.ndim == 2 and not self.port.is_input(p))
-        surfaces = [p for p in self.results if p.is_drawn and not p.is_mark]
+        drawn = (p for p in self.results if p.is_drawn and not p.is_mark)
+        surfaces = [p for p in drawn if not is_turned_surface(heights, p)]
         pairs = itertools.product(matrices if heights.step.name == "heights" else (), surfaces)
         return any(is_rearranged(*pair) for pair in pairs)
 

@@ -215,6 +215,17 @@ def is_near_surface(ours: Piece, theirs: Piece) -> bool:
     return {ours.step.name, theirs.step.name} <= SURFACES and _surface_gap(ours, theirs) <= _COARSER
 
 
+def is_turned_surface(ours: Piece, theirs: Piece) -> bool:
+    """Whether the port's surface is R's only with x and y exchanged.
+
+    R's heights have a row for each x, and matplotlib's have a column.
+    """
+    if (ours.step.name, theirs.step.name) != ("heights", "surface"):
+        return False
+    turned = replace(ours, entries=ours.entries[:, [1, 0, 2]])
+    return is_near_surface(turned, theirs) and not is_near_surface(ours, theirs)
+
+
 def _first(owners: Iterable[Piece]) -> Match | None:
     return next((Match(owner, 0.0, 2 * CONVINCING, whole=True) for owner in owners), None)
 
@@ -254,7 +265,4 @@ def _surface_gap(first: Piece, second: Piece) -> float:
     x, y, points = parts["x"].array, parts["y"].array, heights.entries
     if (len(x), len(y)) != surface.entries.shape or min(surface.entries.shape) < 3:
         return np.inf
-    # R's heights have a row for each x and matplotlib's a column, and ports often leave it at that.
-    return min(
-        surface_gap(x, y, surface.entries, points[:, axes]) for axes in ([0, 1, 2], [1, 0, 2])
-    )
+    return surface_gap(x, y, surface.entries, points)

@@ -21,6 +21,7 @@ from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.pool import Pool
 from workbench.scripts.diff.precision import diagnosed
 from workbench.scripts.diff.rewriting import Rewriter
+from workbench.scripts.diff.side import Side
 from workbench.scripts.diff.tolerance import TIGHT, WIDE, window_of
 from workbench.scripts.diff.trail import SURE, Trail, partnership
 from workbench.scripts.diff.trial import Trial, Trials
@@ -33,7 +34,7 @@ from workbench.scripts.source import Document, Place
 # Stored pickles of a diff name `Mistake` by this module.
 __all__ = ["Departure", "Mistake", "departures", "given"]
 
-_MOST_DEPARTURES = 8
+_MOST_DEPARTURES, _LAST = 8, 9
 # Two scripts' working often differs in these ways with no harm, as counts do from proportions.
 _CONVENTIONS = ("factor", "offset", "sign", "square", "diagonal", "inverse")
 _NEARLY, _LEFT_OF_A_GAP, _EXACT = 0.05, 0.03, 1e-9
@@ -57,7 +58,8 @@ class Departure:
 def departures(trials: Trials, trial: Trial, differing: list[Piece]) -> list[Departure]:
     found: list[Departure] = []
     while waiting := _still_differing(trial, differing):
-        first = min(waiting, key=lambda piece: waiting[piece].step.index)
+        # What R shows is a surer start than what it only ends with.
+        first = min(waiting, key=lambda piece: (not piece.step.is_shown, waiting[piece].step.index))
         departure, after = _departure(trials, trial, waiting[first], first)
         passes = [
             s for s in trial.run.steps if s.place in (departure.place, departure.ours.step.place)
@@ -113,19 +115,19 @@ def _departure(
     ours, theirs, after = _first_pair(trials, trial, trail, rival, result) or (rival, whole, None)
     nodes = instrumented(trial.document).nodes
     mistake = _usual(matching, ours, theirs, rival, whole)
-    blame = Blame(trail, nodes, rival, ours, mistake, verified=after is not None)
+    blame = Blame(trail, nodes, rival, ours, mistake)
     before = {step.statement for step in (ours.step, *reach([ours.step], "parents"))}
     if blame.likely[0].statement not in before:
         # The two values differ before the fault, so they were not meant as the same.
         ours, theirs, after = rival, whole, None
         mistake = _usual(matching, ours, theirs, rival, whole)
-        blame = Blame(trail, nodes, rival, ours, mistake, verified=False)
+        blame = Blame(trail, nodes, rival, ours, mistake)
     blamed, *others = blame.likely
     doubted = tuple(dict.fromkeys(s.place for s in others if s.place != blamed.place))
     departure = Departure(ours, theirs, blamed.place, mistake, doubted)
     departure.free_signs = theirs.step in matching.r.signed
     behind = [rival.step, *reach([rival.step], "parents")[::-1]]
-    editable = [*blame.suspects, ours.step]
+    editable = [*blame.suspects, ours.step, *_other_groups(matching, rival, whole)]
     for search in ((editable, ours, theirs, True), (behind, rival, whole, False)):
         if edit := _mending_edit(trials, trial, *search):
             edited = trials.run(edit.applied(trial.document), trial.patches)
@@ -147,6 +149,13 @@ def _departure(
         # No run has shown that the two are partners, and any two values may be related by chance.
         departure.mistake = None
     return departure, None if after is None or after.run.stop else after
+
+
+def _other_groups(matching: Matching, rival: Piece, result: Piece) -> list[Step]:
+    """Where the port draws one mark of R's in groups, any of them may be at fault."""
+    panel = rival.step.panel if rival.size < result.size else None
+    beside = (step for step in matching.port.run.steps if panel and step.panel == panel)
+    return [step for step in beside if step.name == rival.step.name]
 
 
 def _first_pair(
@@ -222,10 +231,12 @@ def _mending_edit(
     if not trials.has_time:
         return None
     port, matching = trial.document, trial.matching
-    statements = list(dict.fromkeys(step.statement for step in suspects))
+    statements = list(dict.fromkeys(s.statement for s in suspects if not _is_canvas(s)))
     # A result that is printed in a loop is whole only at the end.
     steps = [s for s in trial.run.steps if s.statement is ours.step.statement]
-    until = frozenset([(ours.step if ours.step.how == "assigned" else steps[-1]).key])
+    marks = [s for s in trial.run.steps if s.panel and s.panel == ours.step.panel]
+    until = frozenset([(ours.step if ours.step.how == "assigned" else (marks or steps)[-1]).key])
+    making = {step.statement.id for step in (ours.step, *marks)}
     sources = [theirs.step, *reach([theirs.step], "parents")]
     written = instrumented(port).nodes
     nodes = {statement: written[statement.id] for statement in statements}
@@ -234,9 +245,18 @@ def _mending_edit(
         probed = frozenset(statement.id for statement in statements)
         trials.python.run(port, trials.timeout, patches=trial.patches, until=until, probed=probed)
         hints = _hints(
-            trials.python.choices, sources, _lookalikes(matching, ours.step, sources[1:])
+            trials.python.choices,
+            matching.r,
+            sources,
+            _lookalikes(matching, ours.step, sources[1:]),
         )
         edits += (edit for s, node in nodes.items() for edit in edits_of(s, node, hints))
+    # Most options of a plot change only its looks, and would use up the time.
+    plots = {step.statement for step in trial.run.steps if step.how == "plotted"}
+    edits = [
+        dataclasses.replace(e, rank=_LAST) if e.id == "option" and e.statement in plots else e
+        for e in edits
+    ]
     edits += _of_the_table(port, nodes, sources)
     patience = min(trials.timeout, 5 * trial.run.seconds + 1)
 
@@ -246,10 +266,12 @@ def _mending_edit(
 
     def outcome(edited: Matching, rank: int) -> tuple[bool, float]:
         """Whether the statement gives R's value, and how far from it it is."""
-        own = [p for p in edited.port.everything if p.step.statement.id == ours.step.statement.id]
+        own = [p for p in edited.port.everything if p.step.statement.id in making]
         # Another column of the same table may have held R's value all along.
         own = [piece for piece in own if ours.in_table and piece.route == ours.route] or own
         found = edited.among(theirs, own)
+        # Most of a plot's points may have been right all along.
+        found = None if found and theirs.is_mark and not found.whole else found
         # A few short numbers could come out by chance, but not from the edit for R's very call.
         # One count or truth value could come from any edit.
         few = theirs.size > 1 or not theirs.is_whole
@@ -274,13 +296,22 @@ def _mending_edit(
     return min(mending, key=lambda item: item[0])[1] if mending else None
 
 
+def _is_canvas(step: Step) -> bool:
+    """Whether it has no numbers, and is only there to be drawn on."""
+    used = {child.how for child in step.children if child.value}
+    return not step.value and used == {"plotted"}
+
+
 def _hints(
-    choices: dict[tuple[int, ...], Choices], sources: list[Step], variables: dict[str, list[str]]
+    choices: dict[tuple[int, ...], Choices],
+    r: Side,
+    sources: list[Step],
+    variables: dict[str, list[str]],
 ) -> Hints:
     numbers = frozenset(n for step in sources for n in step.statement.numbers)
     texts = frozenset(text for step in sources for text in step.statement.texts if len(text) < 30)
     words = frozenset(word for step in sources for word in step.statement.words)
-    return Hints(choices, numbers, texts, words, variables)
+    return Hints(choices, numbers, texts, words, words & r.columns, variables)
 
 
 def _of_the_table(

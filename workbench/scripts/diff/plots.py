@@ -13,7 +13,14 @@ import numpy as np
 from workbench.arrays import Array
 from workbench.scripts.diff.likeness import distance
 from workbench.scripts.diff.lookup import Lookup, Open
-from workbench.scripts.diff.marks import SURFACES, Marks, is_curve, is_near_surface, is_profile
+from workbench.scripts.diff.marks import (
+    SURFACES,
+    Marks,
+    is_curve,
+    is_near_surface,
+    is_profile,
+    is_turned_surface,
+)
 from workbench.scripts.diff.pieces import Piece
 from workbench.scripts.diff.pool import Match, Window
 from workbench.scripts.diff.side import Need
@@ -48,7 +55,8 @@ class Plots:
         for theirs, ours in self._paired(wanting).items():
             shared = self._shared(theirs, ours)
             for mark in wanting[theirs]:
-                own = (p for p in self._own[ours] if _may_rival(p, mark, *doubtful[mark], shared))
+                grouped = shared or self._has_in_groups(ours, mark)
+                own = (p for p in self._own[ours] if _may_rival(p, mark, *doubtful[mark], grouped))
                 place = self._r[theirs].index(mark)
                 ranks = {
                     p: (
@@ -129,10 +137,17 @@ class Plots:
         if not pairs:
             return 0.0
         alike = max(_like_in_size(a, b) + (_overlap(a, b) > 0.5) for a, b in pairs)
+        alike = max(alike, any(self._has_in_groups(ours, mark) for mark in marks[:_MOST_COMPARED]))
         moved = abs(list(self._r).index(theirs) - list(self._port).index(ours))
         in_place = not moved and len(self._r) == len(self._port)
         nearness = 0.4 / (1 + min(_apart(a, b) for a, b in pairs)) + 0.1 / (1 + moved)
         return float(self._shared(theirs, ours) + alike + in_place + nearness)
+
+    def _has_in_groups(self, panel: Panel | None, mark: Piece) -> bool:
+        """Whether the panel's groups of points are together about as many as these of R's."""
+        groups = [len(p.entries) for p in self._port[panel] if p.step.name == "points"]
+        several = mark.step.name == "points" and len(groups) > 1 and len(mark.entries) > 4
+        return several and _is_about(sum(groups), len(mark.entries))
 
     def _shared(self, theirs: Panel | None, ours: Panel | None) -> bool:
         """Whether one of the port's marks in this panel is in that one of R's."""
@@ -170,7 +185,7 @@ def _may_rival(ours: Piece, theirs: Piece, need: Need, match: Match | None, shar
     """A plot of the data, or one whose numbers the port holds, needs a rival that is like it."""
     if not _is_of_kind(ours, theirs) or is_near_surface(ours, theirs):
         return False
-    if need == "needed" and not match:
+    if (need == "needed" and not match) or is_turned_surface(ours, theirs):
         return True
     kinds = ("points", "line") if need == "needed" else ("points",)
     kind = "line" if theirs.step.name == "straight" else theirs.step.name
@@ -180,7 +195,11 @@ def _may_rival(ours: Piece, theirs: Piece, need: Need, match: Match | None, shar
 
 
 def _has_about_as_many(ours: Piece, theirs: Piece) -> bool:
-    return 0.8 < len(ours.entries) / len(theirs.entries) < 1.25 and ours.size > 4
+    return _is_about(len(ours.entries), len(theirs.entries)) and ours.size > 4
+
+
+def _is_about(count: int, other: int) -> bool:
+    return 0.8 < count / other < 1.25
 
 
 def _like_in_size(ours: Piece, theirs: Piece) -> float:

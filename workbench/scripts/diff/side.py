@@ -123,6 +123,11 @@ class Side:
             left = left[~np.isin(left, known)] if left.size else left
         return not left.size
 
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        """The names of its tables' columns."""
+        return frozenset(str(p.route[-1]) for p in self.everything if p.in_table and p.route)
+
     def is_layout(self, piece: Piece, column: Array) -> bool:
         """Whether this coordinate of a mark only says where things go."""
         typed = set(np.abs(column).tolist()) <= {0.0, *piece.step.statement.numbers}

@@ -53,9 +53,9 @@ class Trail:
         used = [p for s in (result.step, *behind) for p in matching.r.pieces[s] if not p.optional]
         self._behind, self._right = Pool(used), dict[tuple[Statement, str], bool]()
         self._namesakes: dict[frozenset[str], Pool] = {}
-        self._typed = {n for step in (result.step, *behind) for n in step.statement.numbers}
-        # The names of the variables that R's result is made from.
-        self.names = {p.names for p in used if p.step.how == "assigned" and not p.in_fit}
+        statements = {step.statement for step in (result.step, *behind)}
+        self._typed = {number for statement in statements for number in statement.numbers}
+        self.words = frozenset(word for s in statements for word in (*s.words, *s.texts))
         self._selections, in_r = selections_of(matching.port), selections_of(matching.r)
         self._r_selections = {in_r[step] for step in behind if step in in_r}
         held = set(self._selections.values())
@@ -103,6 +103,10 @@ class Trail:
             used = all(main and all(map(is_used_by_r, main)) for main in passes)
             self._right[site] = used and all(map(self.matching.in_r, errors))
         return self._right[site]
+
+    def is_behind_result(self, ours: Piece) -> bool:
+        """Whether R's result is made from these numbers."""
+        return bool(self.matching.within(ours, self._behind))
 
     def is_repeated(self, step: Step) -> bool:
         return len(self._passes[_site(step)]) > 1
