@@ -57,10 +57,11 @@ def test_a_scatter_plot_with_its_axes_exchanged_differs(diff):
     assert verdicts(diff(r, *drawn)) == ["agree", "disagree"]
 
 
-def test_a_surface_with_its_axes_exchanged_differs(diff):
-    r = "t <- seq(0, 1, 0.05); z <- outer(t, t, function(a, b) sin(a + 2 * b)); contour(t, t, z)"
+@pytest.mark.parametrize("grid", ["t, t, ", ""])
+def test_a_surface_with_its_axes_exchanged_differs(diff, grid):
+    r = f"t <- seq(1, 2, 0.05); z <- outer(t, t, function(a, b) sin(a + 2 * b)); contour({grid}z)"
     port = (
-        PYPLOT + "t = np.linspace(0, 1, 21); z = np.sin(t[:, None] + 2 * t)\nplt.contour(t, t, {})"
+        PYPLOT + "t = np.linspace(1, 2, 21); z = np.sin(t[:, None] + 2 * t)\nplt.contour(t, t, {})"
     )
 
     assert verdicts(diff(r, port.format("z.T"), port.format("z"))) == ["agree", "disagree"]

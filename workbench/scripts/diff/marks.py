@@ -223,7 +223,20 @@ def is_turned_surface(ours: Piece, theirs: Piece) -> bool:
     if (ours.step.name, theirs.step.name) != ("heights", "surface"):
         return False
     turned = replace(ours, entries=ours.entries[:, [1, 0, 2]])
-    return is_near_surface(turned, theirs) and not is_near_surface(ours, theirs)
+    straight, exchanged = (
+        any(is_near_surface(each, theirs) for each in (way, _stretched_over(way, theirs)))
+        for way in (ours, turned)
+    )
+    return exchanged and not straight
+
+
+def _stretched_over(heights: Piece, surface: Piece) -> Piece:
+    """R draws a bare matrix on a grid of its own, whose ends say nothing."""
+    parts, points = surface.step.value.parts if surface.step.value else {}, heights.entries.copy()
+    for column, name in zip(points.T, "xy" if "x" in parts else "", strict=False):
+        grid = parts[name].array
+        column[:] = np.interp(column, (column.min(), column.max()), (grid.min(), grid.max()))
+    return replace(heights, entries=points)
 
 
 def _first(owners: Iterable[Piece]) -> Match | None:

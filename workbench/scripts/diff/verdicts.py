@@ -12,6 +12,7 @@ from workbench.checking.values.tolerance import SIDES, Entry, Sides, described, 
 from workbench.checking.verdict import Verdict
 from workbench.scripts.diff.draws import FEWEST_DRAWS, Handover, differ_in_distribution
 from workbench.scripts.diff.likeness import distance, laid_out
+from workbench.scripts.diff.marks import is_turned_surface
 from workbench.scripts.diff.matching import Matching
 from workbench.scripts.diff.mistakes import Departure
 from workbench.scripts.diff.outcome import ResultDiff, VariableDiff
@@ -259,6 +260,8 @@ def difference(
     both = f"{sides[0]} has {{}}, and {sides[1]} has {{}}."
     if theirs.spelt:
         return both.format(shown(ours), shown(theirs)), None, None
+    if is_turned_surface(ours, theirs):
+        return "The port draws R's surface with its x and y exchanged.", None, None
     if ours.is_digest or theirs.is_digest:
         sums = (
             f"{piece.size:,} entries with a sum of {piece.digest[1]:.8g}"
