@@ -141,7 +141,7 @@ mark_readers <- list(
     if (length(heights) < 2 || (length(heights) > 5 && sd(heights) + sd(widths) < 1e-9 * max(abs(heights)))) return(emit("shapes", list(y = unlist(sides))))
     emit("bars", list(y = if (upright) heights else widths))
   },
-  C_segments = function(a, emit) emit("shapes", ends_of(a[1:4])),
+  C_segments = function(a, emit) emit(if (max(lengths(a[1:4])) == 1) "line" else "shapes", ends_of(a[1:4])),
   C_arrows = function(a, emit) emit("shapes", ends_of(a[1:4])),
   C_polygon = function(a, emit) emit("shapes", list(x = a[[1]], y = a[[2]])),
   C_image = function(a, emit) emit("shapes", NULL),

@@ -140,3 +140,14 @@ print(x.mean())"""
     ((found, *_),) = diff(r, python).findings
 
     assert (found.python_line, found.mistake.id) == (3, "extra-step")
+
+
+def test_rows_that_are_out_by_one_differ_although_the_fit_holds_the_missing_one(diff):
+    r = f"{CARS}fit <- lm(mpg ~ wt, d)\nprint(cbind(fitted(fit), resid(fit))[1:10, ])"
+    python = f"""{READ}import statsmodels.formula.api as smf
+fit = smf.ols('mpg ~ wt', d).fit()
+table = pd.DataFrame({{'fitted': fit.fittedvalues, 'residual': fit.resid}})
+print(table.iloc[ROWS])"""
+    ports = diff(r, *(python.replace("ROWS", rows) for rows in (":10", "1:11")))
+
+    assert [port.verdict for port in ports] == ["agree", "disagree"]

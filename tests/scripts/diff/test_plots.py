@@ -77,3 +77,20 @@ def test_points_in_groups_count_as_one_plot_and_the_wrong_group_is_blamed(diff, 
 
     assert verdicts(ports) == ["agree", "disagree", "disagree"]
     assert ports[2].findings[0][0].python_line == port.count("\n")
+
+
+def test_evenly_spaced_places_may_be_counted_anew_but_not_moved_or_turned(diff):
+    r = "t <- seq(0.5, 3, length.out = 12)\nplot(t, sin(t) * t)"
+    port = PYPLOT + "t = np.linspace(0.5, 3, 12); y = np.sin(t) * t\nplt.scatter({})"
+    axes = "t, y", "np.arange(12), y", "np.linspace(0.5, 3, 12, endpoint=False), y", "y, t"
+
+    assert verdicts(diff(r, *map(port.format, axes))) == ["agree", "agree", "disagree", "disagree"]
+
+
+def test_a_segment_must_join_the_same_two_points(diff):
+    r = "p <- cbind(c(3, 2, 1.5, 0.4, 10), c(2, 7, 3.5, 4.4, 4))\nplot(p)\n"
+    r += "segments(p[3, 1], p[3, 2], p[4, 1], p[4, 2])"
+    port = PYPLOT + "p = np.array([[3, 2, 1.5, 0.4, 10], [2, 7, 3.5, 4.4, 4]])\n"
+    port += "plt.scatter(*p)\nplt.plot(*p[:, {}])"
+
+    assert verdicts(diff(r, *map(port.format, ("2:4", "3:5")))) == ["agree", "disagree"]

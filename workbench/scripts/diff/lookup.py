@@ -68,7 +68,9 @@ class Lookup:
             return None
         mirrored = replace(mark, step=replace(mark.step, panel=None), entries=mark.entries[:, ::-1])
         in_both = self._r_marks.find(mirrored, self.r, Window(TIGHT))
-        return in_both and self._marks.find(mirrored, self.r, window_of(mark, self.r))
+        if in_both is None or in_both.owner.step is mark.step:
+            return None
+        return self._marks.find(mirrored, self.r, window_of(mark, self.r))
 
     @cached_property
     def answering(self) -> set[Piece]:
@@ -244,6 +246,10 @@ class Lookup:
             # Two functions can take the same values on a grid, and a gap is a value too.
             free = self.r.signed and not surface
             found = found if free or is_rearranged(found.owner, piece) else None
+        if found and found.scattered:
+            table = (self.port if side is self.r else self.r).pieces[found.owner.step]
+            if _is_near_miss([found.owner], piece) or _is_near_miss(table, piece):
+                return None
         if found is None or found.gap < _ROUNDING:
             return found
         theirs, ours = (piece, found.owner) if side is self.r else (found.owner, piece)
@@ -264,6 +270,18 @@ class Lookup:
             return False
         inputs = inputs_of(theirs, self.r) if found.gap > TIGHT else []
         return not any(penalty_drift(ours.entries, theirs.entries, given) for given in inputs)
+
+
+def _is_near_miss(parts: list[Piece], piece: Piece) -> bool:
+    """Whether these are as many numbers as the piece has, and are most of them but not all."""
+    as_many = sum(part.size for part in parts) == piece.size
+    if not as_many or not _FEWEST_ROWS <= piece.size <= 10 * _MANY or piece.is_whole:
+        return False
+    slack = max(np.max(part.slack) for part in parts) + np.max(piece.slack)
+    own = np.abs(np.concatenate([part.entries.ravel() for part in parts]))
+    wanted = np.abs(piece.entries.ravel())
+    held = np.isclose(wanted[:, None], own, WIDE, slack + _ROUNDING, equal_nan=True).any(axis=1)
+    return bool(0.5 < held.mean() < 1)
 
 
 def _as_percentage(piece: Piece, pool: Pool, window: Window) -> Match | None:

@@ -20,6 +20,7 @@ SURFACES = {"surface", "heights"}
 _FEW_POINTS, _CROWD, _MOST_CURVES = 5, 20, 20
 # Heights that are this many times further off than R's grid explains may come from a coarser one.
 _COARSER = 5
+_SAME = 1e-6
 _DIRECTION = np.array([1.0, 0.7548776662466927, 0.5698402909980532])
 
 
@@ -83,6 +84,8 @@ class Marks:
         layout = [side.is_layout(mark, column) for column in columns]
         if len(columns) == 3 and (found := self._joint(mark, layout, window)):
             return found
+        if len(columns) == 2 and self._is_joined_otherwise(mark, window):
+            return None
         if len(columns) == 2 and (
             found := self._joined_alike(mark, layout, window)
             or self._curve(mark, window)
@@ -100,6 +103,8 @@ class Marks:
         placed &= not is_profile(mark)
         wanted = [c for c, laid in zip(columns, layout, strict=True) if not laid] or columns
         found_each = [self._coordinate(mark, column, window, placed) for column in wanted]
+        if shaped and layout == [True, False] and self._has_other_places(mark, found_each[0]):
+            return None
         if (
             few
             and any(found and found.convinces for found in found_each)
@@ -108,6 +113,20 @@ class Marks:
             level = [f for f, c in zip(found_each, wanted, strict=True) if f and len(set(c)) == 1]
             return next(iter(level), None) or (found_each[0] if all(found_each) else None)
         return found_each[0] if all(found_each) else None
+
+    def _has_other_places(self, mark: Piece, heights: Match | None) -> bool:
+        """Whether the mark with these heights has them along x, or on another grid near this one.
+
+        Places that only count the heights, or that are in other units, are the same places.
+        """
+        other = next((m for m in self._flat if heights and m.step is heights.owner.step), None)
+        if other is None or heights is None or other.entries.shape != mark.entries.shape:
+            return False
+        own, others = mark.entries[:, 0], other.entries[:, 0]
+        if np.array_equal(heights.owner.entries, others):
+            return other.step.name == mark.step.name
+        apart = np.abs(np.sort(own) - np.sort(others)).max() / np.ptp(own)
+        return bool((own % 1).any() and _SAME < apart < 0.5)
 
     def _coordinate(self, mark: Piece, column: Array, window: Window, placed: bool) -> Match | None:
         # The end of a whisker is not the same thing as an outlier.
@@ -145,6 +164,17 @@ class Marks:
             return self._middles._joint(_middles_of(mark), layout, window) and found
         return found
 
+    def _is_joined_otherwise(self, mark: Piece, window: Window) -> bool:
+        """Whether a segment's two ends are drawn, and lines too, but no line joins them."""
+        if mark.step.name != "line" or len(mark.entries) != 2 or not np.ptp(mark.entries, 0).all():
+            return False
+        starts, ends, _ = self._pieces_of_lines
+        if not len(starts) or not self._joint(mark, [False, False], Window(window.share)):
+            return False
+        scale = np.ptp(mark.entries, 0)
+        gaps = distances_from(mark.entries.mean(0) / scale, starts / scale, ends / scale)
+        return bool(gaps.min() > 0.01)
+
     @cached_property
     def _middles(self) -> "Marks":
         return Marks(_middles_of(mark) for mark in self._flat if mark.step.name == "line")
@@ -159,7 +189,7 @@ class Marks:
         direction = _DIRECTION[: len(layout)]
         orders = list(itertools.permutations(range(len(layout))))
         # Bars and boxes may lie on their side, and a solid be turned, but y on x is not x on y.
-        upright = len(layout) == 2 and not any(layout) and mark.step.name in ("points", "line")
+        upright = len(layout) == 2 and not layout[1] and mark.step.name in ("points", "line")
         for order in orders[:1] if upright else orders:
             others = points[:, order] / scale
             rank = np.argsort(keys := others @ direction)
