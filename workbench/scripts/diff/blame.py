@@ -24,18 +24,19 @@ _WEIGHTS = {
     # What R says of its value
     "no right value lies between it and the difference": 2.7,
     "the first that is in doubt": 1.1,
-    "a usual mistake gives the gap in its value": 1.6,
+    "a usual mistake gives the gap in its value": 1.7,
     "it calls what that mistake is made with": 2.2,
     "it works out numbers that R has": -1.7,
-    "a result that matches rests on it": -3.4,
-    "each of several results that differ rests on it": 2.7,
+    "a result that matches rests on it": -3.3,
+    "a fit whose estimates are R's rests on it": -1.7,
+    "each of several results that differ rests on it": 2.8,
     # What it says that R's statements do not
-    "a column that R does not use there": 1.7,
+    "a column that R does not use there": 1.8,
     "a function whose opposite R calls": 1.5,
     # What it does. The amount of arithmetic is the logarithm of one more than its operations.
     "arithmetic": 0.8,
     "it selects": 1.0,
-    "it gives options to a fit whose estimates are R's": 2.5,
+    "it gives options to a fit whose estimates are R's": 1.9,
     "it only hands its arguments on": -1.1,
     "it plots": -1.5,
     "it prints": -3.3,
@@ -70,6 +71,8 @@ class Blame:
         steps = sorted((*reach([rival.step], "parents"), *doubted), key=lambda s: bool(s.value))
         behind = {step.statement: step for step in steps}
         self._doubted = {s for s, step in behind.items() if step in doubted}
+        fits = filter(self._has_rs_estimates, behind.values())
+        self._behind_fits = {step.statement for step in reach(fits, "parents")}
         # What a loop ends with is the work of the statements inside it.
         own = {s: step for s, step in behind.items() if not hasattr(nodes[s.id], "orelse")}
         self.signs = {step: self._signs(step) for step in (own or behind).values()}
@@ -97,7 +100,6 @@ class Blame:
         )
         known = bool(main) and all((m := in_r(p)) and (m.convinces or m.whole) for p in main)
         unlike = [p for p in main if not is_blank(p) and not ((m := in_r(p)) and m.whole)]
-        estimates = (p for p in self._port.pieces[step] if p.in_fit and p.role == "coefficients")
         selects, r_words = any(isinstance(part, ast.Subscript) for part in parts), self._trail.words
         has_options = any(isinstance(part, ast.keyword) for part in parts)
         is_model = step.how == "assigned" and any(map(_is_fit, step.children))
@@ -112,6 +114,7 @@ class Blame:
             ),
             "it works out numbers that R has": arithmetic * known,
             "a result that matches rests on it": statement in self._behind_matches,
+            "a fit whose estimates are R's rests on it": statement in self._behind_fits,
             "each of several results that differ rests on it": statement in self._behind_all,
             "a column that R does not use there": not step.is_shown
             and bool(_words_in(statement.texts) & self._unused_columns),
@@ -122,7 +125,7 @@ class Blame:
             "arithmetic": arithmetic,
             "it selects": selects,
             "it gives options to a fit whose estimates are R's": has_options
-            and any(map(self._trail.is_behind_result, estimates)),
+            and self._has_rs_estimates(step),
             "it only hands its arguments on": not (
                 arithmetic or selects or statement.texts or statement.numbers - {0}
             ),
@@ -166,6 +169,10 @@ class Blame:
         owners = (m.owner for m in matches if m.convinces and not self._port.is_input(m.owner))
         right = [piece.step for piece in owners if piece.step.statement not in self._wrong]
         return {step.statement for step in reach(right, "parents")}
+
+    def _has_rs_estimates(self, step: Step) -> bool:
+        estimates = (p for p in self._port.pieces[step] if p.in_fit and p.role == "coefficients")
+        return any(map(self._trail.is_behind_result, estimates))
 
     def _is_first_in_doubt(self, step: Step) -> bool:
         others = (p for p in step.parents if p.statement is not step.statement)
