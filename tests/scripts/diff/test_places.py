@@ -151,3 +151,14 @@ print(table.iloc[ROWS])"""
     ports = diff(r, *(python.replace("ROWS", rows) for rows in (":10", "1:11")))
 
     assert [port.verdict for port in ports] == ["agree", "disagree"]
+
+
+def test_a_column_that_r_makes_as_it_reads_a_table_is_compared(diff):
+    r = "write.csv(mtcars, 'd.csv', row.names = FALSE); saveRDS(mtcars, 'd.rds')\n"
+    r += "d <- transform(readRDS('d.rds'), light = ifelse(wt < 3, mpg, NA))\nd$z <- log(d$hp)"
+    python = (
+        f"{READ}import numpy as np\nd['light'] = d.COLUMN.where(d.wt < 3)\nd['z'] = np.log(d.hp)"
+    )
+    ports = diff(r, *(python.replace("COLUMN", name) for name in ("mpg", "qsec")))
+
+    assert [port.verdict for port in ports] == ["agree", "disagree"]

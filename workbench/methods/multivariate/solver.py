@@ -12,6 +12,8 @@ def signs(vectors: Matrix) -> Vector:
     size = np.abs(vectors)
     leading = np.argmax(size >= (1 - NEGLIGIBLE) * size.max(axis=0), axis=0)
     return np.where(vectors[leading, np.arange(vectors.shape[1])] < 0, -1.0, 1.0)
+
+
 # An eigenvalue of this share of the largest still gets ten digits from a plain decomposition.
 _WELL_APART_FROM_ZERO = 1e-5
 

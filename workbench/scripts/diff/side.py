@@ -182,6 +182,9 @@ class Side:
                     found.setdefault(piece, need)
                 elif need == "needed" and piece in self.literals:
                     found[piece] = "input"
+                elif piece.in_table and not shows:
+                    # A column may have been made from the data as the table was read.
+                    found[piece] = "working"
         return found
 
     def _shown(self, step: Step, *, alone: bool) -> dict[Piece, Need]:
