@@ -8,6 +8,7 @@ import numpy as np
 from workbench.arrays import Indices, Matrix, Vector, square_root, to_correlation
 from workbench.core.estimator import Fit, backend
 from workbench.core.result import NATIVE, OWN_SCRIPT
+from workbench.core.spectrum import positive_spectrum
 from workbench.data.base import Data
 from workbench.data.observations import Observations
 from workbench.data.selection import Columns, two_blocks
@@ -47,7 +48,8 @@ class PCA(CovarianceAnalysis[ComponentsFit]):
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> ComponentsFit:
         estimate, covariance = self._estimate(data, seed)
-        variances, loadings = multivariate.principal_axes(self.working_matrix(covariance))
+        scale = np.sqrt(np.diag(covariance)) / self._units(covariance)
+        variances, loadings = positive_spectrum(to_correlation(covariance), scale)
         centred = _centred(data)
         scores = None if centred is None else centred / self._units(covariance) @ loadings
         return self._as_fit(estimate, covariance, len(variances), variances, loadings, scores)

@@ -1,8 +1,8 @@
-"""Principal axes, canonical pairs and Gaussian discriminants of given covariances."""
+"""Canonical pairs and Gaussian discriminants of given covariances."""
 
 import numpy as np
 
-from workbench.arrays import Indices, Matrix, Vector, square_root, to_correlation
+from workbench.arrays import Indices, Matrix, Vector, to_correlation
 
 NEGLIGIBLE = 1e-8
 
@@ -12,22 +12,6 @@ def signs(vectors: Matrix) -> Vector:
     size = np.abs(vectors)
     leading = np.argmax(size >= (1 - NEGLIGIBLE) * size.max(axis=0), axis=0)
     return np.where(vectors[leading, np.arange(vectors.shape[1])] < 0, -1.0, 1.0)
-
-
-# An eigenvalue of this share of the largest still gets ten digits from a plain decomposition.
-_WELL_APART_FROM_ZERO = 1e-5
-
-
-def principal_axes(covariance: Matrix) -> tuple[Vector, Matrix]:
-    """The positive eigenvalues, decreasing, and their vectors.
-
-    Decomposing a square root keeps the small eigenvalues of variables in very different units.
-    """
-    values, vectors = np.linalg.eigh(covariance)
-    if values[0] > _WELL_APART_FROM_ZERO * values[-1]:
-        return values[::-1], vectors[:, ::-1]
-    vectors, roots, _ = np.linalg.svd(square_root(covariance), full_matrices=False)
-    return roots**2, vectors
 
 
 def canonical_pairs(

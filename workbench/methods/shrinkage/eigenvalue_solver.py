@@ -3,32 +3,12 @@
 import numpy as np
 import scipy
 
-from workbench.arrays import Indices, Matrix, Vector, symmetrized, vanishing
+from workbench.arrays import Indices, Matrix, Vector, symmetrized
 
 _TIED = 1e-8
 _ROOT_FIVE = np.sqrt(5.0)
 # Beyond this many bandwidths, the terms of the series shrink at least twentyfold each.
 _FAR, _SERIES_TERMS = 10.0, 12
-
-
-def positive_spectrum(correlation: Matrix, scale: Vector) -> tuple[Vector, Matrix]:
-    """The covariance's nonzero eigenvalues, decreasing, and their eigenvectors.
-
-    A direct eigendecomposition loses the small ones when units differ. The rank is read from the
-    correlations, and a Jacobi SVD of a square root keeps every eigenvalue's relative accuracy.
-    """
-
-    values, vectors = np.linalg.eigh(correlation)
-    kept = ~vanishing(values)
-    values, vectors = values[kept][::-1], vectors[:, kept][:, ::-1]
-    if (scale == scale[0]).all():
-        return values * scale[0] ** 2, vectors
-    root = scale[:, None] * vectors * np.sqrt(values)
-    # joba=2 pivots rows and columns; jobv=3 skips the right singular vectors.
-    singular, left, _, work, _, _ = scipy.linalg.lapack.dgejsv(
-        root, joba=2, jobu=0, jobv=3, jobr=0, jobt=0, jobp=0
-    )
-    return (singular * (work[0] / work[1])) ** 2, left
 
 
 def with_eigenvalues(vectors: Matrix, values: Vector, null_value: float = 0.0) -> Matrix:

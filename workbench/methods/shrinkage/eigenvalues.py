@@ -7,6 +7,7 @@ from typing import ClassVar
 from workbench.arrays import Vector, symmetrized
 from workbench.core.estimator import backend
 from workbench.core.result import NATIVE, OWN_SCRIPT
+from workbench.core.spectrum import positive_spectrum
 from workbench.data.base import Data
 from workbench.errors import InputError
 from workbench.methods.shrinkage import eigenvalue_solver as native
@@ -51,7 +52,7 @@ class _EigenvalueShrinkage(ShrinkageEstimator, ABC):
     @backend(NATIVE)
     def _native(self, data: Data, seed: int) -> ShrinkageFit:
         dof, scale = self._degrees(data), data.scale / self.scaling(data).working_scale(data)
-        values, vectors = native.positive_spectrum(data.correlation, scale)
+        values, vectors = positive_spectrum(data.correlation, scale)
         shrunk = self._shrunk(values * (data.require_n("shrinkage") / dof), data, dof)
         return self.as_fit(data, native.with_eigenvalues(vectors, *shrunk))
 
