@@ -10,6 +10,7 @@ import workbench as wb
 from workbench.checking.coverage import coverage_of
 from workbench.methods.counts.law import Margins
 from workbench.methods.counts.posterior import CountPosterior
+from workbench.methods.graph_posterior import copula_chain
 from workbench.methods.graph_posterior.exact_tests import native_outcomes
 
 COUNT, QUICK = wb.CountGraphPosterior, {"draws": 100, "chains": 2}
@@ -108,3 +109,27 @@ def test_the_audit_notices_margins_away_from_their_mode(monkeypatch):
 def test_bad_input_is_named(settings, table, cause):
     with pytest.raises(wb.InputError, match=cause):
         COUNT(**settings).fit(table)
+
+
+def test_binary_columns_have_the_exact_posterior_although_their_scale_is_drawn_whole(monkeypatch):
+    """With cuts at zero, two signs agree with probability 1/2 + arcsin(rho) / pi."""
+    table = np.array([[0, 0]] * 4 + [[1, 1]] * 4 + [[0, 1]])
+    rho = np.linspace(-1, 1, 20_001)
+    alike = 0.5 + np.arcsin(rho) / np.pi
+    # The correlation of an inverse Wishart on 4 degrees of freedom follows the semicircle law.
+    density = np.sqrt(1 - rho**2) * 2 / np.pi * alike**8 * (1 - alike)
+    with_edge, without = 0.3 * np.trapezoid(density, rho), 0.7 * 0.5**9
+    exact = np.array([with_edge, 0.3 * np.trapezoid(rho * density, rho)]) / (with_edge + without)
+
+    def is_exact():
+        model = COUNT(0.3, margins=wb.DiscreteWeibull(0.5, 8), draws=20_000)
+        fit, names = model.fit(table, seed=1), ("edge_probability", "correlation")
+        found, error = np.array([(getattr(fit, n), fit.monte_carlo_error(n)) for n in names]).T[
+            1, 0
+        ]
+        return (np.abs(found - exact) < 3.5 * error).all()
+
+    assert is_exact()
+    sweeps = copula_chain._latent_sweeps
+    monkeypatch.setattr(copula_chain, "_latent_sweeps", lambda *s: sweeps(*s[:-1], s[-1] + 2))
+    assert not is_exact()
