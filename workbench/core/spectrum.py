@@ -15,15 +15,16 @@ def positive_spectrum(correlation: Matrix, scale: Vector) -> tuple[Vector, Matri
     A direct eigendecomposition loses the small ones when units differ. The rank is read from the
     correlations, and a Jacobi SVD of a square root keeps every eigenvalue's relative accuracy.
     """
+    one_unit = (scale == scale[0]).all()
     # A Cholesky factor is the quickest way to rule out a singular matrix.
-    if not scipy.linalg.lapack.dpotrf(correlation)[1]:
+    if not one_unit and not scipy.linalg.lapack.dpotrf(correlation)[1]:
         values, vectors = np.linalg.eigh(correlation * outer(scale))
         if values[0] > _FAR_FROM_ZERO * values[-1]:
             return values[::-1], vectors[:, ::-1]
     values, vectors = np.linalg.eigh(correlation)
     kept = ~vanishing(values)
     values, vectors = values[kept][::-1], vectors[:, kept][:, ::-1]
-    if (scale == scale[0]).all():
+    if one_unit:
         return values * scale[0] ** 2, vectors
     root = scale[:, None] * vectors * np.sqrt(values)
     # joba=2 pivots rows and columns; jobv=3 skips the right singular vectors.

@@ -77,10 +77,8 @@ class StructureChain:
         with np.errstate(divide="ignore"):
             odds = edge_prior / (1 - edge_prior)
         prior = Prior(float(prior_b), odds, closed_form_ratios(prior_b, p), np.ones((p, p)))
-        graph, (precision, covariance) = (
-            starting_graph(edge_prior, rng),
-            diagonal_start(b, scale, rng),
-        )
+        graph = starting_graph(edge_prior, rng)
+        precision, covariance = diagonal_start(b, scale, rng)
         common, marks, order = np.zeros((3, p), np.int64)
         work = Workspace(common, marks, order, *np.zeros((2, p)), *np.zeros((2, p, p)))
         exchange, scale = constants == "exact", np.array(scale)
